@@ -1,0 +1,5 @@
+import sys
+
+from hostspread.cli.main import main
+
+sys.exit(main())

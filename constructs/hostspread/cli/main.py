@@ -1,0 +1,42 @@
+"""The `hostspread` command: picks a subcommand, and turns bad input into exit status 2."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from hostspread.findings import InputError
+
+# Each is a module here with `add_arguments(parser)` and `run(arguments) -> exit status`.
+COMMANDS = {
+    "synth": "turn Heat, OpenMCF, Deckhouse or Kubernetes files into Terraform JSON",
+    "check": "say whether a topology will schedule, and what it survives",
+    "inventory": "write a cloud's inventory, for check",
+    "audit": "compare where servers really are with their groups and intent",
+    "guard": "fail a plan that takes down too much at once",
+    "roll": "apply a disruptive change in safe steps",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="hostspread",
+        description="Highly available OpenStack topologies with Terraform.",
+        epilog="Exit status: 0 for no error, 1 for an error finding, 2 for bad input or usage.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if words[:1] == [name]:  # only the chosen command pays for its imports
+            module = import_module(f"hostspread.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    arguments = parser.parse_args(words)
+    try:
+        return int(arguments.run(arguments))
+    except InputError as error:
+        print(error, file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,42 @@
+"""What a server says about its pool, in `hostspread:` metadata.
+
+These keys and values are stored in users' clouds: later releases must keep reading them. None depends on
+the pool's size, so growing a pool edits no member.
+"""
+
+from collections.abc import Mapping
+from typing import Literal, Self
+
+from attrs import frozen
+
+PREFIX = "hostspread:"
+STACK, POOL, MIN_UP = (PREFIX + key for key in ("stack", "pool", "min_up"))
+
+MinUp = int | Literal["majority"]
+
+
+@frozen(kw_only=True)
+class Intent:
+    """The pool that a server belongs to, and how much of that pool must stay up."""
+
+    stack: str
+    pool: str
+    min_up: MinUp = 1
+
+    @classmethod
+    def from_metadata(cls, metadata: Mapping[str, object]) -> Self | None:
+        """Read a server's intent; a server in no pool has none.
+
+        Anyone can edit metadata, so a minimum that cannot be read counts as the cautious one, a majority.
+        """
+        stack, pool, min_up = metadata.get(STACK, ""), metadata.get(POOL), str(metadata.get(MIN_UP, 1))
+        if not isinstance(stack, str) or not isinstance(pool, str):
+            return None
+        return cls(stack=stack, pool=pool, min_up=int(min_up) if min_up.isdecimal() else "majority")
+
+    def to_metadata(self) -> dict[str, str]:
+        return {STACK: self.stack, POOL: self.pool, MIN_UP: str(self.min_up)}
+
+    def needed(self, size: int) -> int:
+        """How many members of a pool this size must be up."""
+        return size // 2 + 1 if self.min_up == "majority" else self.min_up
