@@ -1,0 +1,83 @@
+"""Prints findings for a terminal or as JSON, and turns them into an exit status."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Mapping, Sequence
+
+from attrs import asdict
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from hostspread.findings import Finding
+from hostspread.placement.waivers import Waiver, waive
+
+COLOURS = {"error": "bold red", "warning": "bold yellow", "info": "bold cyan"}  # the gravest first
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """Add `--format` and `--waive`, which `report` reads."""
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+    parser.add_argument(
+        "--waive",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("RULE[@PLACE]", "REASON"),
+        help="accept a finding: it is shown with the reason and no longer fails the command; repeatable",
+    )
+
+
+def report(
+    findings: Sequence[Finding],
+    arguments: Namespace,
+    *,
+    data: Mapping[str, object] | None = None,
+    opening: Iterable[str] = (),
+    closing: str | None = None,
+) -> int:
+    """Print the findings that the waivers leave, gravest first, and return the exit status.
+
+    `data` holds further keys of the JSON object. A terminal gets the lines of `opening` before the
+    findings instead, and `closing` after them, followed by a count.
+    """
+    findings = waive(findings, [Waiver(*words) for words in arguments.waive])
+    findings = sorted(findings, key=lambda finding: list(COLOURS).index(finding.severity))
+    if arguments.format == "json":
+        print(json.dumps({**(data or {}), "findings": [asdict(each) for each in findings]}, indent=2))
+    else:
+        if lines := list(opening):
+            print(*map(printable, lines), "", sep="\n")
+        print_findings(findings)
+        print(printable(f"{closing} ({_count(findings)})" if closing else _count(findings)))
+    return int(any(finding.severity == "error" for finding in findings))
+
+
+def print_findings(findings: Iterable[Finding], *, stderr: bool = False) -> None:
+    """Print each finding and a blank line, in colour on a terminal."""
+    console = Console(stderr=stderr, soft_wrap=True)
+    for finding in findings:
+        label = Text(f"{finding.severity}[{finding.rule}]", COLOURS[finding.severity])
+        lines = [finding.summary, finding.place, *finding.details, f"fix: {finding.fix}"]
+        console.print(Text.assemble(label, ": ", "\n  ".join(map(printable, filter(None, lines))), "\n"))
+
+
+def table(heading: Sequence[str], rows: Iterable[Sequence[object]], *, indent: int = 2) -> list[str]:
+    """Lay out columns as lines for `opening`. Nothing is cut short, so any value can be copied."""
+    cells = [[printable(str(cell)) for cell in row] for row in (heading, *rows)]
+    widths = [max(map(cell_len, column)) + 2 for column in zip(*cells, strict=True)]
+    padded = ([c + " " * (w - cell_len(c)) for c, w in zip(row, widths, strict=True)] for row in cells)
+    return [" " * indent + "".join(row).rstrip() for row in padded]
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a name can neither drive the terminal nor forge a line."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def _count(findings: Sequence[Finding]) -> str:
+    severities = [finding.severity for finding in findings]
+    counts = {severity: severities.count(severity) for severity in ("error", "warning")}
+    return ", ".join(f"{count} {word}{'s' * (count != 1)}" for word, count in counts.items())

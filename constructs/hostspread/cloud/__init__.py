@@ -1,0 +1,1 @@
+"""Reads a live cloud into plain values, through openstacksdk."""
