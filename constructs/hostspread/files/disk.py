@@ -1,0 +1,71 @@
+"""Text from disk and back, with failures worded for the user."""
+
+import io
+import json
+import os
+import shutil
+from pathlib import Path
+
+from hostspread.files.limits import MAX_TEXT_BYTES, MIB
+from hostspread.findings import InputError
+
+FilePath = str | os.PathLike[str]
+
+_READ_FIXES: dict[type[Exception], str] = {
+    IsADirectoryError: "name a file, not a folder",
+    PermissionError: "give yourself permission to read it",
+}
+
+
+def read_text(path: FilePath, *, max_bytes: int = MAX_TEXT_BYTES) -> str:
+    """Read UTF-8 or UTF-16, with or without a byte order mark. Every line ends in a line feed."""
+    data = _read_bytes(Path(path), max_bytes)
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), encoding=json.detect_encoding(data)).read()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        summary = "the file is not UTF-8 or UTF-16 text"
+        raise InputError.at(f"{path}:{line}", summary, "save it as UTF-8", rule="bad-encoding") from None
+
+
+def _read_bytes(path: Path, max_bytes: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size  # a pipe reports 0, so the read has its own bound
+            data = file.read((size or max_bytes) + 1) if size <= max_bytes else b""
+    except (OSError, ValueError) as error:
+        summary = f"cannot read the file: {getattr(error, 'strerror', error)}"
+        fix = _READ_FIXES.get(type(error), "check the path")
+        raise InputError.at(str(path), summary, fix, rule="unreadable-file") from None
+    if max(size, len(data)) > max_bytes:
+        summary = f"the file is larger than the limit of {max_bytes / MIB:g} MiB"
+        raise InputError.at(
+            str(path), summary, "check that it is the right file, or split it", rule="too-large"
+        )
+    return data
+
+
+def write_atomically(path: FilePath, content: str | bytes) -> None:
+    """Replace a file whole, or leave it as it was. Missing folders are made, and permissions are kept."""
+    data = content.encode() if isinstance(content, str) else content
+    try:
+        if Path(path).is_char_device() or Path(path).is_fifo():  # such as /dev/stdout: not ours to replace
+            Path(path).write_bytes(data)
+        else:
+            _replace(Path(os.path.realpath(path)), data)
+    except OSError as error:
+        summary = f"cannot write the file: {error.strerror}"
+        fix = "choose a place that you can write to"
+        raise InputError.at(str(path), summary, fix, rule="unwritable-file") from None
+
+
+def _replace(target: Path, data: bytes) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.parent / f".hostspread-{os.urandom(8).hex()}.tmp"
+    try:
+        draft.write_bytes(data)
+        if target.is_file():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

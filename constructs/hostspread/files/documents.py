@@ -1,0 +1,196 @@
+"""YAML and JSON files as trees of located values.
+
+The tree is built from libyaml's events, so a limit stops the parser as soon as it is passed. libyaml's
+messages never quote the file, and neither do these: a broken line may hold a password.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+from attrs import evolve
+
+from hostspread.files import limits
+from hostspread.files.disk import FilePath, read_text
+from hostspread.files.node import Node
+from hostspread.files.plain_json import parse_json
+from hostspread.files.problems import Problems
+from hostspread.files.scalars import CORE, read_scalar
+from hostspread.findings import InputError
+
+Steps = tuple[str | int, ...]
+
+_QUOTE_IT = "if this is text, put it in quotes"
+
+
+def read_documents(path: FilePath) -> list[Node]:
+    """Every document of a YAML or JSON file, but for empty ones."""
+    return parse_documents(read_text(path), str(path))
+
+
+def read_document(path: FilePath) -> Node:
+    """The only document of a file. An empty file gives a null node."""
+    first, *others = read_documents(path) or [Node(None, str(path), 1)]
+    if others:
+        summary = "a second document starts here, in a file that takes one"
+        raise others[0].error(summary, "remove the `---` line, or split the file", rule="bad-syntax")
+    return first
+
+
+def parse_documents(text: str, file: str) -> list[Node]:
+    """Like `read_documents`, for text that is already in memory. `file` names it in messages."""
+    builder = _Builder(text, file)
+    documents: list[Node] = []
+    with builder.problems.gathered():
+        try:
+            documents = [document for document in builder.documents() if document.value is not None]
+        except yaml.YAMLError as error:
+            if not file.lower().endswith(".json"):
+                raise _syntax_error(error, text, file) from None
+            # JSON is YAML but for surrogate pairs and very long keys, and its own parser words errors better.
+            documents = [_without_lines(parse_json(text, file), file)]
+    builder.problems.raise_errors()
+    return documents
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
+def _without_lines(data: object, file: str) -> Node:
+    try:
+        return Node.of(data, file)
+    except RecursionError:
+        raise InputError.at(file, "values are nested too deeply", "flatten them", rule="too-deep") from None
+
+
+def _syntax_error(error: yaml.YAMLError, text: str, file: str) -> InputError:
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        line, column = error.problem_mark.line + 1, error.problem_mark.column + 1
+        started = f" from line {error.context_mark.line + 1}" if error.context_mark else ""
+        cause = f"{error.problem} {error.context or ''}{started}".strip()
+        fix = f"check the indentation, and the line above; {_QUOTE_IT}"
+        if text[error.problem_mark.index :].startswith("\t"):
+            cause, fix = "a tab is used to indent", "indent with spaces"
+        return InputError.at(f"{file}:{line}:{column}", f"not valid YAML: {cause}", fix, rule="bad-syntax")
+    line = text.encode().count(b"\n", 0, getattr(error, "position", 0)) + 1
+    summary = "not valid YAML: it holds a control character"
+    return InputError.at(f"{file}:{line}", summary, "check that it is a text file", rule="bad-syntax")
+
+
+class _Builder:
+    def __init__(self, text: str, file: str) -> None:
+        self.problems = Problems()
+        self._file = file
+        self._events: Iterator[Any] = yaml.parse(text, Loader=yaml.CSafeLoader)
+        self._anchors: dict[str, Node] = {}
+        self._written = self._aliased = 0
+
+    def documents(self) -> Iterator[Node]:
+        for event in self._events:
+            if isinstance(event, yaml.NodeEvent):
+                self._anchors.clear()
+                yield self._node(event, (), None)
+
+    def _node(self, event: Any, path: Steps, line: int | None) -> Node:
+        here = Node(None, self._file, line or _line(event), path)
+        self._written += 1
+        self._hold_limits(here)
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(str(event.anchor), here)
+        if isinstance(event, yaml.ScalarEvent):
+            node = self._scalar(event, here)
+        else:
+            if event.tag not in (None, "!", f"{CORE}map", f"{CORE}seq"):
+                self._refuse_tag(here)
+            items = self._mapping(path) if isinstance(event, yaml.MappingStartEvent) else self._list(path)
+            node = Node(items, here.file, here.line, path)
+        if event.anchor:
+            self._anchors[event.anchor] = node
+        return node
+
+    def _scalar(self, event: Any, here: Node) -> Node:
+        try:
+            return Node(read_scalar(event), here.file, here.line, here.path, event.value)
+        except ValueError:
+            self._refuse_tag(here)
+            return here
+
+    def _refuse_tag(self, here: Node) -> None:
+        summary = "a value that starts with `!` is a YAML tag, and this one cannot be read"
+        self.problems.error(here, summary, f"remove the tag; {_QUOTE_IT}", rule="bad-syntax")
+
+    def _list(self, path: Steps) -> list[Node]:
+        items: list[Node] = []
+        while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
+            items.append(self._node(event, (*path, len(items)), None))
+        return items
+
+    def _mapping(self, path: Steps) -> dict[str, Node]:
+        own: dict[str, Node] = {}
+        merged: dict[str, Node] = {}
+        while not isinstance(event := next(self._events), yaml.MappingEndEvent):
+            key = self._key(event, path)
+            value = self._node(next(self._events), (*path, key), _line(event))
+            if key == "<<" and not getattr(event, "style", ""):
+                merged = self._merge(value, path) | merged
+            elif key in own:
+                summary = f"the key {key!r} is repeated; it is also on line {own[key].line}"
+                fix = "keep one of the two; documents in one file need a `---` line between them"
+                self.problems.error(value, summary, fix, rule="duplicate-key")
+            else:
+                own[key] = value
+        return merged | own
+
+    def _key(self, event: Any, path: Steps) -> str:
+        if isinstance(event, yaml.ScalarEvent) and not event.anchor:
+            return str(event.value)
+        if isinstance(event, yaml.CollectionStartEvent):
+            key = Node(None, self._file, _line(event), path)
+        else:
+            key = self._node(event, path, None)
+        if key.spelling is None:
+            fix = f"fill in any {{{{ placeholder }}}} first; {_QUOTE_IT}"
+            raise key.error("a list or mapping is used as a key", fix, rule="bad-syntax")
+        return key.spelling
+
+    def _merge(self, value: Node, path: Steps) -> dict[str, Node]:
+        """The entries that a `<<` key brings in. Of several mappings, the first wins."""
+        merged: dict[str, Node] = {}
+        for source in value.value if isinstance(value.value, list) else [value]:
+            for key, item in source.as_mapping().items():
+                if key not in merged:
+                    merged[key] = self._copy(item, (*path, key), value)
+        return merged
+
+    def _alias(self, anchor: str, here: Node) -> Node:
+        if anchor not in self._anchors:
+            summary = (
+                "a value that starts with `*` is an alias, and no complete `&` anchor above has its name"
+            )
+            self.problems.error(here, summary, f"fill in any placeholder; {_QUOTE_IT}", rule="bad-syntax")
+            return here
+        return evolve(self._copy(self._anchors[anchor], here.path, here), line=here.line)
+
+    def _copy(self, node: Node, path: Steps, alias: Node) -> Node:
+        """The same value at another path. It keeps its lines, as they are where it can be corrected."""
+        self._aliased += 1 + len(node.spelling or "") // limits.ALIASED_TEXT_UNIT
+        self._hold_limits(alias, depth=len(path))
+        value = node.value
+        if isinstance(value, dict):
+            self._aliased += sum(map(len, value)) // limits.ALIASED_TEXT_UNIT
+            value = {key: self._copy(item, (*path, key), alias) for key, item in value.items()}
+        elif isinstance(value, list):
+            value = [self._copy(item, (*path, n), alias) for n, item in enumerate(value)]
+        return Node(value, node.file, node.line, path, node.spelling)
+
+    def _hold_limits(self, here: Node, depth: int = 0) -> None:
+        if (depth or len(here.path)) > limits.MAX_DEPTH:
+            summary = f"values are nested deeper than the limit of {limits.MAX_DEPTH}"
+            raise evolve(here, path=()).error(summary, "flatten them", rule="too-deep")
+        if self._written > limits.MAX_VALUES:
+            summary = f"the file holds more than the limit of {limits.MAX_VALUES:,} values"
+            raise here.error(summary, "split it", rule="too-large")
+        if self._aliased > limits.MAX_ALIASED_VALUES:
+            summary = f"aliases copy more than the limit of {limits.MAX_ALIASED_VALUES:,} values"
+            raise here.error(summary, "use fewer aliases within aliases", rule="too-large")
