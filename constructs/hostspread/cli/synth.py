@@ -1,0 +1,72 @@
+"""`hostspread synth`: turns files into Terraform JSON, laid out as any CDKTF app's."""
+
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+
+from hostspread.cli.report import print_findings, printable
+from hostspread.formats.inputs import Inputs
+from hostspread.formats.synthesis import default_stack_name, synthesize
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help="a YAML or JSON file, or a folder of them")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="DIR", help="default: $CDKTF_OUTDIR, or else cdktf.out"
+    )
+    parser.add_argument(
+        "-p",
+        "--parameter",
+        type=_assignment,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a value that the files lack; repeatable",
+    )
+    stack = parser.add_argument_group("the stack")
+    stack.add_argument("--name", help="default: the file's name; for several files, their folder's")
+    stack.add_argument("--os-cloud", metavar="CLOUD", help="an entry of clouds.yaml; default: OS_* at apply")
+    stack.add_argument("--region", help="default: the cloud's own")
+    stack.add_argument(
+        "--terraform-cloud",
+        metavar="[HOST/]ORGANIZATION/WORKSPACE",
+        help="keep the state there; default: a local file",
+    )
+    heat = parser.add_argument_group("Heat templates")
+    heat.add_argument(
+        "-e", "--environment", action="append", default=[], metavar="FILE", help="repeatable; later files win"
+    )
+    heat.add_argument("--root", metavar="DIR", help="the folder below which a template may read files")
+    heat.add_argument(
+        "--initial-size", action="store_true", help="build autoscaling groups at their initial size"
+    )
+
+
+def run(arguments: Namespace) -> int:
+    inputs = Inputs.read(
+        arguments.files,
+        stack_name=default_stack_name(arguments.files) if arguments.name is None else arguments.name,
+        parameters=dict(arguments.parameter),
+        environments=arguments.environment,
+        root=arguments.root,
+        initial_size=arguments.initial_size,
+    )
+    try:
+        written = synthesize(
+            inputs,
+            arguments.output or Path(os.environ.get("CDKTF_OUTDIR") or "cdktf.out"),
+            cloud=arguments.os_cloud,
+            region=arguments.region,
+            terraform_cloud=arguments.terraform_cloud,
+        )
+    finally:
+        print_findings(inputs.problems.warnings, stderr=True)
+    print(printable(f"Wrote {written}"))
+    return 0
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name.strip() and equals):
+        raise ArgumentTypeError("write it as NAME=VALUE")  # not quoted, as it may be a secret
+    return name.strip(), value

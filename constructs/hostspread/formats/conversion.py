@@ -1,0 +1,50 @@
+"""Runs a format's two steps, for `hostspread synth` and for the public constructs alike.
+
+class Example(Construct):
+    def __init__(self, scope, id, files, *, parameters=None):
+        inputs = Inputs.read(files, stack_name=stack_name_of(scope), parameters=parameters)
+        model = checked(read, inputs)
+        super().__init__(scope, id)
+        self.resources = built(build, self, model, inputs)
+        self.findings = inputs.problems.warnings
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
+
+from hostspread.formats.inputs import Inputs
+
+if TYPE_CHECKING:
+    from constructs import Construct
+
+Model = TypeVar("Model")
+Built = TypeVar("Built")
+
+
+def checked(read: Callable[[Inputs], Model], inputs: Inputs) -> Model:
+    """Read a format's model, or raise every error that was found."""
+    with inputs.problems.gathered():
+        model = read(inputs)
+    inputs.problems.raise_errors()
+    return model
+
+
+def built(
+    build: "Callable[[Construct, Model, Inputs], Built]", scope: "Construct", model: Model, inputs: Inputs
+) -> Built:
+    """Add a model's resources to a scope, and its warnings as annotations, which `cdktf` prints."""
+    from cdktf import Annotations  # starts Node, which `checked` must not
+
+    with inputs.problems.gathered():
+        result = build(scope, model, inputs)
+    inputs.problems.raise_errors()
+    annotations = Annotations.of(scope)
+    for finding in inputs.problems.warnings:
+        (annotations.add_info if finding.severity == "info" else annotations.add_warning)(str(finding))
+    return result
+
+
+def stack_name_of(scope: "Construct") -> str:
+    from cdktf import TerraformStack
+
+    return TerraformStack.of(scope).node.id

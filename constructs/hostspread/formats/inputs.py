@@ -1,0 +1,137 @@
+"""What a user hands to a conversion, whichever the format."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from attrs import field, frozen
+
+from hostspread.files import Node, Problems, read_documents
+from hostspread.files.disk import FilePath
+from hostspread.findings import InputError, suggest
+
+Files = FilePath | Iterable[FilePath]
+"""A file or a folder, or several."""
+
+MAX_SERVERS = 10_000
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+_GENERATED = ("cdktf.out", "node_modules", "cdktf.json")
+
+
+@frozen(kw_only=True)
+class Inputs:
+    """The documents of some files, and the settings that go with them."""
+
+    files: tuple[Path, ...]
+    """As given, with each folder replaced by the files in it."""
+    documents: tuple[Node, ...]
+    """Every document of every file, in order. There is at least one."""
+    stack_name: str
+    parameters: Mapping[str, object] = field(factory=dict)
+    """Text from `-p`; from Python, any plain data or a token."""
+    environments: tuple[Path, ...] = ()
+    """Heat's environment files."""
+    root: Path | None = None
+    """The folder that a Heat template may read below."""
+    initial_size: bool = False
+    """Whether to build Heat's autoscaling groups at their initial size."""
+    problems: Problems = field(factory=Problems)
+    """Takes the conversion's errors and warnings."""
+
+    @classmethod
+    def read(
+        cls,
+        files: Files,
+        *,
+        stack_name: str,
+        parameters: Mapping[str, object] | None = None,
+        environments: Files = (),
+        root: FilePath | None = None,
+        initial_size: bool = False,
+    ) -> Self:
+        """Read the files, or raise one `InputError` for all that cannot be read."""
+        given, problems = paths(files), Problems()
+        found = {os.path.realpath(file): file for path in given for file in _files_at(path)}
+        documents: list[Node] = []
+        for file in found.values():
+            with problems.gathered():
+                documents += read_documents(file)
+        problems.raise_errors()
+        if not documents:
+            fix = f"give a file with something in it, or a folder of {', '.join(_SUFFIXES)} files"
+            raise InputError.at(
+                ", ".join(map(str, given)), "there is nothing to read", fix, rule="empty-input"
+            )
+        return cls(
+            files=tuple(found.values()),
+            documents=tuple(documents),
+            stack_name=stack_name,
+            parameters=dict(parameters or {}),
+            environments=paths(environments),
+            root=None if root is None else Path(root),
+            initial_size=initial_size,
+        )
+
+    def parameter(self, name: str) -> Node | None:
+        """A parameter as a located value, so that it is checked like a file's."""
+        value: Any = self.parameters.get(name)
+        return None if value is None else Node.of(value, f"parameter {name}")
+
+    def refuse_other_parameters(self, allowed: Collection[str]) -> None:
+        """Report each parameter that the format has no use for."""
+        for name in self.parameters:
+            if name not in allowed:
+                place, summary = Node(None, f"parameter {name}"), f"these files take no parameter {name!r}"
+                self.problems.error(place, summary, suggest(name, allowed), rule="unknown-parameter")
+
+
+def limit_servers(total: int, at: Node) -> None:
+    """Refuse a conversion of too many servers. Call it with the running total, before building any."""
+    if total > MAX_SERVERS:
+        summary = f"this makes {total:,} servers, and the limit is {MAX_SERVERS:,}"
+        raise at.error(
+            summary, "check the count, or split the files into several stacks", rule="too-many-servers"
+        )
+
+
+def paths(files: Files) -> tuple[Path, ...]:
+    given = (
+        [files] if isinstance(files, str | os.PathLike) or not isinstance(files, Iterable) else list(files)
+    )
+    if odd := [each for each in given if not isinstance(each, str | os.PathLike)]:
+        raise InputError.at(
+            None, f"a {type(odd[0]).__name__} is not a path", "give a path, or a list of paths"
+        )
+    return tuple(map(Path, given))
+
+
+def _files_at(path: Path) -> Iterator[Path]:
+    """The file itself, or a folder's files at any depth, but for hidden and generated ones."""
+    if not os.path.isdir(path):  # noqa: PTH112 - unlike Path.is_dir, it never raises
+        yield path
+        return
+    for folder, folders, names in os.walk(path, onerror=_refuse_folder):
+        if _is_output(folders, names):
+            folders.clear()
+            continue
+        folders[:] = sorted(filter(_is_source, folders))
+        for name in sorted(filter(_is_source, names)):
+            if name.lower().endswith(_SUFFIXES):
+                yield Path(folder, name)
+
+
+def _is_source(name: str) -> bool:
+    return not (name.startswith(".") or name.endswith(".tf.json") or name in _GENERATED)
+
+
+def _is_output(folders: list[str], names: list[str]) -> bool:
+    return "stacks" in folders and names == ["manifest.json"]
+
+
+def _refuse_folder(error: OSError) -> None:
+    summary = f"cannot read the folder: {error.strerror}"
+    raise InputError.at(
+        error.filename, summary, "give yourself permission to read it", rule="unreadable-file"
+    )
