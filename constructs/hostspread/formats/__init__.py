@@ -5,5 +5,6 @@
                     the format's public construct, which calls the two
 
 `hostspread synth` calls the same two functions, with the stack as the scope. Both report through
-`inputs.problems` or by raising `InputError`. `conversion.py` runs them, and `recognition.py` lists the formats.
+`inputs.problems` or by raising `InputError`. `conversion.py` runs them, and `recognition.py` lists
+the formats.
 """

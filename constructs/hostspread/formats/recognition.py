@@ -68,7 +68,7 @@ def _nearest_format(documents: Sequence[Node]) -> Format:
             return "kubernetes"
         if isinstance(document.at("resources").value, dict) and document.get("resources") and not kind:
             return "heat"
-    kinds = sorted({kind for document in documents if (kind := document.text_at("kind"))})
+    kinds = sorted({document.text_at("kind") or "" for document in documents} - {""})
     summary = "this is none of the formats that can be converted"
     raise InputError.at(
         documents[0].place,
