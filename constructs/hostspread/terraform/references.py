@@ -9,17 +9,24 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from hostspread.terraform.plan import Change, Plan, Step
 from hostspread.terraform.shapes import each, expect, optional
 
 _KEY = r'\[(?:\d{1,9}|"(?:[^"\\]|\\.)*")\]'
 _STEP = re.compile(rf'([^.\[\]"]+)({_KEY})?')
-_HIDDEN = "local", "each"
 
 Part = tuple[str, str]
 """A name, and the key after it as it is written, such as `("db", "[0]")`."""
+
+
+class _User(NamedTuple):
+    """The instance of a resource or module in which `each` and `count.index` are read."""
+
+    key: str = ""
+    siblings: int = 0
+    for_each: Any = None
 
 
 class References:
@@ -32,27 +39,50 @@ class References:
         self._index("", optional(configuration, "root_module", dict, self._place))
         self._instances: dict[tuple[str, str], dict[str, Change]] = defaultdict(dict)
         self._children: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+        self._contents: dict[str, dict[Change | str, None]] = defaultdict(dict)
         for change in plan.changes:
             if change.action != "delete":
+                self._contents[change.module][change] = None
                 self._instances[change.module, _local_name(change)][_key(change.index)] = change
         for module in {module for module, _ in self._instances}:
             while module:
                 parent, name, key = _split(module)
                 self._children[parent, name][key] = module
+                self._contents[parent][module] = None
                 module = parent
 
     def sources(self, change: Change, *path: Step) -> list[Change] | None:
         """The instances that the value at a path may come from. None if the plan does not show them all."""
-        expression: Any = self._block(change.module, _local_name(change)).get("expressions")
+        block = self._block(change.module, _local_name(change))
+        expression: Any = block.get("expressions")
         for step in path:
             if isinstance(expression, dict) and "references" in expression:
                 break  # an argument is one expression, however deep its value
             steps = dict(enumerate(expression)) if isinstance(expression, list) else expression
             expression = steps.get(step) if isinstance(steps, dict) else None
-        if expression is None:
-            return None
-        found = dict.fromkeys(self._follow(expression, change.module, change, set()))
+        if expression is None:  # not set, unless it is within a `dynamic` block
+            return [] if block and len(path) == 1 else None
+        siblings = len(self._instances.get((change.module, _local_name(change)), ()))
+        user = _User(_key(change.index), siblings, block.get("for_each_expression"))
+        found = dict.fromkeys(self._follow(expression, change.module, user, set()))
         return None if None in found else [source for source in found if source]
+
+    def alias(self, change: Change) -> str:
+        """The alias of the provider that makes an instance; empty for the default one."""
+        key = self._block(change.module, _local_name(change)).get("provider_config_key")
+        return str(key).rpartition(":")[2].partition(".")[2]
+
+    def within_reach(self, module: str) -> list[Change]:
+        """Every instance that a value in a module could come from, whatever it passes through."""
+        variables = self._calls.get(without_keys(module), {}).get("expressions") or {}
+        given = [found for name in variables for found in self._follow_variable(module, name, set())]
+        if module and None in given:
+            given += self.within_reach(_split(module)[0])
+        return [*dict.fromkeys([*self._inside(module), *filter(None, given)])]
+
+    def _inside(self, module: str) -> Iterator[Change]:
+        for child in self._contents.get(module, ()):
+            yield from self._inside(child) if isinstance(child, str) else [child]
 
     def dependencies(self) -> dict[str, set[str]]:
         """What waits for what. The nodes are instances' addresses, and blocks, variables and outputs."""
@@ -99,46 +129,39 @@ class References:
                 return [f"end {module} {kind}.{name}"]
         return []
 
-    def _follow(
-        self, expression: Any, module: str, user: Change, seen: set[tuple[str, str]]
-    ) -> Iterator[Change | None]:
+    def _follow(self, expression: Any, module: str, user: _User, seen: set[Part]) -> Iterator[Change | None]:
         """Yields None for a reference that cannot be followed."""
         texts = list(self._texts(expression))
-        indexed = any(text in ("count.index", "each.key") for text in texts)
+        indexed = user if "count.index" in texts or "each.key" in texts else None
         for text in texts:
             if (module, text) in seen:
                 continue
             seen.add((module, text))
             match _parts(text):
                 case [("var", _), (name, _), *_] if module:
-                    given = self._calls.get(without_keys(module), {}).get("expressions") or {}
-                    yield from self._follow(given.get(name), _split(module)[0], user, seen)
+                    yield from self._follow_variable(module, name, seen)
                 case [("each", _), ("key", _)] | [("var" | "count" | "path" | "terraform", _), *_]:
                     pass
-                case [("each", _), *_] if module == user.module:
-                    over = self._block(module, _local_name(user)).get("for_each_expression")
-                    found = list(self._follow(over, module, user, seen))
-                    same = [source for source in found if source and source.index == user.index]
-                    yield from same or found
-                case [(kind, _), *_] if kind in _HIDDEN:
+                case [("each", _), *_]:
+                    found = list(self._follow(user.for_each, module, user, seen))
+                    yield from [one for one in found if one and _key(one.index) == user.key] or found
+                case [("local", _), *_]:
                     yield None
                 case [("module", _), (name, key), *rest]:
-                    for child in _chosen(self._children.get((module, name), {}), key):
+                    for child in _chosen(self._children.get((module, name), {}), key, indexed):
                         for output, body in self._outputs(child).items():
                             if not rest or rest[0][0] == output:
-                                yield from self._follow(body.get("expression"), child, user, seen)
+                                yield from self._follow(body.get("expression"), child, _User(), seen)
                 case [("data", _), (kind, _), (name, key), *_]:
-                    yield from self._of_block(module, f"data.{kind}.{name}", key, user, indexed)
+                    yield from _chosen(self._instances.get((module, f"data.{kind}.{name}"), {}), key, indexed)
                 case [(kind, _), (name, key), *_]:
-                    yield from self._of_block(module, f"{kind}.{name}", key, user, indexed)
+                    yield from _chosen(self._instances.get((module, f"{kind}.{name}"), {}), key, indexed)
 
-    def _of_block(self, module: str, name: str, key: str, user: Change, indexed: bool) -> list[Change]:
-        """`other[each.key]` shows only as `other` and `each.key`: blocks with the same keys pair off."""
-        instances = self._instances.get((module, name), {})
-        own = self._instances.get((user.module, _local_name(user)), {})
-        if not key and indexed and len(instances) == len(own) and _key(user.index) in instances:
-            key = _key(user.index)
-        return _chosen(instances, key)
+    def _follow_variable(self, module: str, variable: str, seen: set[Part]) -> Iterator[Change | None]:
+        parent, name, key = _split(module)
+        call = self._calls.get(without_keys(module), {})
+        user = _User(key, len(self._children.get((parent, name), ())), call.get("for_each_expression"))
+        return self._follow((call.get("expressions") or {}).get(variable), parent, user, seen)
 
     def _texts(self, expression: Any) -> Iterator[str]:
         """Terraform lists `a.b[0].id`, then `a.b[0]`, then `a.b`: only the first of each run counts."""
@@ -198,5 +221,8 @@ def _key(index: Step | None) -> str:
     return "" if index is None else f"[{json.dumps(index, ensure_ascii=False)}]"
 
 
-def _chosen(by_key: dict[str, Any], key: str) -> list[Any]:
+def _chosen(by_key: dict[str, Any], key: str, indexed: _User | None) -> list[Any]:
+    """`other[each.key]` shows only as `other` and `each.key`, so blocks with the same keys pair off."""
+    if not key and indexed and indexed.siblings == len(by_key):
+        key = indexed.key
     return [by_key[key]] if key in by_key else list(by_key.values())
