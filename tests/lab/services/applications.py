@@ -1,0 +1,87 @@
+"""Each service's WSGI application, with its back-end services started as threads beside it."""
+
+import os
+import sys
+import threading
+import time
+from importlib import import_module
+from typing import Any
+
+from tests.lab.layout import Lab
+
+
+def load(lab: Lab, service: str) -> Any:
+    with_back_ends = {"nova": nova, "cinder": cinder, "heat": heat, "octavia": octavia}
+    return with_back_ends[service](lab) if service in with_back_ends else api(service)
+
+
+def api(service: str) -> Any:
+    return import_module(f"{service}.wsgi.api").application
+
+
+def nova(lab: Lab) -> Any:
+    paste = f"{sys.prefix}/etc/nova/api-paste.ini"
+    os.environ["OS_NOVA_CONFIG_FILES"] = f"{paste};{lab.conf('nova')}"
+    from nova import config, context, objects, service
+    from nova.compute import rpcapi
+    from nova.objects import host_mapping
+    from oslo_log import log
+    from oslo_service import opts
+    from paste import deploy
+
+    from tests.lab.services import fake_compute
+
+    objects.register_all()
+    config.parse_args(sys.argv)
+    admin = context.get_admin_context()
+    for name, uuid, database, transport in [
+        ("cell0", objects.CellMapping.CELL0_UUID, "cell0", "none:///"),
+        ("cell1", "00000000-0000-0000-0000-000000000001", "main", "fake:/"),
+    ]:
+        connections = {"transport_url": transport, "database_connection": lab.database("nova", database)}
+        objects.CellMapping(admin, name=name, uuid=uuid, **connections).create()
+
+    log.setup(config.CONF, "nova")
+    opts.register_service_opts(config.CONF)
+    while not lab.ready("catalog").exists():
+        time.sleep(0.1)
+    service.Service.create(binary="nova-conductor", topic="conductor").start()
+    service.Service.create(binary="nova-scheduler", topic="scheduler").start()
+    fake_compute.LabDriver.hosts = lab.hosts
+    managers = {}
+    for host in lab.hosts:
+        topics = {"topic": rpcapi.RPC_TOPIC, "topic_alt": rpcapi.RPC_TOPIC_ALT}
+        compute = service.Service.create(host=host, binary="nova-compute", **topics)
+        compute.start()
+        managers[host] = compute.manager
+    host_mapping.discover_hosts(admin)
+    threading.Thread(target=fake_compute.reboot_evacuated_hosts, args=[managers]).start()
+    return deploy.loadapp(f"config:{paste}", name="osapi_compute")
+
+
+def cinder(lab: Lab) -> Any:
+    application = api("cinder")
+    from cinder import service
+
+    for zone in lab.zones:
+        service.Service.create(host=f"storage@{zone}", service_name=zone, binary="cinder-volume").start()
+    # Last, because it waits up to a minute for a first report from the back ends.
+    service.Service.create(binary="cinder-scheduler").start()
+    return application
+
+
+def heat(lab: Lab) -> Any:
+    application = api("heat")
+    from heat.engine import service
+
+    service.EngineService("controller", "engine").start()
+    return application
+
+
+def octavia(lab: Lab) -> Any:
+    import_module("tests.lab.services.fake_balancer")
+    application = api("octavia")
+    from octavia.controller.queue.v2 import consumer
+
+    consumer.ConsumerService(0, consumer.CONF).run()
+    return application

@@ -1,0 +1,1 @@
+"""What tests and benchmarks share. `docs/development.md` shows how to use it."""
