@@ -1,0 +1,1 @@
+"""Benchmarks, one topic to a file: `python -m benchmarks.TOPIC`, or all of them with `make bench`."""
