@@ -1,0 +1,1 @@
+"""Servers, their groups and volumes, and what operators prepare for them."""

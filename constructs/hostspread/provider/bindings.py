@@ -1,0 +1,74 @@
+"""Builds the generated, typed classes from plain arguments."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from importlib import import_module
+from typing import Any, Union, get_args, get_origin
+
+from cdktf import TerraformDataSource, TerraformResource, Token
+from constructs import Construct
+
+Element = TerraformResource | TerraformDataSource
+
+# How a string token is dressed to pass for each other type.
+_CASTS: dict[object, Callable[[str], object]] = {
+    str: str,
+    float: Token.as_number,
+    bool: Token.as_any,
+    Sequence: Token.as_list,
+    Mapping: Token.as_string_map,
+}
+
+
+def build(scope: Construct, id: str, module: str, arguments: Mapping[str, Any]) -> Element:
+    """Make the typed resource of this module of the bindings, such as `compute_instance_v2`.
+
+    The bindings know provider 3.0.0, so arguments that came later are added as overrides.
+    """
+    typed = _class(module, module)
+    known = _slots(typed)
+    element: Element = typed(scope, id, **_fitted(module, typed, arguments))
+    for key, value in arguments.items():
+        if key not in known and value is not None:
+            element.add_override(key, value)
+    return element
+
+
+def _fitted(module: str, typed: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    slots, fitted = _slots(typed), {}
+    for key, value in arguments.items():
+        if value is None or key not in slots:
+            continue
+        # A dict in a list of blocks would silently lose its snake_case keys; the struct classes do not.
+        if not isinstance(value, str) and (block := _class(module, f"{module}_{key}")):
+            blocks = [_block(module, block, one) for one in (value if isinstance(value, list) else [value])]
+            value = blocks if Sequence in slots[key] else next(iter(blocks), None)
+        elif isinstance(value, str):
+            value = next((cast for kind, cast in _CASTS.items() if kind in slots[key]), str)(value)
+        fitted[key] = value
+    return fitted
+
+
+def _block(module: str, block: Any, arguments: Mapping[str, Any]) -> object:
+    if unknown := arguments.keys() - _slots(block).keys():
+        raise TypeError(f"{block.__name__} has no argument {min(unknown)}")
+    return block(**_fitted(module, block, arguments))
+
+
+@cache
+def _class(module: str, name: str) -> Any:
+    camel_case = "".join(word.capitalize() for word in name.split("_"))
+    return getattr(import_module(f"cdktf_cdktf_provider_openstack.{module}"), camel_case, None)
+
+
+@cache
+def _slots(typed: Any) -> dict[str, set[object]]:
+    """The types that each keyword of a generated class accepts."""
+    slots = {}
+    for name, parameter in inspect.signature(typed.__init__).parameters.items():
+        if parameter.kind is parameter.KEYWORD_ONLY:
+            hint = parameter.annotation
+            options = get_args(hint) if get_origin(hint) is Union else (hint,)
+            slots[name] = {get_origin(option) or option for option in options}
+    return slots

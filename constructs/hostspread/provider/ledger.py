@@ -1,0 +1,71 @@
+"""What the shim remembers about one stack."""
+
+from collections.abc import Callable, Hashable, Sequence
+from itertools import pairwise
+from typing import Any, TypeVar, cast
+
+from cdktf import TerraformElement, TerraformStack
+
+from hostspread.findings import InputError
+
+Path = tuple[str, ...]
+T = TypeVar("T")
+
+
+class Ledger(TerraformElement):
+    """A stack's addresses in use, its renamings, and the `moved` and `import` blocks that it emits.
+
+    CDKTF's own `move_to` and `import_from` cannot address a member of a `for_each`.
+    """
+
+    def __init__(self, stack: TerraformStack) -> None:
+        super().__init__(stack, "hostspread:ledger")
+        self.stack = stack
+        self.stack_name = stack.node.id
+        self.renamings: list[tuple[Path, Path]] = []
+        self.paths: set[Path] = set()
+        self._owners: dict[str, str] = {}
+        self._shared: dict[Hashable, object] = {}
+        self._blocks: dict[str, list[dict[str, str]]] = {"moved": [], "import": []}
+
+    def history(self, path: Path) -> list[Path]:
+        """Every path that the construct now at this one has had, oldest first."""
+        paths = [path]
+        for old, new in reversed(self.renamings):
+            if paths[0][: len(new)] == new:
+                paths.insert(0, old + paths[0][len(new) :])
+        return paths
+
+    def claim(self, address: str, owner: str) -> None:
+        """Reserve an address. CDKTF would merge two resources that share one, and say nothing."""
+        if address in self._owners:
+            raise InputError.at(
+                owner,
+                f"its Terraform address, {address}, is also that of {self._owners[address]}",
+                "rename one of the two: addresses keep only letters, digits, '-' and '_', "
+                "and an id that was moved away from stays taken",
+                rule="id-collision",
+            )
+        self._owners[address] = owner
+
+    def is_claimed(self, address: str) -> bool:
+        return address in self._owners
+
+    def shared(self, key: Hashable, make: Callable[[], T]) -> T:
+        """The stack's one object for this key, made on first use."""
+        if key not in self._shared:
+            self._shared[key] = make()
+        return cast(T, self._shared[key])
+
+    def move(self, addresses: Sequence[str]) -> None:
+        """Bring an object to the last address from any of the others.
+
+        Terraform allows one move to each address, so the moves form a chain.
+        """
+        self._blocks["moved"] += [{"from": old, "to": new} for old, new in pairwise(addresses)]
+
+    def import_to(self, address: str, id: str) -> None:
+        self._blocks["import"].append({"to": address, "id": id})
+
+    def to_terraform(self) -> Any:
+        return {kind: blocks for kind, blocks in self._blocks.items() if blocks}

@@ -1,0 +1,103 @@
+"""Things that exist already, given by name or id."""
+
+import re
+from itertools import count
+from typing import Literal
+
+from cdktf import DefaultTokenResolver, StringConcat, Tokenization
+from constructs import Construct
+
+from .outputs import local
+from .resource import Resource, UntypedResource
+from .site import label_for, site_of
+from .text import expression, is_token, quote
+
+Kind = Literal["network", "subnet", "router", "port", "security group", "image", "flavor"]
+
+_UUID = "^[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}$"
+
+# The data source of each kind, and its argument for an id.
+_SOURCES: dict[Kind, tuple[str, str]] = {
+    "network": ("networking_network_v2", "network_id"),
+    "subnet": ("networking_subnet_v2", "subnet_id"),
+    "router": ("networking_router_v2", "router_id"),
+    "port": ("networking_port_v2", "port_id"),
+    "security group": ("networking_secgroup_v2", "secgroup_id"),
+    "flavor": ("compute_flavor_v2", "flavor_id"),
+}
+
+
+def resolved(scope: Construct, text: str) -> str:
+    """Text with its tokens spelled out as Terraform will see them."""
+    return str(Tokenization.resolve(text, scope=scope, resolver=DefaultTokenResolver(StringConcat())))
+
+
+def is_id(scope: Construct, text: str) -> bool:
+    """Whether this is surely an id: a UUID, or a token for some resource's `id` or `…_id`."""
+    if is_token(text):
+        return bool(re.fullmatch(r"\$\{(data\.)?openstack_[^{}]*[._]id\}", resolved(scope, text)))
+    return bool(re.fullmatch(_UUID, text))
+
+
+def name_or_id(scope: Construct, text: str) -> tuple[str | None, str | None]:
+    """Split text into a name and an id, of which one is null. Terraform decides for other tokens."""
+    if is_id(scope, text):
+        return None, text
+    if not is_token(text):
+        return text, None
+    value = quote(text)
+    is_uuid = f"can(regex({quote(_UUID)}, {value}))"
+    return expression(f"({is_uuid} ? null : {value})"), expression(f"({is_uuid} ? {value} : null)")
+
+
+def find_id(scope: Construct, kind: Kind | Literal["server group"], text: str) -> str:
+    """The id of something given by name or id. Only a name is looked up."""
+    if is_id(scope, text):
+        return text
+    if kind not in ("image", "server group"):
+        return find(scope, kind, text).id
+    # These two data sources take no id, so one that turns out to be an id must switch the look-up off.
+    name, id = name_or_id(scope, text)
+    source = "images_image_v2" if kind == "image" else "compute_servergroup_v2"
+    found = _source(scope, source, text, {"name": name})
+    if id is None:
+        return found.id
+    found.set("count", expression(f"({id} == null ? 1 : 0)"))
+    return expression(f"coalesce({id}, one({found.address}[*].id))")
+
+
+def find_name(scope: Construct, kind: Kind, text: str) -> str:
+    """The name of something given by name or id. A plain name is not looked up."""
+    return find(scope, kind, text).ref("name") if is_token(text) or is_id(scope, text) else text
+
+
+def find(scope: Construct, kind: Kind, text: str) -> Resource:
+    """The stack's one data source for something given by name or id."""
+    source, id_argument = _SOURCES[kind]
+    name, id = name_or_id(scope, text)
+    return _source(scope, source, text, {"name": name, id_argument: id})
+
+
+def _source(scope: Construct, source: str, text: str, arguments: dict[str, str | None]) -> Resource:
+    ledger = site_of(scope).ledger
+    spelled = resolved(scope, text) if is_token(text) else text
+
+    def declare() -> Resource:
+        # State keeps nothing at a data source's address, so a number may settle a clash.
+        stem = label_for(spelled.strip("${}")[:60])
+        labels = (f"{stem}-{number}" if number else stem for number in count())
+        label = next(one for one in labels if not ledger.is_claimed(f"data.openstack_{source}.{one}"))
+        # A data source that refers straight to a resource is put off whenever that resource changes, and
+        # then everything that reads it is replaced. Through a local it is read as soon as it can be.
+        indirect = {
+            key: expression(local(ledger.stack, f"{label}_{source}_{key}", value))
+            for key, value in arguments.items()
+            if is_token(value)
+        }
+        if source == "compute_servergroup_v2":  # newer than the bindings
+            return UntypedResource(
+                ledger.stack, f"openstack_{source}", arguments | indirect, part=label, data=True
+            )
+        return Resource(ledger.stack, source, arguments | indirect, part=label, data=True)
+
+    return ledger.shared((source, spelled), declare)

@@ -1,0 +1,54 @@
+"""Named values of a stack: outputs, variables and locals."""
+
+from collections.abc import Mapping
+
+from cdktf import TerraformLocal, TerraformOutput, TerraformVariable
+from constructs import Construct
+
+from .site import label_for, site_of
+from .text import NULL, escape
+
+
+def output(
+    scope: Construct, name: str, value: object, *, description: str | None = None, sensitive: bool = False
+) -> TerraformOutput:
+    """Declare an output, named after the scope's ids and then `name`. Its text is escaped."""
+    label = _claimed(scope, "output", name)
+    element = TerraformOutput(
+        scope, f"output.{label}", value="", description=description, sensitive=sensitive or None
+    )
+    # As an override, because CDKTF takes any map with a key "fqn" for a resource.
+    element.add_override("value", escape(_with_nulls(value)))
+    element.override_logical_id(label)
+    return element
+
+
+def variable(scope: Construct, name: str, *, description: str | None = None, sensitive: bool = False) -> str:
+    """Declare a variable with no default, named as outputs are, and return its token."""
+    label = _claimed(scope, "var", name)
+    element = TerraformVariable(scope, f"var.{label}", description=description, sensitive=sensitive or None)
+    element.override_logical_id(label)
+    return element.string_value
+
+
+def local(scope: Construct, label: str, value: object) -> str:
+    """Declare a local, and return the expression that reads it."""
+    site = site_of(scope)
+    site.ledger.claim(f"local.{label}", site.place)
+    TerraformLocal(scope, f"local.{label}", escape(value)).override_logical_id(label)
+    return f"local.{label}"
+
+
+def _claimed(scope: Construct, kind: str, name: str) -> str:
+    site = site_of(scope)
+    label = label_for("_".join([*site.history[-1], name]))
+    site.ledger.claim(f"{kind}.{label}", f"{site.place} ({name})")
+    return label
+
+
+def _with_nulls(value: object) -> object:
+    if isinstance(value, Mapping):
+        return {key: _with_nulls(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_nulls(item) for item in value]
+    return NULL if value is None else value

@@ -1,0 +1,74 @@
+"""Where a construct stands in its stack, and the names that follow from that."""
+
+import re
+import unicodedata
+from functools import cache
+
+from attrs import frozen
+from cdktf import Annotations, TerraformStack
+from constructs import Construct
+
+from hostspread.findings import Finding, InputError
+
+from .ledger import Ledger, Path
+
+
+@frozen(kw_only=True, eq=False)
+class Site:
+    """A construct's position. Addresses come from its ids alone; names in the cloud, from its first ids."""
+
+    scope: Construct
+    ledger: Ledger
+    place: str
+    """The construct's path, for messages."""
+    history: tuple[Path, ...]
+    """Its ids below the stack, as they have been over time, oldest first."""
+
+    @property
+    def first_path(self) -> Path:
+        return self.history[0]
+
+    @property
+    def cloud_name(self) -> str:
+        """The default name in the cloud. Stacks may share a project, so it starts with the stack's."""
+        return "-".join([self.ledger.stack_name, *self.first_path])
+
+    def labels(self, part: str = "") -> list[str]:
+        """Terraform's names for a part of this construct, oldest first; the last is today's."""
+        labels = (label_for("-".join(filter(None, ["_".join(path), part]))) for path in self.history)
+        return list(reversed(dict.fromkeys(reversed(list(labels)))))
+
+    def refusal(self, summary: str, fix: str) -> InputError:
+        return InputError.at(self.place, summary, fix, rule="bad-argument")
+
+    def warn(self, rule: str, summary: str, fix: str) -> None:
+        """Have `cdktf synth` print a warning."""
+        finding = Finding(rule=rule, severity="warning", summary=summary, fix=fix)
+        Annotations.of(self.scope).add_warning(str(finding))
+
+
+def label_for(text: str) -> str:
+    """The nearest Terraform identifier. Letters of any script are kept."""
+    letters = unicodedata.normalize("NFC", text)
+    kept = re.sub(r"[^A-Za-z0-9_-]", lambda sign: sign[0] if sign[0].isidentifier() else "_", letters)
+    return kept if kept[:1].isidentifier() else f"_{kept}"
+
+
+@cache
+def site_of(scope: Construct) -> Site:
+    """The site of any construct in any stack."""
+    if isinstance(scope, TerraformStack):
+        return Site(scope=scope, ledger=Ledger(scope), place=scope.node.path, history=((),))
+    node = scope.node if isinstance(scope, Construct) else None
+    if node is None or node.scope is None:
+        raise InputError.at(
+            None,
+            f"the scope is {type(scope).__name__}, which is not inside a stack",
+            'pass a stack first, such as OpenStackStack(app, "prod"), or a construct within one',
+            rule="bad-argument",
+        )
+    parent, id = site_of(node.scope), node.id
+    path = (*parent.history[-1], id)
+    parent.ledger.paths.add(path)
+    history = tuple(parent.ledger.history(path))
+    return Site(scope=scope, ledger=parent.ledger, place=f"{parent.place}/{id}", history=history)

@@ -1,0 +1,130 @@
+"""A stack with the OpenStack provider, and optionally a Terraform Cloud workspace."""
+
+import re
+from typing import Any
+
+from attrs import field, frozen
+from cdktf import (
+    DataTerraformRemoteState,
+    NamedRemoteWorkspace,
+    TerraformBackend,
+    TerraformRemoteState,
+    TerraformStack,
+)
+from cdktf_cdktf_provider_openstack.provider import OpenstackProvider
+from constructs import Construct
+
+from hostspread.findings import InputError
+
+from .text import escape
+
+PROVIDER_VERSION = "~> 3.4"
+
+
+def _check_name(_: object, attribute: Any, value: object) -> None:
+    pattern = r"[\w.-]+(:\d+)?" if attribute.name == "hostname" else r"[\w-]{1,90}"
+    if value is None and attribute.name != "organization":
+        return
+    if not isinstance(value, str) or not re.fullmatch(pattern, value, re.ASCII):
+        fix = (
+            "a bare host name, with no https://"
+            if attribute.name == "hostname"
+            else "letters, digits, - and _"
+        )
+        raise InputError.at(
+            "TerraformCloud", f"{attribute.name} cannot be {value!r}", f"use {fix}", rule="bad-argument"
+        )
+
+
+@frozen(kw_only=True)
+class TerraformCloud:
+    """Where Terraform Cloud or Enterprise keeps a stack's state and runs it.
+
+    There is no token argument, since it would be written to the JSON: use `terraform login`.
+
+    Args:
+        organization: The organization's name.
+        workspace: The stack's own workspace. Left out, it has the stack's name.
+        hostname: The host of Terraform Enterprise. Left out, HashiCorp's hosted service is used.
+    """
+
+    organization: str = field(validator=_check_name)
+    workspace: str | None = field(default=None, validator=_check_name)
+    hostname: str | None = field(default=None, validator=_check_name)
+
+
+class OpenStackStack(TerraformStack):
+    """A stack with the OpenStack provider. Credentials come from `clouds.yaml` or `OS_*`, never from here.
+
+    Args:
+        scope: The app.
+        id: The stack's name, which also leads the default name of everything that it makes in the cloud.
+        cloud: An entry of `clouds.yaml`. Left out, `OS_CLOUD` or the other `OS_*` variables decide.
+        region: Left out, the credentials' region is used.
+        terraform_cloud: The workspace to use. Left out, state is local unless a backend is added.
+    """
+
+    def __init__(
+        self,
+        scope: Construct,
+        id: str,
+        *,
+        cloud: str | None = None,
+        region: str | None = None,
+        terraform_cloud: TerraformCloud | None = None,
+    ) -> None:
+        if not isinstance(id, str) or not re.fullmatch(r"\w[\w.-]*", id):
+            raise _refusal(None, f"{id!r} cannot name a stack", "use letters, digits, '-', '_' and '.'")
+        if scope.node.try_find_child(id):
+            raise _refusal(None, f"two stacks are named {id!r}", "give each its own name")
+        for name, value in {"cloud": cloud, "region": region}.items():
+            if not isinstance(value, str | None):
+                raise _refusal(id, f"{name} is {value!r}", "give its name as text, or leave it out")
+        super().__init__(scope, id)
+        OpenstackProvider(self, "hostspread:provider", cloud=escape(cloud), region=escape(region))
+        # The bindings pin the version that they were generated from.
+        self.add_override("terraform.required_providers.openstack.version", PROVIDER_VERSION)
+        if terraform_cloud:
+            _CloudBlock(self, terraform_cloud)
+
+
+class _CloudBlock(TerraformBackend):
+    """CDKTF's own `CloudBackend` runs the `terraform` binary during synthesis."""
+
+    def __init__(self, stack: TerraformStack, settings: TerraformCloud) -> None:
+        self._settings = TerraformCloud(
+            organization=settings.organization,
+            workspace=settings.workspace or stack.node.id,
+            hostname=settings.hostname,
+        )
+        for other in stack.node.root.node.find_all():
+            if isinstance(other, _CloudBlock) and other._settings == self._settings:
+                raise _refusal(
+                    stack.node.id,
+                    f"workspace {self._settings.workspace!r} already holds {TerraformStack.of(other).node.id}",
+                    "give each stack its own workspace: in a shared one each would destroy the other",
+                )
+        super().__init__(stack, "hostspread:backend", "cloud")
+
+    def to_terraform(self) -> Any:
+        settings = self._settings
+        block = {"organization": settings.organization, "workspaces": {"name": settings.workspace}}
+        return {
+            "terraform": {"cloud": block | ({"hostname": settings.hostname} if settings.hostname else {})}
+        }
+
+    def get_remote_state_data_source(
+        self, scope: Construct, name: str, from_stack: str
+    ) -> TerraformRemoteState:
+        settings = self._settings
+        return DataTerraformRemoteState(
+            scope,
+            name,
+            organization=settings.organization,
+            hostname=settings.hostname,
+            workspaces=NamedRemoteWorkspace(str(settings.workspace)),
+        )
+
+
+def _refusal(place: str | None, summary: str, fix: str) -> InputError:
+    return InputError.at(place, summary, fix, rule="bad-argument")

@@ -1,0 +1,102 @@
+"""Keeps users' text apart from Terraform's expressions."""
+
+import base64
+import json
+import re
+import unicodedata
+from collections.abc import Mapping
+from typing import Any
+
+from cdktf import Fn, Token
+
+# CDKTF's markers for a string, a list and a map that are known only at apply.
+_TOKEN = re.compile(r"([$#&]\{TfToken\[[\w:.\-]+\]\})")
+
+_SIGNS = re.compile(r"[$%\r]+")
+_UNSAFE_IN_QUOTES = re.compile(r'["\\$%\x00-\x1f\x7f]')
+_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
+
+
+class Raw(str):
+    """Terraform template syntax, to be emitted as it is. Joined to other text, it is plain text again."""
+
+    __slots__ = ()
+
+
+NULL = Raw("${null}")
+"""Terraform's null. A `None` would be dropped on the way to Node."""
+
+
+def is_token(value: object) -> bool:
+    """Whether this is text with a part that only Terraform will know."""
+    return isinstance(value, str) and _TOKEN.search(value) is not None
+
+
+def literal_part(text: str) -> str:
+    """The text without its tokens: what is known of it now."""
+    return _TOKEN.sub("", text)
+
+
+def escape(value: Any) -> Any:
+    """Make every string in a value, keys included, evaluate to itself. Tokens stay live."""
+    if isinstance(value, Raw):
+        return str(value)
+    if isinstance(value, str):
+        pieces = _TOKEN.split(value)
+        pieces[::2] = [_SIGNS.sub(_defused, piece) for piece in pieces[::2]]
+        return "".join(pieces)
+    if isinstance(value, Mapping):
+        return {escape(key): escape(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [escape(item) for item in value]
+    return value
+
+
+def _defused(signs: re.Match[str]) -> str:
+    """Interpolate a run of signs that a template would evaluate, or a carriage return that it would lose.
+
+    Terraform's own `$${` will not do: it breaks where `$` ends a piece before a token.
+    """
+    run, following = signs[0], signs.string[signs.end() : signs.end() + 1]
+    bare_return = "\r" in (run.removesuffix("\r") if following == "\n" else run)
+    return "${" + json.dumps(run) + "}" if bare_return or following in ("{", "") else run
+
+
+def quote(value: object) -> str:
+    """Write a value in Terraform's expression syntax, for use inside `expression`."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"({quote(key)}) = {quote(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(quote, value)) + "]"
+    if not isinstance(value, str):
+        return json.dumps(value)
+    pieces = _TOKEN.split(value)
+    parts = [piece if index % 2 else _string_literal(piece) for index, piece in enumerate(pieces) if piece]
+    return f'join("", [{", ".join(parts)}])' if len(parts) > 1 else "".join(parts) or '""'
+
+
+def _string_literal(text: str) -> str:
+    return '"' + _UNSAFE_IN_QUOTES.sub(lambda match: f"\\u{ord(match[0]):04x}", text) + '"'
+
+
+def expression(code: str) -> str:
+    """A token for a Terraform expression, which may itself hold tokens and `quote`d values.
+
+    Like any token here it is a string, whatever the type of its value.
+    """
+    # An empty property access adds `${…}` in a template and leaves it off inside a function call.
+    return Token.as_string(Fn.lookup_nested(Token.as_any(code), []))
+
+
+def verbatim_user_data(data: str | bytes) -> str:
+    """The provider argument that delivers exactly this user data.
+
+    The provider decodes whatever happens to be valid base64, such as `true`, and Terraform recomposes
+    accented letters. Encoding such data beforehand gets it past both.
+    """
+    if isinstance(data, str):
+        looks_encoded = _BASE64.fullmatch(data.replace("\r", "").replace("\n", ""))
+        if is_token(data) or (unicodedata.is_normalized("NFC", data) and not looks_encoded):
+            return data
+        data = data.encode()
+    return base64.b64encode(data).decode()
