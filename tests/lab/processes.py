@@ -34,7 +34,7 @@ def spawn(lab: Lab, service: str, listener: socket.socket | None = None) -> Chil
             [environment.python(), "-m", "tests.lab.services", lab.state, service, action],
             env=env,
             cwd=home,
-            stdin=listener or subprocess.DEVNULL,
+            stdin=listener.fileno() if listener else subprocess.DEVNULL,
             stdout=log,
             stderr=log,
             start_new_session=True,  # Ctrl-C must leave the cloud up while its user cleans up

@@ -1,6 +1,7 @@
 """Octavia's no-op drivers, except that the VIP is a real Neutron port."""
 
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from typing import Any
 
 import sqlalchemy
@@ -22,13 +23,15 @@ def own_engine(url: str, **options: Any) -> Any:
 
 noop_compute.create_engine = noop_network.create_engine = own_engine
 
+# Octavia makes a driver for every request and task, and each real one lists Neutron's extensions.
+real_driver = cache(AllowedAddressPairsDriver)
+
 
 class RealVip(noop_network.NoopNetworkDriver):
     def __init__(self) -> None:
         super().__init__()
-        real = AllowedAddressPairsDriver()
         for name in REAL_CALLS:
-            setattr(self, name, getattr(real, name))
+            setattr(self, name, getattr(real_driver(), name))
 
 
 class SelfSigned:

@@ -39,6 +39,6 @@ def pool_connections() -> None:
     def pooled(url: Any, **options: Any) -> Any:
         if options.get("poolclass") is sqlalchemy.NullPool:
             options.update(poolclass=sqlalchemy.QueuePool, pool_size=20, max_overflow=-1, pool_use_lifo=True)
-        return create(url, **options)
+        return create(url, **options, query_cache_size=5000)  # Neutron has more queries than the usual 500
 
     sqlalchemy.create_engine = pooled
