@@ -50,32 +50,36 @@ def name_or_id(scope: Construct, text: str) -> tuple[str | None, str | None]:
     return expression(f"({is_uuid} ? null : {value})"), expression(f"({is_uuid} ? {value} : null)")
 
 
-def find_id(scope: Construct, kind: Kind | Literal["server group"], text: str) -> str:
+def find_id(
+    scope: Construct, kind: Kind | Literal["server group"], text: str, *, region: str | None = None
+) -> str:
     """The id of something given by name or id. Only a name is looked up."""
     if is_id(scope, text):
         return text
     if kind not in ("image", "server group"):
-        return find(scope, kind, text).id
+        return find(scope, kind, text, region=region).id
     # These two data sources take no id, so one that turns out to be an id must switch the look-up off.
     name, id = name_or_id(scope, text)
     source = "images_image_v2" if kind == "image" else "compute_servergroup_v2"
-    found = _source(scope, source, text, {"name": name})
+    found = _source(scope, source, text, {"name": name, "region": region})
     if id is None:
         return found.id
     found.set("count", expression(f"({id} == null ? 1 : 0)"))
     return expression(f"coalesce({id}, one({found.address}[*].id))")
 
 
-def find_name(scope: Construct, kind: Kind, text: str) -> str:
+def find_name(scope: Construct, kind: Kind, text: str, *, region: str | None = None) -> str:
     """The name of something given by name or id. A plain name is not looked up."""
-    return find(scope, kind, text).ref("name") if is_token(text) or is_id(scope, text) else text
+    return (
+        find(scope, kind, text, region=region).ref("name") if is_token(text) or is_id(scope, text) else text
+    )
 
 
-def find(scope: Construct, kind: Kind, text: str) -> Resource:
+def find(scope: Construct, kind: Kind, text: str, *, region: str | None = None) -> Resource:
     """The stack's one data source for something given by name or id."""
     source, id_argument = _SOURCES[kind]
     name, id = name_or_id(scope, text)
-    return _source(scope, source, text, {"name": name, id_argument: id})
+    return _source(scope, source, text, {"name": name, id_argument: id, "region": region})
 
 
 def _source(scope: Construct, source: str, text: str, arguments: dict[str, str | None]) -> Resource:
@@ -100,4 +104,4 @@ def _source(scope: Construct, source: str, text: str, arguments: dict[str, str |
             )
         return Resource(ledger.stack, source, arguments | indirect, part=label, data=True)
 
-    return ledger.shared((source, spelled), declare)
+    return ledger.shared((source, spelled, arguments["region"]), declare)
