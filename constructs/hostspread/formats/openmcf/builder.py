@@ -1,0 +1,195 @@
+"""Makes the resources of manifests. Most are their spec as it stands; the rest have a method here."""
+
+import re
+from functools import singledispatchmethod
+from typing import Any
+
+from constructs import Construct
+
+from hostspread.compute.ordering import CreationOrder
+from hostspread.files import Problems
+from hostspread.formats.openmcf.attributes import Attribute, Output, label_in
+from hostspread.formats.openmcf.fields import Link, Spec
+from hostspread.formats.openmcf.graph import Graph
+from hostspread.formats.openmcf.kinds import compute, dns, identity, network, security, storage
+from hostspread.formats.openmcf.manifests import Manifest
+from hostspread.formats.openmcf.references import Made
+from hostspread.formats.openmcf.resolving import Links
+from hostspread.formats.openmcf.rules import Rules
+from hostspread.network import wiring
+from hostspread.provider import Resource, find_id, variable, verbatim_user_data
+
+
+class Builder:
+    """Call `add` for each manifest, in the graph's order."""
+
+    def __init__(self, scope: Construct, graph: Graph, problems: Problems) -> None:
+        self.resources: dict[Manifest, Resource] = {}
+        self.outputs: dict[Manifest, dict[str, Output]] = {}
+        self._scope, self._graph, self._problems = scope, graph, problems
+        self._orders: dict[str, CreationOrder] = {}
+        self._links = Links(scope, graph.sources, self.resources)
+        self._rules = Rules(scope, self._links, problems)
+
+    def add(self, manifest: Manifest) -> None:
+        chosen = self.outputs.setdefault(manifest, {})
+        if resource := self._make(manifest.spec, manifest):
+            self.resources[manifest] = resource
+            related = self._graph.related[manifest]
+            resource.depend_on(*(self.resources[other] for other in related if other in self.resources))
+            for output, path in manifest.spec.outputs().items():
+                chosen.setdefault(output, Attribute(resource, path))
+
+    @singledispatchmethod
+    def _make(self, spec: Spec, manifest: Manifest) -> Resource | None:
+        return self._resource(manifest)
+
+    @_make.register
+    def _server_group(self, spec: compute.ServerGroup, manifest: Manifest) -> Resource:
+        group = self._resource(manifest, policies=[spec.policy])
+        self._orders[group.raw("id")] = CreationOrder(spec.policy)
+        # The group's own attribute is read before its members exist, and would change the next plan.
+        self.outputs[manifest]["members"] = []
+        return group
+
+    @_make.register
+    def _instance(self, spec: compute.Instance, manifest: Manifest) -> Resource:
+        group_id = spec.server_group_id and self._links.text(spec.server_group_id, manifest)
+        server = self._resource(
+            manifest,
+            scheduler_hints=[{"group": group_id}] if group_id else None,
+            user_data=verbatim_user_data(spec.user_data) if spec.user_data else None,
+            # Groups given by id are read back by name, and would be swapped at every apply.
+            security_groups=[self._links.name(link, manifest) for link in spec.security_groups] or None,
+            **self._boot_arguments(spec, manifest),
+        )
+        for link in filter(None, (entry.uuid for entry in spec.networks)):
+            wiring.needs_subnets(server, network_id=self._links.text(link, manifest))
+        if group_id:
+            self._orders.setdefault(group_id, CreationOrder(None)).join(server, spec.availability_zone)
+        if isinstance(members := self._outputs_behind(spec.server_group_id).get("members"), list):
+            members.append(Attribute(server, "id"))
+        return server
+
+    def _boot_arguments(self, spec: compute.Instance, manifest: Manifest) -> dict[str, Any]:
+        if spec.boots_from_volume:  # the provider would ignore the image, and then plan to rebuild with it
+            return {"image_id": None, "image_name": None}
+        arguments: dict[str, Any] = {"image_name": None} if spec.image_id else {}
+        if spec.block_device and not spec.boot_devices and (spec.image_id or spec.image_name):
+            # Given any block device, the provider sends the image only if it is listed as one of them.
+            image = spec.image_id or find_id(
+                self._scope, "image", spec.image_name, region=spec.region or None
+            )
+            root = {"source_type": "image", "destination_type": "local", "uuid": image, "boot_index": 0}
+            disks = [device.arguments(str) for device in spec.block_device]
+            arguments["block_device"] = [root | {"delete_on_termination": True}, *disks]
+        return arguments
+
+    @_make.register
+    def _key_pair(self, spec: compute.Keypair, manifest: Manifest) -> Resource:
+        key_pair = self._resource(manifest)
+        if not spec.public_key:
+            self.outputs[manifest]["private_key"] = Attribute(key_pair, "private_key")
+        return key_pair
+
+    @_make.register
+    def _image(self, spec: storage.Image, manifest: Manifest) -> Resource:
+        if not re.match(r"\w+://[^/]*@", spec.image_source_url):  # no user and password in it
+            return self._resource(manifest)
+        return self._resource(manifest, image_source_url=self._secret(manifest, "image_source_url"))
+
+    @_make.register
+    def _subnet(self, spec: network.Subnet, manifest: Manifest) -> Resource:
+        subnet = self._resource(manifest)
+        wiring.subnet_added(subnet, network_id=self._links.text(spec.network_id, manifest))
+        return subnet
+
+    @_make.register
+    def _port(self, spec: network.NetworkPort, manifest: Manifest) -> Resource:
+        port = self._resource(manifest)
+        wiring.needs_subnets(port, network_id=self._links.text(spec.network_id, manifest))
+        return port
+
+    @_make.register
+    def _router(self, spec: network.Router, manifest: Manifest) -> Resource:
+        if not spec.external_network_id:
+            return self._resource(manifest)
+        gateway = self._links.text(spec.external_network_id, manifest)
+        if spec.external_network_id.value:  # upstream's charts give the network's name
+            gateway = find_id(self._scope, "network", gateway, region=spec.region or None)
+        router = self._resource(manifest, external_network_id=gateway)
+        wiring.needs_subnets(router, network_id=gateway)
+        return router
+
+    @_make.register
+    def _interface(self, spec: network.RouterInterface, manifest: Manifest) -> Resource:
+        interface = self._resource(manifest)
+        wiring.interface_added(interface, subnet_id=self._links.text(spec.subnet_id, manifest))
+        return interface
+
+    @_make.register
+    def _floating_ip(self, spec: network.FloatingIp, manifest: Manifest) -> Resource:
+        link = spec.floating_network_id
+        floating_ip = self._resource(manifest, pool=self._links.name(link, manifest))
+        if isinstance(self._graph.sources[link], Made):
+            wiring.needs_subnets(floating_ip, network_id=self._links.text(link, manifest))
+        if spec.port_id:
+            wiring.needs_route(floating_ip)
+        return floating_ip
+
+    @_make.register
+    def _association(self, spec: network.FloatingIpAssociate, manifest: Manifest) -> Resource:
+        target = self._outputs_behind(spec.floating_ip)
+        address = target.get("address") if "floating_ip_id" in target else None
+        by_address = {"floating_ip": address.raw()} if isinstance(address, Attribute) else {}
+        association = self._resource(manifest, **by_address)
+        wiring.needs_route(association)
+        if by_address:  # the floating IP's own attributes learn of this only at the next refresh
+            target |= {name: Attribute(association, name) for name in ("port_id", "fixed_ip")}
+        return association
+
+    @_make.register
+    def _security_group(self, spec: security.SecurityGroup, manifest: Manifest) -> Resource:
+        group = self._resource(manifest)
+        group_id = group.raw("id")
+        self._rules.new_group(group_id, default_egress=not spec.delete_default_rules)
+        for rule in spec.rules:
+            self._rules.add(group_id, rule, manifest, f"{self._graph.labels[manifest]}--{rule.key}")
+        return group
+
+    @_make.register
+    def _rule(self, spec: security.SecurityGroupRule, manifest: Manifest) -> Resource | None:
+        group_id = self._links.text(spec.security_group_id, manifest)
+        return self._rules.add(group_id, spec, manifest, self._graph.labels[manifest])
+
+    @_make.register
+    def _zone(self, spec: dns.DnsZone, manifest: Manifest) -> Resource:
+        zone = self._resource(manifest, name=f"{spec.domain_name}.")  # Designate demands the final dot
+        for record in spec.records:
+            arguments = record.arguments(str) | {"zone_id": zone.raw("id"), "region": spec.region or None}
+            part = f"{self._graph.labels[manifest]}--{record.record_type}-{record.record_name[:-1]}"
+            Resource(self._scope, dns.DnsRecord.TYPE, arguments, part=part)
+        return zone
+
+    @_make.register
+    def _credential(self, spec: identity.ApplicationCredential, manifest: Manifest) -> Resource:
+        return self._resource(manifest, secret=self._secret(manifest, "secret") if spec.secret else None)
+
+    def _resource(self, manifest: Manifest, **changes: Any) -> Resource:
+        spec = manifest.spec
+        arguments = spec.arguments(lambda link: self._links.text(link, manifest), without=changes)
+        name = {"name": manifest.name} if spec.NAMED else {}
+        return Resource(self._scope, spec.TYPE, name | arguments | changes, part=self._graph.labels[manifest])
+
+    def _secret(self, manifest: Manifest, field: str) -> str:
+        """A variable in place of a field whose value must not reach the JSON."""
+        name = f"{self._graph.labels[manifest]}_{field}".replace("-", "_")
+        token = variable(self._scope, name, description=f"The {field} of {manifest.title}", sensitive=True)
+        summary = "a secret is never written to the Terraform JSON, so this value is left out"
+        fix = f"give it to Terraform, as in TF_VAR_{label_in(self._scope, name)}"
+        self._problems.add(manifest.spec.warning(field, summary, fix, rule="secret-left-out"))
+        return token
+
+    def _outputs_behind(self, link: Link | None) -> dict[str, Output]:
+        source = link and self._graph.sources[link]
+        return self.outputs[source.manifest] if isinstance(source, Made) else {}

@@ -1,0 +1,50 @@
+"""Turns resolved links into the text of arguments, with look-ups where a name must become an id."""
+
+from collections.abc import Mapping
+from typing import Any, cast
+
+from attrs import frozen
+from constructs import Construct
+
+from hostspread.formats.openmcf.attributes import Attribute
+from hostspread.formats.openmcf.fields import Link
+from hostspread.formats.openmcf.manifests import Manifest
+from hostspread.formats.openmcf.references import FOUND_BY_NAME, Existing, Made, Source
+from hostspread.provider import Resource, find_id, find_name
+
+
+@frozen
+class Links:
+    _scope: Construct
+    _sources: Mapping[Link, Source]
+    _resources: Mapping[Manifest, Resource]
+    """Those made so far, which include all that the manifest in hand refers to."""
+
+    def text(self, link: Link, manifest: Manifest) -> str:
+        """What a link stands for, as an argument."""
+        match self._sources[link]:
+            case Made(target, path):
+                return Attribute(self._resource_of(target, link), path).raw()
+            case Existing(kind, text, attribute):
+                find = find_id if attribute == "id" else find_name
+                return find(
+                    self._scope, cast(Any, FOUND_BY_NAME[kind]), text, region=manifest.spec.region or None
+                )
+            case text:
+                return text
+
+    def name(self, link: Link, manifest: Manifest) -> str:
+        """The name of the network or security group that a link gives by name or id."""
+        source, kind, region = self._sources[link], link.default.kind, manifest.spec.region or None
+        if isinstance(source, Made):
+            if source.manifest.kind == kind or source.attribute == "name":
+                return self._resource_of(source.manifest, link).raw("name")
+            text = Attribute(self._resource_of(source.manifest, link), source.attribute).token()
+        else:
+            text = source if isinstance(source, str) else source.text
+        return find_name(self._scope, cast(Any, FOUND_BY_NAME[kind]), text, region=region)
+
+    def _resource_of(self, target: Manifest, link: Link) -> Resource:
+        if target not in self._resources:
+            raise link.origin.error(f"{target.title} makes no resource", "refer to another manifest")
+        return self._resources[target]
