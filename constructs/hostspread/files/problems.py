@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from attrs import evolve
+
 from hostspread.files.node import Node
 from hostspread.findings import Finding, InputError
 
@@ -32,12 +34,15 @@ class Problems:
         self.add(node.finding("warning", summary, fix, rule=rule))
 
     @contextmanager
-    def gathered(self) -> Iterator[None]:
-        """Keep the findings of an `InputError` from the block, and carry on after it."""
+    def gathered(self, *, at: Node | None = None) -> Iterator[None]:
+        """Keep the findings of an `InputError` from the block, and carry on after it.
+
+        `at` becomes their place, for code that knows constructs and not files.
+        """
         try:
             yield
         except InputError as error:
-            self.add(*error.findings)
+            self.add(*(evolve(finding, place=at.place) if at else finding for finding in error.findings))
 
     def raise_errors(self) -> None:
         """Raise one `InputError` with every error so far, if there is any."""

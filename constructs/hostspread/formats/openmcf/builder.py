@@ -6,6 +6,7 @@ from typing import Any
 
 from constructs import Construct
 
+from hostspread.compute import limits
 from hostspread.compute.ordering import CreationOrder
 from hostspread.files import Problems
 from hostspread.formats.openmcf.attributes import Attribute, Output, label_in
@@ -17,7 +18,8 @@ from hostspread.formats.openmcf.references import Made
 from hostspread.formats.openmcf.resolving import Links
 from hostspread.formats.openmcf.rules import Rules
 from hostspread.network import wiring
-from hostspread.provider import Resource, find_id, variable, verbatim_user_data
+from hostspread.placement import intent
+from hostspread.provider import Resource, find_id, site_of, variable, verbatim_user_data
 
 
 class Builder:
@@ -55,6 +57,7 @@ class Builder:
     @_make.register
     def _instance(self, spec: compute.Instance, manifest: Manifest) -> Resource:
         group_id = spec.server_group_id and self._links.text(spec.server_group_id, manifest)
+        self._hold_novas_limits(spec)
         server = self._resource(
             manifest,
             scheduler_hints=[{"group": group_id}] if group_id else None,
@@ -70,6 +73,17 @@ class Builder:
         if isinstance(members := self._outputs_behind(spec.server_group_id).get("members"), list):
             members.append(Attribute(server, "id"))
         return server
+
+    def _hold_novas_limits(self, spec: compute.Instance) -> None:
+        site = site_of(self._scope)
+        # A manifest has no other way to tell `check` and `guard` about its pool, so those keys pass.
+        metadata = {key: value for key, value in spec.metadata.items() if not key.startswith(intent.PREFIX)}
+        with self._problems.gathered(at=spec.at("metadata")):
+            limits.metadata(site, metadata)
+        with self._problems.gathered(at=spec.at("tags")):
+            limits.tags(site, spec.tags)
+        with self._problems.gathered(at=spec.at("user_data")):
+            limits.user_data(site, spec.user_data)
 
     def _boot_arguments(self, spec: compute.Instance, manifest: Manifest) -> dict[str, Any]:
         if spec.boots_from_volume:  # the provider would ignore the image, and then plan to rebuild with it

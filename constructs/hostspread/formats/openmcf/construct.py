@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from attrs import evolve
 from cdktf import TerraformResource
 from constructs import Construct
 
-from hostspread.findings import InputError, suggest
+from hostspread.findings import suggest
 from hostspread.formats.conversion import built, checked, stack_name_of
 from hostspread.formats.inputs import Files, Inputs
 from hostspread.formats.openmcf import read
@@ -23,26 +22,16 @@ from hostspread.provider import Component, expression, quote
 def build(scope: Construct, graph: Graph, inputs: Inputs) -> Builder:
     builder = Builder(scope, graph, inputs.problems)
     for manifest in graph.labels:
-        try:
+        with inputs.problems.gathered(at=manifest.origin.at("metadata", "name")):
             builder.add(manifest)
-        except InputError as error:
-            raise _located(error, manifest) from None
     outputs = {
         (f"{snake_case(manifest.kind.removeprefix(PREFIX))}_{label}", name): output
         for manifest, label in graph.labels.items()
         for name, output in builder.outputs[manifest].items()
     }
+    inputs.problems.raise_errors()
     Outputs(scope, outputs)
     return builder
-
-
-def _located(error: InputError, manifest: Manifest) -> InputError:
-    """The shim knows constructs and not files, so its refusals get the manifest's place."""
-    place = manifest.origin.at("metadata", "name").place
-    known = manifest.origin.file
-    return InputError(
-        *(one if known in str(one.place) else evolve(one, place=place) for one in error.findings)
-    )
 
 
 class OpenMcfManifests(Component):

@@ -46,5 +46,6 @@ class Links:
 
     def _resource_of(self, target: Manifest, link: Link) -> Resource:
         if target not in self._resources:
-            raise link.origin.error(f"{target.title} makes no resource", "refer to another manifest")
+            summary = f"this needs {target.title}, which makes no resource"
+            raise link.origin.error(summary, "see the message about that manifest", rule="missing-reference")
         return self._resources[target]
