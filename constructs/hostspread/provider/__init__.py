@@ -14,18 +14,23 @@ if not shutil.which(os.environ.get("JSII_NODE", "node")):
         None, "CDKTF needs Node.js, and none is on PATH", "install Node.js 22", rule="missing-node"
     )
 
+from . import checks
+from .bindings import Element
 from .component import Component, moved
+from .existing import HasId, id_of
 from .fleet import Fleet
-from .lookup import find, find_id, find_name, is_id, name_or_id
-from .outputs import output, variable
+from .lookup import find, find_id, find_name, is_id, name_or_id, resolved
+from .outputs import growing_list, output, variable
 from .resource import Resource, UntypedResource, adopt
 from .site import Site, site_of
-from .stack import OpenStackStack, TerraformCloud
+from .stack import OpenStackStack, TerraformCloud, region_of
 from .text import Raw, escape, expression, is_token, literal_part, quote, verbatim_user_data
 
 __all__ = [
     "Component",
+    "Element",
     "Fleet",
+    "HasId",
     "OpenStackStack",
     "Raw",
     "Resource",
@@ -33,11 +38,14 @@ __all__ = [
     "TerraformCloud",
     "UntypedResource",
     "adopt",
+    "checks",
     "escape",
     "expression",
     "find",
     "find_id",
     "find_name",
+    "growing_list",
+    "id_of",
     "is_id",
     "is_token",
     "literal_part",
@@ -45,6 +53,8 @@ __all__ = [
     "name_or_id",
     "output",
     "quote",
+    "region_of",
+    "resolved",
     "site_of",
     "variable",
     "verbatim_user_data",

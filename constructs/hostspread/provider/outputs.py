@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from cdktf import TerraformLocal, TerraformOutput, TerraformVariable
+import jsii
+from cdktf import IListProducer, Lazy, TerraformLocal, TerraformOutput, TerraformVariable
 from constructs import Construct
 
 from .site import label_for, site_of
@@ -37,6 +38,20 @@ def local(scope: Construct, label: str, value: object) -> str:
     site.ledger.claim(f"local.{label}", site.place)
     TerraformLocal(scope, f"local.{label}", escape(value)).override_logical_id(label)
     return f"local.{label}"
+
+
+def growing_list(items: list[str]) -> list[str]:
+    """A token for a list as it will stand at synthesis."""
+    return Lazy.list_value(_Producer(items))
+
+
+@jsii.implements(IListProducer)
+class _Producer:
+    def __init__(self, items: list[str]) -> None:
+        self._items = items
+
+    def produce(self, *_context: object) -> list[str]:
+        return self._items
 
 
 def _claimed(scope: Construct, kind: str, name: str) -> str:

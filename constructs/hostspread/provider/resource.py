@@ -87,6 +87,10 @@ class Resource:
         """Set a meta-argument, such as `lifecycle`, or an argument that was left out."""
         self.element.add_override(key, escape(value))
 
+    def update(self, key: str, value: Any) -> None:
+        """Change an argument that was given."""
+        setattr(self.element, key, escape(value))
+
     def depend_on(self, *others: "Resource") -> None:
         """Wait for resources that no argument refers to."""
         if added := [address for address in self._local(others) if address not in self._dependencies]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cache
+from typing import cast
 
 from attrs import frozen
 from cdktf import Annotations, TerraformStack
@@ -67,7 +68,7 @@ def site_of(scope: Construct) -> Site:
             'pass a stack first, such as OpenStackStack(app, "prod"), or a construct within one',
             rule="bad-argument",
         )
-    parent, id = site_of(node.scope), node.id
+    parent, id = site_of(cast(Construct, node.scope)), node.id
     path = (*parent.history[-1], id)
     parent.ledger.paths.add(path)
     history = tuple(parent.ledger.history(path))

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, frozen
 from cdktf import (
     DataTerraformRemoteState,
     NamedRemoteWorkspace,
@@ -21,21 +21,6 @@ from .text import escape
 PROVIDER_VERSION = "~> 3.4"
 
 
-def _check_name(_: object, attribute: Any, value: object) -> None:
-    pattern = r"[\w.-]+(:\d+)?" if attribute.name == "hostname" else r"[\w-]{1,90}"
-    if value is None and attribute.name != "organization":
-        return
-    if not isinstance(value, str) or not re.fullmatch(pattern, value, re.ASCII):
-        fix = (
-            "a bare host name, with no https://"
-            if attribute.name == "hostname"
-            else "letters, digits, - and _"
-        )
-        raise InputError.at(
-            "TerraformCloud", f"{attribute.name} cannot be {value!r}", f"use {fix}", rule="bad-argument"
-        )
-
-
 @frozen(kw_only=True)
 class TerraformCloud:
     """Where Terraform Cloud or Enterprise keeps a stack's state and runs it.
@@ -48,9 +33,21 @@ class TerraformCloud:
         hostname: The host of Terraform Enterprise. Left out, HashiCorp's hosted service is used.
     """
 
-    organization: str = field(validator=_check_name)
-    workspace: str | None = field(default=None, validator=_check_name)
-    hostname: str | None = field(default=None, validator=_check_name)
+    organization: str
+    workspace: str | None = None
+    hostname: str | None = None
+
+    def __attrs_post_init__(self) -> None:
+        self._check("organization", self.organization, r"[\w-]+", "letters, digits, - and _")
+        if self.workspace is not None:
+            self._check("workspace", self.workspace, r"[\w-]{1,90}", "up to 90 letters, digits, - and _")
+        if self.hostname is not None:
+            self._check("hostname", self.hostname, r"[\w.-]+(:\d+)?", "a bare host name, with no https://")
+
+    @staticmethod
+    def _check(what: str, value: object, pattern: str, allowed: str) -> None:
+        if not isinstance(value, str) or not re.fullmatch(pattern, value, re.ASCII):
+            raise _refusal("TerraformCloud", f"{what} cannot be {value!r}", f"use {allowed}")
 
 
 class OpenStackStack(TerraformStack):
@@ -88,20 +85,24 @@ class OpenStackStack(TerraformStack):
             _CloudBlock(self, terraform_cloud)
 
 
+def region_of(scope: Construct) -> str | None:
+    """The region that the stack's provider names, if it names one."""
+    providers = TerraformStack.of(scope).all_providers()
+    return next(
+        (one.region for one in providers if isinstance(one, OpenstackProvider) and not one.alias), None
+    )
+
+
 class _CloudBlock(TerraformBackend):
     """CDKTF's own `CloudBackend` runs the `terraform` binary during synthesis."""
 
     def __init__(self, stack: TerraformStack, settings: TerraformCloud) -> None:
-        self._settings = TerraformCloud(
-            organization=settings.organization,
-            workspace=settings.workspace or stack.node.id,
-            hostname=settings.hostname,
-        )
+        self._settings = evolve(settings, workspace=settings.workspace or stack.node.id)
         for other in stack.node.root.node.find_all():
             if isinstance(other, _CloudBlock) and other._settings == self._settings:
                 raise _refusal(
                     stack.node.id,
-                    f"workspace {self._settings.workspace!r} already holds {TerraformStack.of(other).node.id}",
+                    f"workspace {self._settings.workspace!r} is also that of {other.cdktf_stack.node.id}",
                     "give each stack its own workspace: in a shared one each would destroy the other",
                 )
         super().__init__(stack, "hostspread:backend", "cloud")

@@ -1,0 +1,79 @@
+"""One resource of a kind for each member, in the shape that suits it."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from hostspread.provider import Fleet, Raw, Resource, Site, quote
+
+from .member import Member
+
+Shape = Literal["single", "together", "apart"]
+"""An instance's own resource, one `for_each` for a pool, or a resource for each of its members."""
+
+# Terraform compares every `moved` block with every other, so very large pools go without the way back.
+LARGEST_POOL_TO_REJOIN = 100
+
+
+class Batch:
+    """The ports, servers or volumes of some members.
+
+    Args:
+        part: Tells apart several batches of one kind.
+        reshapes: Whether an edit may switch it between `together` and `apart`, which `moved` then follows.
+    """
+
+    def __init__(
+        self,
+        site: Site,
+        kind: str,
+        rows: Mapping[Member, Mapping[str, Any]],
+        *,
+        shape: Shape,
+        part: str = "",
+        reshapes: bool = False,
+    ) -> None:
+        self._members = rows.keys()
+        self._fleet: Fleet | None = None
+        self._own: dict[Member, Resource] = {}
+
+        def own_part(member: Member) -> str:
+            return part if shape == "single" else "-".join(filter(None, [str(member.number), part]))
+
+        if shape != "together":
+            fleets = [f"openstack_{kind}.{label}" for label in site.labels(part)] if reshapes else []
+            for member, arguments in rows.items():
+                earlier = [f"{fleet}[{quote(member.name)}]" for fleet in fleets]
+                self._own[member] = Resource(
+                    site.scope, kind, arguments, part=own_part(member), earlier=earlier
+                )
+        elif rows:
+            self._fleet = Fleet(
+                site.scope, kind, {member.name: row for member, row in rows.items()}, part=part
+            )
+            for member in rows if reshapes and len(rows) <= LARGEST_POOL_TO_REJOIN else ():
+                apart = [f"openstack_{kind}.{label}" for label in site.labels(own_part(member))]
+                for address in apart:
+                    site.ledger.claim(address, f"{site.place} ({member.name})")
+                site.ledger.move([*apart, self._fleet.address(member.name)])
+
+    def __contains__(self, member: Member) -> bool:
+        return member in self._members
+
+    @property
+    def resources(self) -> list[Resource]:
+        return [self._fleet.resource] if self._fleet else list(self._own.values())
+
+    def resource(self, member: Member) -> Resource:
+        return self._fleet.resource if self._fleet else self._own[member]
+
+    def ref(self, member: Member, *path: str | int) -> str:
+        """A token for an attribute of the member's resource."""
+        return self._fleet.resource.ref(member.name, *path) if self._fleet else self._own[member].ref(*path)
+
+    def id_for(self, member: Member, shape: Shape) -> Raw:
+        """The id of the member's resource, as an argument of another batch of this shape."""
+        if self._fleet is None:
+            return self._own[member].raw("id")
+        return (
+            self._fleet.each_id if shape == "together" else Raw(f"${{{self._fleet.address(member.name)}.id}}")
+        )

@@ -1,0 +1,45 @@
+"""A Nova key pair."""
+
+import re
+
+from constructs import Construct
+
+from hostspread.provider import Component, Element, Resource, checks, is_token
+
+# OpenSSH's one-line format: a type, a blob that starts with a small length, and a comment.
+_PUBLIC_KEY = re.compile(r"(ssh|ecdsa|sk)-[\w@.-]+ +AAAA[A-Za-z0-9+/]+=*( [^\n]*)?")
+_NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9 _-]")
+
+
+class KeyPair(Component):
+    """A public key for Nova to put on servers. It never generates one, which would leave a secret in state.
+
+    Args:
+        public_key: The text of an OpenSSH `.pub` file. A new key reaches only servers created afterwards.
+        name: Its name in the cloud; changing it replaces the servers that use it. Left out, the stack's
+            name and the ids make one.
+    """
+
+    def __init__(self, scope: Construct, id: str, *, public_key: str, name: str | None = None) -> None:
+        super().__init__(scope, id)
+        site = self._site
+        key = checks.instance(site, "public_key", public_key, str).removeprefix("\ufeff").strip()
+        if "PRIVATE KEY" in key or not (is_token(key) or _PUBLIC_KEY.fullmatch(key)):
+            seen = "a private key" if "PRIVATE KEY" in key else "not an OpenSSH public key"
+            raise site.refusal(f"public_key is {seen}", "pass the text of the .pub file: 'ssh-ed25519 AAAA…'")
+        if name is None:
+            name = _NOT_IN_NAMES.sub("_", site.cloud_name)
+        elif not is_token(checks.name(site, name)) and _NOT_IN_NAMES.search(name):
+            raise site.refusal(
+                f"Nova refuses the key pair name {name!r}", "use only A-Z, a-z, 0-9, space, - and _"
+            )
+        self._key_pair = Resource(self, "compute_keypair_v2", {"name": name, "public_key": key})
+
+    @property
+    def name(self) -> str:
+        return self._key_pair.ref("name")
+
+    @property
+    def resource(self) -> Element:
+        """The typed `ComputeKeypairV2` beneath."""
+        return self._key_pair.element

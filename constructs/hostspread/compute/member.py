@@ -1,0 +1,114 @@
+"""One server of a pool, as the rest of a program sees it."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
+
+from hostspread.provider import Element, Site, expression
+
+if TYPE_CHECKING:
+    from hostspread.network.link import Link
+
+    from .batch import Batch
+
+T = TypeVar("T")
+
+MAIN = ""
+"""The key of a server's first port."""
+
+
+class Parts:
+    """What has been declared so far for the members of one instance or pool."""
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.links: dict[str, Link] = {}
+        self.ports: dict[str, Batch] = {}
+        self.floating_ips: list[Batch] = []
+        self.data_volumes: dict[str, Batch] = {}
+        self.servers: Batch | None = None
+        self.founders: tuple[Member, ...] = ()
+
+
+class Member:
+    """One server. Its addresses come from its ports, so they can go into any member's user data.
+
+    Attributes:
+        name: Its name within the pool, such as `db-0`. It never changes, even if the pool is renamed.
+        number: The number that ends its name.
+        server_name: Its name in the cloud, such as `prod-db-0`, and so its host name.
+        zone: Its availability zone, or `None` where Nova chooses.
+    """
+
+    def __init__(self, parts: Parts, *, name: str, number: int, server_name: str, zone: str | None) -> None:
+        self._parts = parts
+        self.name, self.number, self.server_name, self.zone = name, number, server_name, zone
+
+    def __repr__(self) -> str:
+        return f"<Member {self.name}>"
+
+    @property
+    def founders(self) -> tuple["Member", ...]:
+        """The members that its pool names as `founders`."""
+        return self._parts.founders
+
+    @property
+    def address(self) -> str:
+        """The fixed address of its first port."""
+        return self._address(MAIN)
+
+    @property
+    def extra_addresses(self) -> Mapping[str, str]:
+        """The fixed address of each of its `extra_ports`."""
+        return {port: self._address(port) for port in self._parts.ports if port != MAIN}
+
+    @property
+    def floating_ip(self) -> str:
+        """Its floating address, or the first of several."""
+        floating = next(iter(self._parts.floating_ips), None)
+        return self._declared(floating, "floating IP", "set floating_ip").ref(self, "address")
+
+    @property
+    def port_id(self) -> str:
+        return self._port(MAIN).ref(self, "id")
+
+    @property
+    def volume_ids(self) -> Mapping[str, str]:
+        """The id of each of its `data_volumes`, from which a guest can find the disk."""
+        return {name: volumes.ref(self, "id") for name, volumes in self._parts.data_volumes.items()}
+
+    @property
+    def id(self) -> str:
+        """Its id in Nova."""
+        return self._server().ref(self, "id")
+
+    @property
+    def resource(self) -> Element:
+        """The typed `ComputeInstanceV2` beneath. A pool with no group or volumes has just one."""
+        return self._server().resource(self).element
+
+    def _address(self, port: str) -> str:
+        ports, cidr = self._port(port), self._parts.links[port].cidr
+        if not cidr:
+            return ports.ref(self, "all_fixed_ips", 0)
+        # Neutron adds an address from every SLAAC subnet of the network, in an order of its own.
+        test = f'{"!" if cidr.version == 4 else ""}can(regex(":", ip))'
+        return expression(f"[for ip in {ports.ref(self, 'all_fixed_ips')} : ip if {test}][0]")
+
+    def _port(self, port: str) -> "Batch":
+        return self._declared(self._parts.ports.get(port), "port yet", "work from its number or zone")
+
+    def _server(self) -> "Batch":
+        return self._declared(self._parts.servers, "server yet", "use its address or server_name here")
+
+    def _declared(self, batch: "Batch | None", what: str, fix: str) -> "Batch":
+        if batch is None or self not in batch:
+            raise self._parts.site.refusal(f"member {self.name} has no {what}", fix)
+        return batch
+
+
+PerMember: TypeAlias = T | Callable[[Member], T]
+"""One value for every member, or a function that gives each its own."""
+
+
+def value_for(member: Member, value: PerMember[T]) -> T:
+    return value(member) if callable(value) else value

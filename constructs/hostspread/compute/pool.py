@@ -1,0 +1,156 @@
+"""Like servers, spread over zones."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from constructs import Construct
+
+from hostspread.network.security_group import Firewall, SecurityGroup
+from hostspread.network.subnet import Pluggable
+from hostspread.placement.intent import Intent
+from hostspread.placement.zones import worst_zone_loss
+from hostspread.provider import HasId, checks
+
+from .key_pair import KeyPair
+from .member import Member, PerMember
+from .ports import Port
+from .roster import Roster
+from .server_group import ServerGroup
+from .servers import Servers, Settings
+from .volumes import Volume
+
+
+class ServerPool(Servers):
+    """Named servers, spread over zones, that can grow and shrink without touching each other.
+
+    It takes `Instance`'s arguments, and those below. `flavor`, `image`, `server_group`, `user_data`,
+    `metadata` and `address` may each be a function that takes a `Member` and gives that member's value.
+
+    Args:
+        count: How many members it has. They are called `<id>-0`, `<id>-1` and so on.
+        zones: Member `n` goes to the `n`th of these in alphabetical order, round and round. Changing the set
+            moves members, so use `member_zones` to add one. Left out, Nova chooses, and does not spread.
+        member_zones: The zone of particular members, by name, in place of their turn in `zones`.
+        quorum: How many members must stay up: `True` for a majority, or a number. Left out, one. `check`,
+            `guard` and `audit` hold the pool to it.
+        founders: Names of the members that `Member.founders` lists, for user data such as etcd's. Each keeps
+            its port for as long as it is named here, so the list holds even after one retires.
+        retired: Names never to use again. `count` is still met, with later numbers.
+        first_number: The number of the first member.
+        part_of: Another pool that these members count towards, sharing its quorum and its security group.
+            Left out, the pool stands for itself.
+        name: What its servers' names start with. Left out, the stack's name and the ids.
+
+    Attributes:
+        members: Each `Member` by name, in order.
+    """
+
+    def __init__(
+        self,
+        scope: Construct,
+        id: str,
+        *,
+        subnet: Pluggable,
+        flavor: PerMember[HasId | str],
+        image: PerMember[HasId | str],
+        count: int,
+        zones: Sequence[str] | None = None,
+        member_zones: Mapping[str, str] | None = None,
+        server_group: PerMember[ServerGroup | HasId | str | None] = None,
+        quorum: bool | int = False,
+        founders: Sequence[str] = (),
+        retired: Sequence[str] = (),
+        first_number: int = 0,
+        part_of: "ServerPool | None" = None,
+        key_pair: KeyPair | str | None = None,
+        user_data: PerMember[str | bytes | None] = None,
+        metadata: PerMember[Mapping[str, str] | None] = None,
+        tags: Sequence[str] = (),
+        config_drive: bool = False,
+        address: PerMember[str | None] = None,
+        allowed_address_pairs: Sequence[str] = (),
+        secured: bool = True,
+        extra_ports: Mapping[str, Port] | None = None,
+        floating_ip: bool | str | Sequence[str] = False,
+        security_groups: Sequence[SecurityGroup | HasId | str] = (),
+        restrict_egress: bool = False,
+        root_volume: Volume | None = None,
+        data_volumes: Mapping[str, Volume] | None = None,
+        name: str | None = None,
+    ) -> None:
+        settings = Settings(
+            port=Port(
+                subnet=subnet, address=address, allowed_address_pairs=allowed_address_pairs, secured=secured
+            ),
+            extra_ports=extra_ports,
+            floating_ip=floating_ip,
+            security_groups=security_groups,
+            restrict_egress=restrict_egress,
+            flavor=flavor,
+            image=image,
+            server_group=server_group,
+            key_pair=key_pair,
+            user_data=user_data,
+            metadata=metadata,
+            tags=tags,
+            config_drive=config_drive,
+            root_volume=root_volume,
+            data_volumes=data_volumes,
+        )
+        super().__init__(scope, id, name=name, settings=settings)
+        self._whole = None if part_of is None else checks.instance(self._site, "part_of", part_of, ServerPool)
+        roster = Roster(
+            self._parts,
+            server_name=self._name,
+            zones=zones or (),
+            member_zones=member_zones,
+            first=first_number,
+        )
+        members = roster.members(count, retired)
+        self.members: Mapping[str, Member] = {member.name: member for member in members}
+        self._parts.founders = tuple(roster.named("founders", founders))
+        self._intent = self._intent_for(quorum)
+        if self._whole and secured:
+            _ = self._firewall  # the whole pool's rules hold here, whatever other groups are given
+        absent = [founder for founder in self._parts.founders if founder.name not in self.members]
+        self._declare(members, intent=self._intent.to_metadata(), single=False, absent=absent)
+        if quorum is True:
+            self._warn_of_zone_loss()
+
+    @cached_property
+    def _firewall(self) -> Firewall:
+        return self._put_behind(self._whole._firewall) if self._whole else super()._firewall
+
+    def _intent_for(self, quorum: bool | int) -> Intent:
+        site = self._site
+        if self._whole:
+            if quorum is not False:
+                raise site.refusal(
+                    "it has both quorum and part_of", "set quorum on the pool that it is part of"
+                )
+            return self._whole._intent
+        if (
+            not isinstance(quorum, bool)
+            and checks.whole(site, "quorum", quorum, least=0) > len(self.members) > 0
+        ):
+            raise site.refusal(
+                f"quorum is {quorum}, but count is {len(self.members)}", "lower one or raise the other"
+            )
+        pool = checks.text(site, "its path", "/".join(site.first_path))
+        if isinstance(quorum, bool):
+            return Intent(stack=site.ledger.stack_name, pool=pool, min_up="majority" if quorum else 1)
+        return Intent(stack=site.ledger.stack_name, pool=pool, min_up=quorum)
+
+    def _warn_of_zone_loss(self) -> None:
+        zones = [member.zone for member in self.members.values() if member.zone]
+        if len(zones) < max(len(self.members), 2):
+            return
+        needed, (worst, left) = self._intent.needed(len(zones)), worst_zone_loss(zones)
+        if left < needed:
+            split = " + ".join(f"{size} in {zone}" for zone, size in sorted(Counter(zones).items()))
+            self._site.warn(
+                "quorum-lost-with-zone",
+                f"{len(zones)} members ({split}) need {needed} up, and losing {worst} leaves {left}",
+                "spread an odd number of members over three or more zones: no split over two is safe",
+            )

@@ -1,0 +1,67 @@
+"""The names and zones of a pool's members."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from hostspread.placement.zones import member_numbers, zone_of
+from hostspread.provider import checks, is_token
+
+from .member import Member, Parts
+
+LARGEST_POOL = 100_000
+
+
+class Roster:
+    """Members are called `<first id>-<number>`, and nothing about one depends on how many there are."""
+
+    def __init__(
+        self,
+        parts: Parts,
+        *,
+        server_name: str,
+        zones: Sequence[str],
+        member_zones: Mapping[str, str] | None,
+        first: int,
+    ) -> None:
+        self._parts, self._site = parts, parts.site
+        self._stem, self._server_name = parts.site.first_path[-1], server_name
+        self._first = checks.whole(self._site, "first_number", first, least=0)
+        self._zones = checks.texts(self._site, "zones", zones)
+        if len(self._zones) > 1 and any(map(is_token, self._zones)):
+            # A token's text is an accident of the program, so sorting by it would move members.
+            raise self._site.refusal(
+                "zones holds a token among several zones",
+                "name them in plain text, or place members with member_zones",
+            )
+        pins = checks.mapping(self._site, "member_zones", member_zones, str)
+        self._pins = {
+            self._number("member_zones", name): checks.text(self._site, "zone", zone)
+            for name, zone in pins.items()
+        }
+        self._members: dict[int, Member] = {}
+
+    def members(self, count: int, retired: Sequence[str]) -> list[Member]:
+        checks.whole(self._site, "count", count, least=0, most=LARGEST_POOL)
+        gone = {member.number for member in self.named("retired", retired)}
+        return [self._member(number) for number in member_numbers(count, first=self._first, retired=gone)]
+
+    def named(self, what: str, names: Sequence[str]) -> list[Member]:
+        return [self._member(self._number(what, name)) for name in checks.texts(self._site, what, names)]
+
+    def _member(self, number: int) -> Member:
+        if number not in self._members:
+            zone = self._pins.get(number) or (zone_of(number, self._zones) if self._zones else None)
+            server_name = checks.text(self._site, "name", f"{self._server_name}-{number}")
+            self._members[number] = Member(
+                self._parts, name=f"{self._stem}-{number}", number=number, server_name=server_name, zone=zone
+            )
+        return self._members[number]
+
+    def _number(self, what: str, name: str) -> int:
+        match = re.fullmatch(rf"{re.escape(self._stem)}-(0|[1-9][0-9]*)", name)
+        if not match or int(match[1]) < self._first:
+            raise self._site.refusal(
+                f"{what} names {name!r}, which cannot be a member of this pool",
+                f"use names such as {self._stem}-{self._first} and {self._stem}-{self._first + 1}",
+            )
+        return int(match[1])

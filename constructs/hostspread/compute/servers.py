@@ -1,0 +1,182 @@
+"""What an instance and a pool have in common: turning members and settings into resources."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, Literal
+
+from attrs import frozen
+from constructs import Construct
+
+from hostspread.network.security_group import Firewall, Protected, SecurityGroup
+from hostspread.provider import HasId, checks, id_of, name_or_id
+
+from . import limits, volumes
+from .aggregate import await_aggregates
+from .batch import Batch, Shape
+from .key_pair import KeyPair
+from .member import MAIN, Member, Parts, PerMember, value_for
+from .ports import Port, declare_floating_ips, declare_ports
+from .server_group import Membership, ServerGroup, membership_of
+from .volumes import Volume
+
+
+@frozen(kw_only=True)
+class Settings:
+    """The arguments that `Instance` documents."""
+
+    port: Port
+    extra_ports: Mapping[str, Port] | None
+    floating_ip: bool | str | Sequence[str]
+    security_groups: Sequence[SecurityGroup | HasId | str]
+    restrict_egress: bool
+    flavor: PerMember[HasId | str]
+    image: PerMember[HasId | str]
+    server_group: PerMember[ServerGroup | HasId | str | None]
+    key_pair: KeyPair | str | None
+    user_data: PerMember[str | bytes | None]
+    metadata: PerMember[Mapping[str, str] | None]
+    tags: Sequence[str]
+    config_drive: bool
+    root_volume: Volume | None
+    data_volumes: Mapping[str, Volume] | None
+
+
+class Servers(Protected):
+    """One or more servers behind one security group."""
+
+    def __init__(self, scope: Construct, id: str, *, name: str | None, settings: Settings) -> None:
+        super().__init__(scope, id)
+        self._name = checks.name(self._site, name)
+        self._settings = settings
+        self._parts = Parts(self._site)
+        self._ports = {MAIN: settings.port} | checks.mapping(
+            self._site, "extra_ports", settings.extra_ports, Port
+        )
+        given = checks.listed(self._site, "security_groups", settings.security_groups)
+        self._group_ids = list(dict.fromkeys(id_of(self._site, "security group", group) for group in given))
+        self._sources: dict[tuple[str, object], dict[str, str | None]] = {}
+
+    @cached_property
+    def _firewall(self) -> Firewall:
+        """Its own group. Beside shared ones it is made only on demand: the default quota is ten."""
+        settings = self._settings
+        shared = [group for group in settings.security_groups if isinstance(group, SecurityGroup)]
+        # Rules add up, so an open group here would undo a shared one that restricts egress.
+        restricted = settings.restrict_egress or any(group._firewall.restrict_egress for group in shared)
+        return self._put_behind(Firewall(self._site, self._name, restrict_egress=restricted))
+
+    def _put_behind(self, firewall: Firewall) -> Firewall:
+        secured = [key for key, port in self._ports.items() if port.secured]
+        if not secured:
+            raise self._site.refusal(
+                "none of its ports is secured, so rules would do nothing", "drop secured=False"
+            )
+        self._group_ids.append(firewall.group.id)
+        for key, ports in self._parts.ports.items():
+            for port in ports.resources if key in secured else ():
+                port.update("security_group_ids", self._group_ids)
+        return firewall
+
+    def _declare(
+        self,
+        members: Sequence[Member],
+        *,
+        intent: Mapping[str, str],
+        single: bool,
+        absent: Sequence[Member] = (),
+    ) -> None:
+        """Declare everything for these members, and only ports for the absent ones."""
+        site, settings, parts = self._site, self._settings, self._parts
+        data_volumes = checks.mapping(site, "data_volumes", settings.data_volumes, Volume)
+        groups = {member: self._group_for(member) for member in members}
+        # `-target` pulls in whole resources, so whatever is replaced with a server must stand alone.
+        stands_alone = any(groups.values()) or settings.root_volume is not None or bool(data_volumes)
+        lasting: Shape = "single" if single else "together"
+        replaceable: Shape = "apart" if stands_alone and not single else lasting
+
+        if any(port.secured for port in self._ports.values()) and (
+            settings.restrict_egress or not self._group_ids
+        ):
+            _ = self._firewall  # a port with no group would get the project's default one
+        declare_ports(parts, [*members, *absent], self._ports, self._group_ids, lasting)
+        declare_floating_ips(parts, members, settings.floating_ip, lasting)
+        volumes.declare_data_volumes(parts, members, data_volumes, lasting)
+
+        common, disks = self._common_arguments(), self._boot_disks(members, replaceable)
+        rows = {
+            member: common | disks[member] | self._own_arguments(member, groups[member], intent, replaceable)
+            for member in members
+        }
+        servers = parts.servers = Batch(
+            site, "compute_instance_v2", rows, shape=replaceable, reshapes=not single
+        )
+        for member, group in groups.items():
+            if group:
+                group.join(servers.resource(member), member.zone)
+        for server in servers.resources:
+            parts.links[MAIN].await_route(server)  # cloud-init needs the way out at first boot
+            await_aggregates(server)
+        volumes.attach_data_volumes(parts, members, servers, replaceable)
+
+    def _group_for(self, member: Member) -> Membership | None:
+        group = value_for(member, self._settings.server_group)
+        if group is None:
+            return None
+        membership = membership_of(self._site, group)
+        membership.admit(self._site, member.zone)
+        return membership
+
+    def _common_arguments(self) -> dict[str, Any]:
+        site, settings = self._site, self._settings
+        key_pair = settings.key_pair.name if isinstance(settings.key_pair, KeyPair) else settings.key_pair
+        return {
+            "key_pair": None if key_pair is None else checks.text(site, "key_pair", key_pair),
+            "tags": limits.tags(site, settings.tags) or None,
+            "config_drive": checks.flag(site, "config_drive", settings.config_drive) or None,
+        }
+
+    def _own_arguments(
+        self, member: Member, group: Membership | None, intent: Mapping[str, str], shape: Shape
+    ) -> dict[str, Any]:
+        site, settings = self._site, self._settings
+        flavor: HasId | str = value_for(member, settings.flavor)
+        return self._source("flavor", flavor) | {
+            "name": member.server_name,
+            "availability_zone": member.zone,
+            "network": [{"port": ports.id_for(member, shape)} for ports in self._parts.ports.values()],
+            "scheduler_hints": [{"group": group.id}] if group else None,
+            "user_data": limits.user_data(site, value_for(member, settings.user_data)),
+            "metadata": limits.metadata(site, value_for(member, settings.metadata)) | dict(intent),
+        }
+
+    def _boot_disks(self, members: Sequence[Member], shape: Shape) -> dict[Member, dict[str, Any]]:
+        """A server with a boot volume names no image itself: that would be a diff on every plan."""
+        site, settings = self._site, self._settings
+        images: dict[Member, HasId | str] = {member: value_for(member, settings.image) for member in members}
+        if settings.root_volume is None:
+            return {member: self._source("image", image) for member, image in images.items()}
+        volume = checks.instance(site, "root_volume", settings.root_volume, Volume)
+        image_ids = {member: id_of(site, "image", image) for member, image in images.items()}
+        roots = volumes.declare_root_volumes(site, image_ids, volume, shape)
+        # Terraform owns the volume, so Nova must not delete it with the server.
+        disk = {
+            "source_type": "volume",
+            "destination_type": "volume",
+            "boot_index": 0,
+            "delete_on_termination": False,
+        }
+        return {
+            member: {"block_device": [disk | {"uuid": roots.id_for(member, shape)}]} for member in members
+        }
+
+    def _source(self, kind: Literal["flavor", "image"], given: HasId | str) -> dict[str, Any]:
+        """The arguments that name a flavor or an image."""
+        if not isinstance(given, str | Construct):
+            raise self._site.refusal(f"{kind} is {given!r}", "give its name or id as text")
+        if (kind, given) not in self._sources:
+            if isinstance(given, str):
+                name, id = name_or_id(self, checks.text(self._site, kind, given))
+            else:
+                name, id = None, id_of(self._site, kind, given)
+            self._sources[kind, given] = {f"{kind}_name": name, f"{kind}_id": id}
+        return self._sources[kind, given]

@@ -1,0 +1,71 @@
+"""What a port is plugged into, whether this stack makes it or finds it."""
+
+from collections.abc import Callable, Sequence
+
+from attrs import Factory, define
+
+from hostspread.provider import Resource, Site, checks, find_name, is_token
+
+from . import wiring
+from .addresses import Address, Cidr, read_address
+
+
+@define(kw_only=True)
+class Link:
+    """A subnet, or a whole network whose subnets Neutron picks from."""
+
+    description: str
+    network_id: str
+    subnet_id: str | None = None
+    cidr_text: Callable[[], str] | None = None
+    cidr: Cidr | None = None
+    """Known only for a subnet that is declared here."""
+    external_network: str | None = None
+    """The name of the network that its router leads to, where that is known."""
+    dead_end: str | None = None
+    """Why it surely has no route out."""
+    taken: dict[Address, str] = Factory(dict)
+
+    def reserve(self, site: Site, text: str, user: str) -> None:
+        """Check a fixed address, and keep it from being given twice."""
+        if address := read_address(site, "address", text, within=self.cidr):
+            if address in self.taken:
+                raise site.refusal(
+                    f"address {text} is already that of {self.taken[address]}", f"give {user} one of its own"
+                )
+            self.taken[address] = user
+
+    def plug(self, port: Resource) -> None:
+        if self.subnet_id is None:  # a port that names its subnet waits for it anyway
+            wiring.needs_subnets(port, network_id=self.network_id)
+
+    def await_route(self, resource: Resource) -> None:
+        wiring.needs_route(resource, subnet_id=self.subnet_id)
+
+    def floating_networks(self, site: Site, floating_ip: bool | str | Sequence[str]) -> list[str]:
+        """The names of the networks to take floating IPs from."""
+        if floating_ip is False:
+            return []
+        if self.cidr and self.cidr.version == 6:
+            raise site.refusal(
+                f"floating_ip is set, but {self.description} is IPv6 and floating IPs are IPv4",
+                "leave it out: IPv6 addresses are routed as they are",
+            )
+        if self.dead_end:
+            raise site.refusal(
+                f"floating_ip is set, but {self.description} has no route out: {self.dead_end}",
+                'give the subnet router=Router(…, external_network="public"), or leave floating_ip out',
+            )
+        if floating_ip is True:
+            if self.external_network is None:
+                raise site.refusal(
+                    f"floating_ip is True, but the route out of {self.description} is not declared here",
+                    'name the external network that its router leads to, as in floating_ip="public"',
+                )
+            return [self.external_network]
+        given = checks.texts(
+            site, "floating_ip", [floating_ip] if isinstance(floating_ip, str) else floating_ip
+        )
+        if len(given) > 1 and any(map(is_token, given)):
+            raise site.refusal("several floating IPs include a token", "name each network in plain text")
+        return [find_name(site.scope, "network", network) for network in given]

@@ -1,0 +1,36 @@
+"""A Neutron router."""
+
+from constructs import Construct
+
+from hostspread.provider import Component, Element, Resource, checks, find_id, find_name
+
+
+class Router(Component):
+    """Joins the subnets that name it to each other, and to an external network.
+
+    Args:
+        external_network: The name or id of the network that leads out, and that floating IPs come from.
+            Left out, the router has no gateway.
+        name: Its name in the cloud. Left out, the stack's name and the ids make one.
+    """
+
+    def __init__(
+        self, scope: Construct, id: str, *, external_network: str | None = None, name: str | None = None
+    ) -> None:
+        super().__init__(scope, id)
+        arguments = {"name": checks.name(self._site, name)}
+        self._external_network = None
+        if external_network is not None:
+            checks.text(self._site, "external_network", external_network)
+            arguments["external_network_id"] = find_id(self, "network", external_network)
+            self._external_network = find_name(self, "network", external_network)
+        self._router = Resource(self, "networking_router_v2", arguments)
+
+    @property
+    def id(self) -> str:
+        return self._router.id
+
+    @property
+    def resource(self) -> Element:
+        """The typed `NetworkingRouterV2` beneath."""
+        return self._router.element

@@ -1,0 +1,189 @@
+"""A Neutron subnet, and the other things that a port can be plugged into."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Literal, Protocol, runtime_checkable
+
+from constructs import Construct
+
+from hostspread.provider import (
+    Component,
+    Element,
+    HasId,
+    Resource,
+    Site,
+    checks,
+    expression,
+    find,
+    id_of,
+    quote,
+)
+
+from . import wiring
+from .addresses import Cidr, read_address, read_cidr
+from .link import Link
+from .network import ExistingNetwork, Network
+from .router import Router
+
+Ipv6Mode = Literal["slaac", "dhcpv6-stateful", "dhcpv6-stateless"]
+
+
+class Subnet(Component):
+    """A range of IPv4 or IPv6 addresses on a network, with DHCP.
+
+    Args:
+        network: A `Network`, or the name or id of one.
+        cidr: The range, such as `"10.0.0.0/24"`. Changing it replaces the subnet.
+        router: A `Router`, or the name or id of one, to join. Left out, nothing leads off the subnet.
+        gateway: `True` for the range's first address, another address, or `False` for no gateway.
+        dns_nameservers: Left out, servers get the cloud's own resolvers.
+        allocation_pools: Pairs of first and last address to hand out. Left out, the whole range is used.
+        ipv6_mode: How IPv6 servers learn their addresses. Left out, Neutron hands them out by DHCPv6, and
+            another router must announce the prefix.
+        name: Its name in the cloud. Left out, the stack's name and the ids make one.
+    """
+
+    def __init__(
+        self,
+        scope: Construct,
+        id: str,
+        *,
+        network: Network | HasId | str,
+        cidr: str,
+        router: Router | HasId | str | None = None,
+        gateway: bool | str = True,
+        dns_nameservers: Sequence[str] = (),
+        allocation_pools: Sequence[tuple[str, str]] = (),
+        ipv6_mode: Ipv6Mode | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(scope, id)
+        site = self._site
+        network_id, known = id_of(site, "network", network), read_cidr(site, "cidr", cidr)
+        self.cidr = str(known or cidr)
+        self._link = link = Link(
+            description=f"subnet {site.place}", network_id=network_id, cidr=known, cidr_text=lambda: self.cidr
+        )
+        if isinstance(gateway, str):
+            link.reserve(site, gateway, "the gateway")
+        elif checks.flag(site, "gateway", gateway) and known and known.version == 4 and known.prefixlen < 31:
+            link.taken[known[1]] = "the gateway"
+        if router is not None and gateway is False:
+            raise site.refusal(
+                "it has a router but no gateway", "drop gateway=False: that is the router's address"
+            )
+        nameservers = checks.texts(site, "dns_nameservers", dns_nameservers)
+        for nameserver in nameservers:
+            read_address(site, "name server", nameserver)
+        if known:
+            _check_range(site, network_id, known, ipv6_mode)
+
+        arguments = {
+            "name": checks.name(site, name),
+            "network_id": network_id,
+            "cidr": self.cidr,
+            "ip_version": known.version if known else expression(f'(can(regex(":", {quote(cidr)})) ? 6 : 4)'),
+            "gateway_ip": gateway if isinstance(gateway, str) else None,
+            "no_gateway": gateway is False or None,
+            "dns_nameservers": nameservers or None,
+            "allocation_pool": _pools(site, link, allocation_pools) or None,
+            "ipv6_address_mode": ipv6_mode,
+            "ipv6_ra_mode": ipv6_mode,
+        }
+        self._subnet = Resource(self, "networking_subnet_v2", arguments)
+        link.subnet_id = self.id
+        wiring.subnet_added(self._subnet, network_id=network_id)
+        self._join(router)
+
+    def _join(self, router: Router | HasId | str | None) -> None:
+        if router is None:
+            self._link.dead_end = "it has no router"
+            return
+        arguments = {"router_id": id_of(self._site, "router", router), "subnet_id": self.id}
+        wiring.interface_added(Resource(self, "networking_router_interface_v2", arguments), subnet_id=self.id)
+        if isinstance(router, Router):
+            self._link.external_network = router._external_network
+            self._link.dead_end = None if router._external_network else "its router has no external_network"
+
+    @property
+    def id(self) -> str:
+        return self._subnet.id
+
+    @property
+    def resource(self) -> Element:
+        """The typed `NetworkingSubnetV2` beneath."""
+        return self._subnet.element
+
+
+def _check_range(site: Site, network_id: str, cidr: Cidr, ipv6_mode: Ipv6Mode | None) -> None:
+    if cidr.max_prefixlen - cidr.prefixlen < 2 or cidr.prefixlen == 0:
+        raise site.refusal(
+            f"Neutron cannot serve DHCP on {cidr}", "use a range such as a /24, or a /64 for IPv6"
+        )
+    if ipv6_mode is not None:
+        checks.choice(site, "ipv6_mode", ipv6_mode, ["slaac", "dhcpv6-stateful", "dhcpv6-stateless"])
+        if cidr.version == 4 or (ipv6_mode != "dhcpv6-stateful" and cidr.prefixlen != 64):
+            raise site.refusal(
+                f"ipv6_mode {ipv6_mode!r} does not suit {cidr}", "use an IPv6 /64, or leave it out"
+            )
+    neighbours: dict[Cidr, str] = site.ledger.shared(("cidrs", network_id), dict)
+    for other, place in neighbours.items():
+        if other.overlaps(cidr):
+            raise site.refusal(
+                f"{cidr} overlaps {other} of {place}, on the same network", "choose another range"
+            )
+    neighbours[cidr] = site.place
+
+
+def _pools(site: Site, link: Link, pools: Sequence[tuple[str, str]]) -> list[dict[str, str]]:
+    spans = []
+    for pool in checks.listed(site, "allocation_pools", pools):
+        if not isinstance(pool, tuple | list) or len(pool) != 2:
+            raise site.refusal(
+                f"allocation pool {pool!r} is not a pair", 'write [("10.0.0.10", "10.0.0.200")]'
+            )
+        first, last = (read_address(site, "allocation pool bound", end, within=link.cidr) for end in pool)
+        if first and last:
+            if int(first) > int(last):
+                raise site.refusal(f"allocation pool {first} to {last} runs backwards", "swap its two ends")
+            spans.append((int(first), int(last), f"allocation pool {first} to {last}"))
+    spans += [(int(address), int(address), f"the gateway, {address}") for address in link.taken]
+    for (_, end, one), (start, _, other) in pairwise(sorted(spans)):
+        if start <= end:
+            raise site.refusal(f"{one} overlaps {other}", "keep pools apart from each other and the gateway")
+    return [{"start": start, "end": end} for start, end in pools]
+
+
+@runtime_checkable
+class TypedSubnet(Protocol):
+    """A subnet resource or data source of the generated bindings."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def network_id(self) -> str: ...
+    @property
+    def cidr(self) -> str: ...
+
+
+Pluggable = Subnet | Network | ExistingNetwork | TypedSubnet | str
+
+
+def link_to(site: Site, target: Pluggable) -> Link:
+    if isinstance(target, Subnet):
+        return target._link
+    if isinstance(target, Network | ExistingNetwork):
+        return site.ledger.shared(
+            (Link, target.id), lambda: Link(description="its network", network_id=target.id)
+        )
+    if isinstance(target, str):
+        found = find(site.scope, "subnet", checks.text(site, "subnet", target))
+        id, network_id, cidr_text = found.id, found.ref("network_id"), lambda: found.ref("cidr")
+    elif isinstance(target, TypedSubnet):
+        id, network_id, cidr_text = target.id, target.network_id, lambda: target.cidr
+    else:
+        raise site.refusal(
+            f"subnet is of type {type(target).__name__}", "give a Subnet, a Network, or a subnet's name or id"
+        )
+    link = Link(description="its subnet", network_id=network_id, subnet_id=id, cidr_text=cidr_text)
+    return site.ledger.shared((Link, id), lambda: link)

@@ -1,0 +1,1 @@
+"""One short file for each topology. Copy one as the start of your own."""
