@@ -18,6 +18,10 @@ COLOURS = {"error": "bold red", "warning": "bold yellow", "info": "bold cyan"}  
 def add_arguments(parser: ArgumentParser) -> None:
     """Add `--format` and `--waive`, which `report` reads."""
     parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+    add_waivers(parser)
+
+
+def add_waivers(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--waive",
         nargs=2,
