@@ -1,0 +1,71 @@
+"""The map for a terminal. Colour only repeats what the text says."""
+
+from collections.abc import Iterator
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+from rich.panel import Panel
+from rich.table import Column, Table
+from rich.text import Text
+
+from hostspread.cli.maps.layout import Cell, Host, Map, Member
+from hostspread.cli.report import printable
+
+POOL_COLOURS = ("dodger_blue1", "medium_purple1", "dark_cyan", "hot_pink", "chartreuse3", "light_salmon3")
+TONES = {"good": "green", "warning": "yellow", "error": "bold red", "plain": ""}
+HEADINGS = ("Pool", "Policy", "Up", "Needs", "Host lost", "Zone lost")
+_FRAME = 5  # a panel's border and padding, and the gap after it
+
+
+def draw(layout: Map, console: Console) -> None:
+    zones = [(zone, list(_lines(hosts))) for zone, hosts in layout.zones.items()]
+    widths = [max(cell_len(zone) + 2, *(line.cell_len for line in lines)) for zone, lines in zones]
+    width = min(max(widths, default=0) + _FRAME, console.width)
+    across = max(console.width // max(width, 1), 1)
+    for start in range(0, len(zones), across):
+        row = zones[start : start + across]
+        height = max(len(lines) for _, lines in row)
+        grid = Table.grid(padding=(0, 1, 0, 0))
+        grid.add_row(*(_panel(zone, lines + [Text()] * (height - len(lines)), width) for zone, lines in row))
+        console.print(grid)
+    if layout.pools:
+        columns = [
+            Column(heading, overflow="fold", no_wrap=heading not in HEADINGS[:2]) for heading in HEADINGS
+        ]
+        table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
+        for pool in layout.pools:
+            name, *cells = map(_cell, pool.cells)
+            table.add_row(Text.assemble(("● ", _colour(pool.colour)), name), *cells)
+        console.print("", table)
+    if zones:
+        console.print()
+
+
+def _panel(zone: str, lines: list[Text], width: int) -> Panel:
+    title = Text(printable(zone), "bold not dim")
+    return Panel(Text("\n").join(lines), title=title, title_align="left", width=width - 1, border_style="dim")
+
+
+def _lines(hosts: list[Host]) -> Iterator[Text]:
+    for host in hosts:
+        if host.real:
+            yield Text(f"host {printable(host.label)}", "dim")
+        yield from map(_member, host.members)
+        yield from (Text(f" ! {note.text}", TONES[note.tone]) for note in host.notes)
+
+
+def _member(member: Member) -> Text:
+    server = member.server
+    line = Text.assemble((" ● " if server.up else " ○ ", _colour(member.colour)), printable(server.name))
+    if server.status != "ACTIVE":
+        line.append(f" {printable(server.status)}", TONES["error" if server.status == "ERROR" else "warning"])
+    return line
+
+
+def _cell(cell: Cell) -> Text:
+    return Text(printable(cell.text), TONES[cell.tone])
+
+
+def _colour(colour: int | None) -> str:
+    return "grey58" if colour is None else POOL_COLOURS[colour % len(POOL_COLOURS)]

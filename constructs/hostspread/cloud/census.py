@@ -1,0 +1,146 @@
+"""Reads a project's servers and groups from Nova: a request for each page, never one for each server."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, cast
+
+from hostspread.findings import InputError
+from hostspread.placement.census import UNKNOWN, Census, LiveGroup, LiveServer
+from hostspread.placement.disruption import MISSING, Disruption
+from hostspread.placement.intent import STACK, Intent
+
+if TYPE_CHECKING:
+    from openstack.connection import Connection
+
+HINTS_VERSION = (2, 100)
+"""The microversion that added scheduler hints to the list of servers, and the newest that is asked for."""
+
+_GOING_DOWN = {"deleting": "DELETING", "soft-deleting": "DELETING", "powering-off": "STOPPING"}
+
+
+class Nova:
+    """The compute API of one region: the connection's own unless another is named."""
+
+    def __init__(self, connection: "Connection", region: str | None = None) -> None:
+        config = connection.config
+        if region and region != config.get_region_name("compute"):
+            interface = config.get_interface("compute")
+            connection = type(connection)(session=connection.session, region_name=region, interface=interface)
+        self._api = cast(Any, connection.compute)
+        newest = self._api.get_endpoint_data().max_microversion
+        self._version = newest and min(newest, HINTS_VERSION)
+
+    def census(self) -> Census:
+        gaps: list[str] = []
+        servers = self._servers(gaps)
+        group_gaps: list[str] = []
+        groups = {group.id: group for group in self._groups(group_gaps)}
+        members = [member for group in groups.values() for member in group.members]
+        if not gaps and not servers.keys() >= set(members):  # perhaps created between the two lists
+            again = self._servers(gaps)
+            servers |= {member: again[member] for member in members if member in again}
+        unseen = {each: LiveServer(id=each, name=each, status=UNKNOWN) for each in members}
+        return Census(
+            servers=unseen | servers,
+            groups=groups,
+            gaps=(*gaps, *group_gaps),
+            shows_lost_groups=self._version == HINTS_VERSION and not group_gaps,
+        )
+
+    def server(self, server_id: str) -> LiveServer:
+        return _server(self._get(f"/servers/{server_id}")["server"])
+
+    def _servers(self, gaps: list[str]) -> dict[str, LiveServer]:
+        from keystoneauth1.exceptions import ClientException
+
+        page = self._get("/servers/detail")
+        records = list(page["servers"])
+        try:
+            # The link's own address is wrong behind some proxies, so only its presence is used.
+            while page["servers"] and any(link["rel"] == "next" for link in page.get("servers_links", ())):
+                page = self._get("/servers/detail", marker=records[-1]["id"])
+                records += page["servers"]
+        except ClientException as error:
+            gaps.append(f"the list of servers broke off after {len(records)}: {error}")
+        return {record["id"]: _server(record) for record in records}
+
+    def _groups(self, gaps: list[str]) -> Iterator[LiveGroup]:
+        from keystoneauth1.exceptions import ClientException
+
+        seen: set[str] = set()
+        try:
+            # Groups come with no link and the page size is the operator's, so read until nothing is new.
+            while page := self._get("/os-server-groups", offset=len(seen))["server_groups"]:
+                if seen.issuperset(ids := [record["id"] for record in page]):
+                    break
+                seen.update(ids)
+                yield from map(_group, page)
+        except ClientException as error:
+            gaps.append(f"the list of server groups broke off after {len(seen)}: {error}")
+
+    def _get(self, path: str, **query: object) -> Any:
+        return self._api.get(path, params=query, microversion=self._version, raise_exc=True).json()
+
+
+def project_name(connection: "Connection") -> str:
+    """The name in the token, as credentials may give only an id, or no project at all."""
+    access = cast(Any, connection.session.auth).get_access(connection.session)
+    return str(access.project_name or access.project_id)
+
+
+def with_statuses(disruption: Disruption, connection: "Connection") -> Disruption:
+    """Ask each region that a plan has servers in which of them are up."""
+    expected = [server for server in disruption.servers if server.id and server.status != MISSING]
+    census = Census()
+    for region in sorted({server.region for server in expected}):
+        census |= Nova(connection, region).census()
+    if census.gaps:
+        raise InputError.at(None, census.gaps[0], "try again when the cloud is well", rule="cloud-error")
+    if expected and not any(server.id in census.servers for server in expected):
+        summary = "these credentials see none of the plan's servers"
+        fix = "use credentials for the project that Terraform deploys to, or make a fresh plan"
+        raise InputError.at(None, summary, fix, rule="wrong-project")
+    return disruption.seen_in(census)
+
+
+def _server(record: Mapping[str, Any]) -> LiveServer:
+    """Only the id is sure to be there: a server in an unreachable cell comes with little else."""
+    metadata = record.get("metadata") or {}
+    addresses = [each for network in (record.get("addresses") or {}).values() for each in network]
+    floating = [each["addr"] for each in addresses if each.get("OS-EXT-IPS:type") == "floating"]
+    hinted = (record.get("scheduler_hints") or {}).get("group")
+    return LiveServer(
+        id=record["id"],
+        name=record.get("name") or record["id"],
+        status=_status(record),
+        host=record.get("hostId") or None,
+        host_name=record.get("OS-EXT-SRV-ATTR:host"),
+        zone=record.get("OS-EXT-AZ:availability_zone") or None,
+        stack=metadata.get(STACK),
+        intent=Intent.from_metadata(metadata),
+        asked_for_group=hinted[0] if hinted and isinstance(hinted, list) else hinted or None,
+        fault=(record.get("fault") or {}).get("message"),
+        fixed_ips=tuple(each["addr"] for each in addresses if each["addr"] not in floating),
+        floating_ips=tuple(floating),
+    )
+
+
+def _status(record: Mapping[str, Any]) -> str:
+    status: str = record.get("status") or UNKNOWN
+    if status != "ACTIVE":
+        return status
+    if record.get("host_status") == "DOWN":
+        return "HOST_DOWN"
+    if record.get("host_status") == UNKNOWN:
+        return UNKNOWN
+    return _GOING_DOWN.get(record.get("OS-EXT-STS:task_state") or "", status)
+
+
+def _group(record: Mapping[str, Any]) -> LiveGroup:
+    """Microversion 2.64 turned `policies` into `policy` and added `rules`."""
+    return LiveGroup(
+        id=record["id"],
+        name=record["name"],
+        policy=record.get("policy") or next(iter(record.get("policies") or ()), "none"),
+        max_server_per_host=int(record["rules"].get("max_server_per_host", 1)) if "rules" in record else None,
+        members=tuple(record.get("members") or ()),
+    )

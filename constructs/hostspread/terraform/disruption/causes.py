@@ -1,0 +1,119 @@
+"""Says why Terraform changes a resource. Every value that is shown passes through `shown`."""
+
+from collections.abc import Iterable, Iterator
+
+from hostspread.placement.disruption import CloudChange
+from hostspread.terraform.disruption.resources import Resources, before, is_destroyed
+from hostspread.terraform.plan import Change
+from hostspread.terraform.shapes import each
+
+_REASONS = {
+    "replace_because_tainted": "it is tainted",
+    "replace_by_request": "-replace asks for it",
+    "replace_by_triggers": "replace_triggered_by fires",
+    "delete_because_no_resource_config": "it is no longer in the configuration",
+    "delete_because_no_module": "its module is no longer in the configuration",
+    "delete_because_wrong_repetition": "its count or for_each was added or removed, with no moved block",
+    "delete_because_count_index": "count is lower",
+    "delete_because_each_key": "its key is no longer in for_each",
+    "delete_because_no_move_target": "it is moved to an address that is not in the configuration",
+}
+# No other value is ever shown, marked or not: user data and metadata hold secrets that nobody marked.
+_SHOWN = frozenset(
+    {"availability_zone", "cidr", "flavor_id", "flavor_name", "image_id", "image_name", "name", "power_state"}
+)
+_IMAGE_GONE = "Image not found"  # what the provider records for an image that it cannot read
+
+
+def shown(argument: str, value: object, *changes: Change) -> str | None:
+    """Quote a value, unless any of the changes marks its argument as sensitive."""
+    hidden = argument not in _SHOWN or any(change.is_sensitive(argument) for change in changes)
+    return repr(value) if value and isinstance(value, str) and not hidden else None
+
+
+def forcing(change: Change) -> list[str]:
+    """The arguments that force a replacement."""
+    paths = each(change.raw, "replace_paths", list, change.address)
+    return list(dict.fromkeys(path[0] for path in paths if path and isinstance(path[0], str)))
+
+
+def why_edited(change: Change, arguments: Iterable[str]) -> str:
+    return " and ".join(_edit(change, argument) for argument in arguments)
+
+
+def why_destroyed(change: Change, resources: Resources | None = None) -> str:
+    """With `resources`, a server's cause is followed to the group, port or volume that it comes from."""
+    if change.deposed:
+        return "an earlier replacement left it behind"
+    causes = [_REASONS[change.reason]] if change.reason in _REASONS else []
+    for argument in forcing(change):
+        sources = (
+            [each for each in resources.named_in(change, argument) if is_destroyed(each)] if resources else []
+        )
+        causes.append(_edit(change, argument) + "".join(f" ({what_befalls(each)})" for each in sources))
+    unexplained = "the plan destroys it" if change.action == "delete" else "the plan replaces it"
+    return " and ".join(causes) or unexplained
+
+
+def what_befalls(change: Change) -> str:
+    verb = "deleted" if change.action == "delete" else "replaced"
+    return f"{change.address} is {verb}: {why_destroyed(change)}"
+
+
+def _edit(change: Change, argument: str) -> str:
+    old, new = (shown(argument, side.get(argument), change) for side in (change.before, change.after))
+    if argument.startswith("flavor_") and change.before.get(argument) == "":
+        return f"{argument} names a flavor that is gone, and Nova cannot resize from one"
+    if change.is_unknown(argument) and argument in _SHOWN:
+        return f"{argument} is not known until apply"
+    return f"{argument} changes from {old} to {new}" if old and new else f"{argument} changes"
+
+
+def cloud_changes(change: Change, arguments: Iterable[str], resources: Resources) -> Iterator[CloudChange]:
+    """Find which of the arguments behind an outage differ through no edit of the code."""
+    drift = resources.drift.get(change.address)
+    for argument in arguments:
+        now = change.before.get(argument)
+        applied = drift.before.get(argument) if drift else now
+        if drift and applied != now and applied == change.after.get(argument):
+            yield _drifted(argument, applied, now, (change, drift))
+        elif applied == now and _is_gone(argument, now):  # an earlier refresh forgot what was applied
+            what = f"the {argument.partition('_')[0]} that the server was made from no longer exists"
+            yield CloudChange(what=what, fix="check that the code is meant to name another", certain=False)
+        elif argument == "image_id":
+            yield from _looked_up(change, drift, resources)
+
+
+def _is_gone(argument: str, value: object) -> bool:
+    return (argument, value) in (("flavor_name", ""), ("flavor_id", ""), ("image_name", _IMAGE_GONE))
+
+
+def _drifted(argument: str, applied: object, now: object, changes: tuple[Change, ...]) -> CloudChange:
+    old, new = (shown(argument, value, *changes) for value in (applied, now))
+    thing = " ".join(filter(None, ("the", argument.partition("_")[0], old)))
+    keep = f"keep the servers as they are with ignore_changes on {argument}"
+    if _is_gone(argument, now):
+        what = f"{thing} was retired: deleted, made again under a new id, or hidden from this project"
+        return CloudChange(what=what, fix=f"name its successor and roll that out, or {keep}")
+    if argument == "image_name":
+        what = f"{thing} was renamed, or the server was rebuilt by hand" + (
+            f": it is now {new}" if new else ""
+        )
+        return CloudChange(what=what, fix="use the image's new name, or its id, and nothing is rebuilt")
+    what = f"{argument} was changed outside Terraform" + (f", from {old} to {new}" if old and new else "")
+    return CloudChange(what=what, fix=f"make the code say what the cloud has, or {keep}")
+
+
+def _looked_up(change: Change, drift: Change | None, resources: Resources) -> Iterator[CloudChange]:
+    """A plan does not record what a data source found last time, so only a renamed image proves a change."""
+    for lookup in resources.of("data.openstack_images_image_v2"):
+        if lookup.after.get("id") != change.after.get("image_id") or not change.after.get("image_id"):
+            continue
+        name = lookup.after.get("name")
+        took_name = bool(
+            drift and drift.before.get("image_name") == name != before(change).text("image_name")
+        )
+        if took_name or lookup.after.get("most_recent"):
+            how = "finds another image under the same name" if took_name else "follows the newest image"
+            yield CloudChange(what=f"{lookup.address} {how}", fix="pin the image by id", certain=took_name)
+            return
