@@ -1,0 +1,15 @@
+"""The same servers declared twice, as `baseline` and `pool`. Each takes `COUNT OUTDIR [POLICY [ZONE…]]`."""
+
+import sys
+from pathlib import Path
+
+from benchmarks.measure import Command
+
+STACK = "cdktf.out/stacks/bench"
+
+
+def synthesis(app: str, folder: Path, count: int, *placement: str) -> Command:
+    """The command that writes an app's stack to `folder / STACK`, with its state in `folder`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    script = Path(__file__).with_name(f"{app}.py")
+    return Command([sys.executable, script, str(count), "cdktf.out", *placement], cwd=folder)
