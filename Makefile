@@ -5,7 +5,6 @@ PYTHON ?= python3
 WORKERS ?= 6
 
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.venv/bin:$(PATH)
-export PIPENV_IGNORE_VIRTUALENVS := 1
 
 BIN := .venv/bin
 SET_UP := @"$(PYTHON)" -m tools
@@ -38,7 +37,7 @@ lint:
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 lock:
 	$(SET_UP) programs
