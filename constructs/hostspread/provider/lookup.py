@@ -70,9 +70,10 @@ def find_id(
 
 def find_name(scope: Construct, kind: Kind, text: str, *, region: str | None = None) -> str:
     """The name of something given by name or id. A plain name is not looked up."""
-    return (
-        find(scope, kind, text, region=region).ref("name") if is_token(text) or is_id(scope, text) else text
-    )
+    if not (is_token(text) or is_id(scope, text)):
+        return text
+    # The schema does not mark `name` as computed, so under a mocked provider it is null.
+    return expression(f"coalesce({find(scope, kind, text, region=region).ref('name')}, {quote(text)})")
 
 
 def find(scope: Construct, kind: Kind, text: str, *, region: str | None = None) -> Resource:
