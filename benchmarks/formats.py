@@ -46,7 +46,7 @@ def time_manifests(folder: Path, runs: int) -> None:
 
 def time_corpus(folder: Path) -> None:
     """One run of each sample that must convert."""
-    seconds = defaultdict(dict[str, float])
+    seconds: dict[str, dict[str, float]] = defaultdict(dict)
     for entry in corpus_entries():
         if entry["core"] and not entry.get("placeholders"):
             command = hostspread("synth", *synth_arguments(entry), "-o", folder / "out")

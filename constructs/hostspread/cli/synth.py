@@ -1,11 +1,14 @@
 """`hostspread synth`: turns files into Terraform JSON, laid out as any CDKTF app's."""
 
 import os
+import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from hostspread.cli.report import print_findings, printable
+from hostspread.findings import InputError
 from hostspread.formats.inputs import Inputs
+from hostspread.formats.settings import stack_settings
 from hostspread.formats.synthesis import default_stack_name, synthesize
 
 
@@ -23,13 +26,15 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="a value that the files lack; repeatable",
     )
-    stack = parser.add_argument_group("the stack")
+    stack = parser.add_argument_group(
+        "the stack", "Also read from context.settings in ./cdktf.json, but for --name."
+    )
     stack.add_argument("--name", help="default: the file's name; for several files, their folder's")
     stack.add_argument("--os-cloud", metavar="CLOUD", help="an entry of clouds.yaml; default: OS_* at apply")
     stack.add_argument("--region", help="default: the cloud's own")
     stack.add_argument(
         "--terraform-cloud",
-        metavar="[HOST/]ORGANIZATION/WORKSPACE",
+        metavar="[HOST/]ORGANIZATION[/WORKSPACE]",
         help="keep the state there; default: a local file",
     )
     heat = parser.add_argument_group("Heat templates")
@@ -43,24 +48,24 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    inputs = Inputs.read(
-        arguments.files,
-        stack_name=default_stack_name(arguments.files) if arguments.name is None else arguments.name,
-        parameters=dict(arguments.parameter),
-        environments=arguments.environment,
-        root=arguments.root,
-        initial_size=arguments.initial_size,
-    )
     try:
-        written = synthesize(
-            inputs,
-            arguments.output or Path(os.environ.get("CDKTF_OUTDIR") or "cdktf.out"),
-            cloud=arguments.os_cloud,
-            region=arguments.region,
-            terraform_cloud=arguments.terraform_cloud,
+        inputs = Inputs.read(
+            arguments.files,
+            stack_name=default_stack_name(arguments.files) if arguments.name is None else arguments.name,
+            parameters=dict(arguments.parameter),
+            environments=arguments.environment,
+            root=arguments.root,
+            initial_size=arguments.initial_size,
         )
-    finally:
-        print_findings(inputs.problems.warnings, stderr=True)
+        settings = stack_settings(
+            cloud=arguments.os_cloud, region=arguments.region, terraform_cloud=arguments.terraform_cloud
+        )
+        output = arguments.output or Path(os.environ.get("CDKTF_OUTDIR") or "cdktf.out")
+        written = synthesize(inputs, settings, output)
+    except InputError as error:
+        print_findings(error.findings, stderr=True)
+        return 2
+    print_findings(inputs.problems.warnings, stderr=True)
     print(printable(f"Wrote {written}"))
     return 0
 
@@ -69,4 +74,6 @@ def _assignment(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not (name.strip() and equals):
         raise ArgumentTypeError("write it as NAME=VALUE")  # not quoted, as it may be a secret
+    if re.search(r"[\ud800-\udfff]", text):  # how Python keeps bytes that it cannot decode
+        raise ArgumentTypeError("it is not UTF-8 text")
     return name.strip(), value

@@ -4,6 +4,8 @@ The tree is built from libyaml's events, so a limit stops the parser as soon as 
 messages never quote the file, and neither do these: a broken line may hold a password.
 """
 
+import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,6 +23,7 @@ from hostspread.findings import InputError
 Steps = tuple[str | int, ...]
 
 _QUOTE_IT = "if this is text, put it in quotes"
+_ESCAPES = re.compile(r"\\\\|(?P<pair>\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
 
 
 def read_documents(path: FilePath) -> list[Node]:
@@ -39,16 +42,16 @@ def read_document(path: FilePath) -> Node:
 
 def parse_documents(text: str, file: str) -> list[Node]:
     """Like `read_documents`, for text that is already in memory. `file` names it in messages."""
-    builder = _Builder(text, file)
+    is_json = file.lower().endswith(".json")
+    builder = _Builder(_join_surrogates(text) if is_json else text, file)
     documents: list[Node] = []
     with builder.problems.gathered():
         try:
             documents = [document for document in builder.documents() if document.value is not None]
         except yaml.YAMLError as error:
-            if not file.lower().endswith(".json"):
-                raise _syntax_error(error, text, file) from None
-            # JSON is YAML but for surrogate pairs and very long keys, and its own parser words errors better.
-            documents = [_without_lines(parse_json(text, file), file)]
+            if is_json:
+                parse_json(text, file)  # raises a message that speaks of JSON
+            raise _syntax_error(error, text, file) from None
     builder.problems.raise_errors()
     return documents
 
@@ -57,11 +60,9 @@ def _line(event: Any) -> int:
     return int(event.start_mark.line) + 1
 
 
-def _without_lines(data: object, file: str) -> Node:
-    try:
-        return Node.of(data, file)
-    except RecursionError:
-        raise InputError.at(file, "values are nested too deeply", "flatten them", rule="too-deep") from None
+def _join_surrogates(text: str) -> str:
+    """JSON is YAML, but for the pair of escapes in which it writes a character such as an emoji."""
+    return _ESCAPES.sub(lambda found: json.loads(f'"{found[0]}"') if found["pair"] else found[0], text)
 
 
 def _syntax_error(error: yaml.YAMLError, text: str, file: str) -> InputError:

@@ -45,6 +45,6 @@ def built(
 
 
 def stack_name_of(scope: "Construct") -> str:
-    from cdktf import TerraformStack
+    from hostspread.provider import site_of
 
-    return TerraformStack.of(scope).node.id
+    return site_of(scope).ledger.stack_name

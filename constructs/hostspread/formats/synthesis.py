@@ -7,11 +7,14 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from hostspread.files import write_atomically
+from attrs import asdict
+
+from hostspread.files import read_text, write_atomically
 from hostspread.findings import InputError
 from hostspread.formats.conversion import built, checked
 from hostspread.formats.inputs import Inputs
 from hostspread.formats.recognition import TITLES, Format, recognise
+from hostspread.formats.settings import StackSettings
 
 
 def default_stack_name(files: Sequence[str]) -> str:
@@ -21,20 +24,14 @@ def default_stack_name(files: Sequence[str]) -> str:
     return re.sub(r"[^\w-]+", "-", name).strip("-") or "stack"
 
 
-def synthesize(
-    inputs: Inputs,
-    output: Path,
-    *,
-    cloud: str | None = None,
-    region: str | None = None,
-    terraform_cloud: str | None = None,
-) -> Path:
+def synthesize(inputs: Inputs, settings: StackSettings, output: Path) -> Path:
     """Write `stacks/NAME/cdk.tf.json` and `manifest.json` below `output`, and return the first.
 
     Nothing else there is touched: state, plug-ins and other stacks stay.
     """
     format = recognise(inputs.documents)
     _refuse_unusable_settings(inputs, format)
+    _refuse_foreign_manifest(output / "manifest.json")
     model = checked(import_module(f"hostspread.formats.{format}").read, inputs)
 
     from hostspread import OpenStackStack, TerraformCloud  # isort: skip - first, as it explains a missing Node
@@ -42,8 +39,14 @@ def synthesize(
 
     with TemporaryDirectory(prefix="hostspread-") as draft:
         app = App(outdir=draft, stack_traces=False)
-        backend = TerraformCloud(**_workspace(terraform_cloud)) if terraform_cloud else None
-        stack = OpenStackStack(app, inputs.stack_name, cloud=cloud, region=region, terraform_cloud=backend)
+        workspace = settings.terraform_cloud
+        stack = OpenStackStack(
+            app,
+            inputs.stack_name,
+            cloud=settings.cloud,
+            region=settings.region,
+            terraform_cloud=TerraformCloud(**asdict(workspace)) if workspace else None,
+        )
         built(import_module(f"hostspread.formats.{format}.construct").build, stack, model, inputs)
         app.synth()
         (configuration,) = (path.relative_to(draft) for path in Path(draft).glob("stacks/*/cdk.tf.json"))
@@ -52,12 +55,10 @@ def synthesize(
     return output / configuration
 
 
-def _workspace(setting: str) -> dict[str, str]:
-    parts = setting.split("/")
-    if len(parts) not in (2, 3) or not all(parts):
-        fix = "write ORGANIZATION/WORKSPACE, or HOST/ORGANIZATION/WORKSPACE"
-        raise InputError.at("--terraform-cloud", f"{setting!r} does not name a workspace", fix)
-    return dict(zip(("workspace", "organization", "hostname"), reversed(parts), strict=False))
+def _refuse_foreign_manifest(path: Path) -> None:
+    """The name is a common one, and the folder may be any that the user chose."""
+    if os.path.isfile(path) and not re.search(r'"stacks"\s*:', read_text(path)):  # noqa: PTH113
+        raise InputError.at(str(path), "this file is not CDKTF's, and would be replaced", "choose another -o")
 
 
 def _refuse_unusable_settings(inputs: Inputs, format: Format) -> None:
