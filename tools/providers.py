@@ -53,8 +53,12 @@ def write_mirror() -> None:
         )
         for namespace in NAMESPACES:
             addresses.append(f"{namespace}/{owner}/{name}")
-            folder = MIRROR / addresses[-1] / version / f"{sys.platform}_{machine}"
-            link(folder / f"terraform-provider-{name}_v{version}", binary)
+            # cdktf locks providers for linux_amd64 on every machine, so that one must be there too.
+            for target in {f"{sys.platform}_{machine}", "linux_amd64"}:
+                link(
+                    MIRROR / addresses[-1] / version / target / f"terraform-provider-{name}_v{version}",
+                    binary,
+                )
     (TOOLS / "terraformrc").write_text(
         f"""\
 disable_checkpoint = true
