@@ -8,6 +8,7 @@ from attrs import frozen
 from constructs import Construct
 
 from hostspread.network.security_group import Firewall, Protected, SecurityGroup
+from hostspread.placement.intent import GROUPED
 from hostspread.provider import HasId, checks, id_of, name_or_id
 
 from . import limits, volumes
@@ -140,13 +141,14 @@ class Servers(Protected):
     ) -> dict[str, Any]:
         site, settings = self._site, self._settings
         flavor: HasId | str = value_for(member, settings.flavor)
+        marks = {**intent, GROUPED: "true"} if group else dict(intent)
         return self._source("flavor", flavor) | {
             "name": member.server_name,
             "availability_zone": member.zone,
             "network": [{"port": ports.id_for(member, shape)} for ports in self._parts.ports.values()],
             "scheduler_hints": [{"group": group.id}] if group else None,
             "user_data": limits.user_data(site, value_for(member, settings.user_data)),
-            "metadata": limits.metadata(site, value_for(member, settings.metadata)) | dict(intent),
+            "metadata": limits.metadata(site, value_for(member, settings.metadata)) | marks,
         }
 
     def _boot_disks(self, members: Sequence[Member], shape: Shape) -> dict[Member, dict[str, Any]]:

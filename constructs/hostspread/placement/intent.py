@@ -11,6 +11,8 @@ from attrs import frozen
 
 PREFIX = "hostspread:"
 STACK, POOL, MIN_UP = (PREFIX + key for key in ("stack", "pool", "min_up"))
+GROUPED = PREFIX + "grouped"
+"""Marks a server that was put in a group. Nova keeps no trace of that once the group is deleted."""
 
 MinUp = int | Literal["majority"]
 
