@@ -21,6 +21,8 @@ from .network.traffic import all_traffic as all_traffic
 from .network.traffic import protocol as protocol
 from .network.traffic import tcp as tcp
 from .network.traffic import udp as udp
+from .patterns.kubernetes import KubernetesCluster as KubernetesCluster
+from .patterns.node_group import NodeGroup as NodeGroup
 from .provider import OpenStackStack as OpenStackStack
 from .provider import TerraformCloud as TerraformCloud
 from .provider import adopt as adopt

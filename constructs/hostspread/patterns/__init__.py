@@ -1,0 +1,1 @@
+"""Compositions of the constructs that several callers share."""
