@@ -4,8 +4,6 @@ PYTHON ?= python3
 # More than the cores, because lab tests spend most of their time waiting.
 WORKERS ?= 6
 
-export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.venv/bin:$(PATH)
-
 BIN := .venv/bin
 SET_UP := @"$(PYTHON)" -m tools
 BENCHMARKS ?= $(filter-out __init__ measure,$(basename $(notdir $(wildcard benchmarks/*.py))))

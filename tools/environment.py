@@ -25,7 +25,8 @@ def set_up() -> None:
         run(sys.executable, "-m", "venv", VENV)
         (VENV / "requirements.txt").write_text(pinned)
         pip = (VENV / "bin/python", "-m", "pip", "install", "--disable-pip-version-check", "--no-deps")
-        run(*pip, "--require-hashes", "--requirement", VENV / "requirements.txt")
+        # Reinstalling mends the scripts of a checkout that was moved.
+        run(*pip, "--force-reinstall", "--require-hashes", "--requirement", VENV / "requirements.txt")
         run(*pip, "--no-build-isolation", "--editable", ".")
 
     once("Installing the Python packages in .venv", VENV, pinned, make)
