@@ -165,7 +165,7 @@ def cinder(lab: Lab) -> Sections:
             "enabled_backends": lab.zones,
             "resource_query_filters_file": shipped("cinder", "resource_filters.json"),
             "storage_availability_zone": lab.zones[0],
-            "service_down_time": 600,
+            "service_down_time": 30 * 86400,  # back ends started in this process send no heartbeat
             "report_interval": 60,
             "glance_api_servers": lab.url("glance"),
             "verify_glance_signatures": "disabled",
