@@ -94,32 +94,32 @@ class _Builder:
                 yield self._node(event, (), None)
 
     def _node(self, event: Any, path: Steps, line: int | None) -> Node:
-        here = Node(None, self._file, line or _line(event), path)
+        line = line or _line(event)
         self._written += 1
-        self._hold_limits(here)
-        if isinstance(event, yaml.AliasEvent):
-            return self._alias(str(event.anchor), here)
+        self._hold_limits(line, len(path))
         if isinstance(event, yaml.ScalarEvent):
-            node = self._scalar(event, here)
+            node = self._scalar(event, path, line)
+        elif isinstance(event, yaml.AliasEvent):
+            return self._alias(str(event.anchor), Node(None, self._file, line, path))
         else:
-            if event.tag not in (None, "!", f"{CORE}map", f"{CORE}seq"):
-                self._refuse_tag(here)
             items = self._mapping(path) if isinstance(event, yaml.MappingStartEvent) else self._list(path)
-            node = Node(items, here.file, here.line, path)
+            node = Node(items, self._file, line, path)
+            if event.tag not in (None, "!", f"{CORE}map", f"{CORE}seq"):
+                self._refuse_tag(node)
         if event.anchor:
             self._anchors[event.anchor] = node
         return node
 
-    def _scalar(self, event: Any, here: Node) -> Node:
+    def _scalar(self, event: yaml.ScalarEvent, path: Steps, line: int) -> Node:
         try:
-            return Node(read_scalar(event), here.file, here.line, here.path, event.value)
+            return Node(read_scalar(event), self._file, line, path, event.value)
         except ValueError:
-            self._refuse_tag(here)
-            return here
+            self._refuse_tag(node := Node(None, self._file, line, path))
+            return node
 
-    def _refuse_tag(self, here: Node) -> None:
+    def _refuse_tag(self, node: Node) -> None:
         summary = "a value that starts with `!` is a YAML tag, and this one cannot be read"
-        self.problems.error(here, summary, f"remove the tag; {_QUOTE_IT}", rule="bad-syntax")
+        self.problems.error(node, summary, f"remove the tag; {_QUOTE_IT}", rule="bad-syntax")
 
     def _list(self, path: Steps) -> list[Node]:
         items: list[Node] = []
@@ -176,7 +176,7 @@ class _Builder:
     def _copy(self, node: Node, path: Steps, alias: Node) -> Node:
         """The same value at another path. It keeps its lines, as they are where it can be corrected."""
         self._aliased += 1 + len(node.spelling or "") // limits.ALIASED_TEXT_UNIT
-        self._hold_limits(alias, depth=len(path))
+        self._hold_limits(alias.line, len(path))
         value = node.value
         if isinstance(value, dict):
             self._aliased += sum(map(len, value)) // limits.ALIASED_TEXT_UNIT
@@ -185,13 +185,13 @@ class _Builder:
             value = [self._copy(item, (*path, n), alias) for n, item in enumerate(value)]
         return Node(value, node.file, node.line, path, node.spelling)
 
-    def _hold_limits(self, here: Node, depth: int = 0) -> None:
-        if (depth or len(here.path)) > limits.MAX_DEPTH:
+    def _hold_limits(self, line: int | None, depth: int) -> None:
+        if depth > limits.MAX_DEPTH:
             summary = f"values are nested deeper than the limit of {limits.MAX_DEPTH}"
-            raise evolve(here, path=()).error(summary, "flatten them", rule="too-deep")
+            raise InputError.at(f"{self._file}:{line}", summary, "flatten them", rule="too-deep")
         if self._written > limits.MAX_VALUES:
             summary = f"the file holds more than the limit of {limits.MAX_VALUES:,} values"
-            raise here.error(summary, "split it", rule="too-large")
+            raise InputError.at(f"{self._file}:{line}", summary, "split it", rule="too-large")
         if self._aliased > limits.MAX_ALIASED_VALUES:
             summary = f"aliases copy more than the limit of {limits.MAX_ALIASED_VALUES:,} values"
-            raise here.error(summary, "use fewer aliases within aliases", rule="too-large")
+            raise InputError.at(f"{self._file}:{line}", summary, "use fewer aliases", rule="too-large")

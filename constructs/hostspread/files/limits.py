@@ -8,7 +8,7 @@ MAX_JSON_BYTES = 1024 * MIB
 """One plan or configuration."""
 MAX_DEPTH = 100
 """Lists and mappings within each other."""
-MAX_VALUES = 1_000_000
+MAX_VALUES = 500_000
 """Values written in one YAML file."""
 MAX_ALIASED_VALUES = 200_000
 """Values that the aliases of one YAML file copy. Text counts once more for each `ALIASED_TEXT_UNIT`."""
