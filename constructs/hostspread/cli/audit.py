@@ -17,19 +17,24 @@ from hostspread.placement.audit import audit
 from hostspread.placement.census import Census
 from hostspread.placement.standing import Standing, standings
 from hostspread.placement.waivers import Waiver, waive
+from hostspread.terraform.state import read_grouped
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     connection.add_arguments(parser)
     parser.add_argument("--stack", metavar="NAME", help="look at one stack; default: the whole project")
     parser.add_argument("--html", metavar="FILE", help="also write the audit as a self-contained web page")
+    parser.add_argument(
+        "--state", metavar="FILE", help="`terraform show -json` output: it tells which servers had a group"
+    )
     needs.add_arguments(parser)
     report.add_arguments(parser)
 
 
 def run(arguments: Namespace) -> int:
+    grouped = read_grouped(arguments.state) if arguments.state else set()
     with connection.connect(arguments.os_cloud) as cloud:
-        census = Nova(cloud).census()
+        census = Nova(cloud).census().with_grouped(grouped)
         project = project_name(cloud) if arguments.html else None
     if arguments.stack is not None:
         census = _of_stack(census, arguments.stack)

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any, cast
 from hostspread.findings import InputError
 from hostspread.placement.census import UNKNOWN, Census, LiveGroup, LiveServer
 from hostspread.placement.disruption import MISSING, Disruption
-from hostspread.placement.intent import STACK, Intent
+from hostspread.placement.intent import GROUPED, STACK, Intent
 
 if TYPE_CHECKING:
     from openstack.connection import Connection
 
-HINTS_VERSION = (2, 100)
-"""The microversion that added scheduler hints to the list of servers, and the newest that is asked for."""
+NEWEST_VERSION = (2, 69)
+"""The newest microversion that is asked for. It lists the servers of a cell that does not answer."""
 
 _GOING_DOWN = {"deleting": "DELETING", "soft-deleting": "DELETING", "powering-off": "STOPPING"}
 
@@ -27,24 +27,18 @@ class Nova:
             connection = type(connection)(session=connection.session, region_name=region, interface=interface)
         self._api = cast(Any, connection.compute)
         newest = self._api.get_endpoint_data().max_microversion
-        self._version = newest and min(newest, HINTS_VERSION)
+        self._version = newest and min(newest, NEWEST_VERSION)
 
     def census(self) -> Census:
         gaps: list[str] = []
         servers = self._servers(gaps)
-        group_gaps: list[str] = []
-        groups = {group.id: group for group in self._groups(group_gaps)}
+        groups = {group.id: group for group in self._groups(gaps)}
         members = [member for group in groups.values() for member in group.members]
         if not gaps and not servers.keys() >= set(members):  # perhaps created between the two lists
             again = self._servers(gaps)
             servers |= {member: again[member] for member in members if member in again}
         unseen = {each: LiveServer(id=each, name=each, status=UNKNOWN) for each in members}
-        return Census(
-            servers=unseen | servers,
-            groups=groups,
-            gaps=(*gaps, *group_gaps),
-            shows_lost_groups=self._version == HINTS_VERSION and not group_gaps,
-        )
+        return Census(servers=unseen | servers, groups=groups, gaps=tuple(gaps))
 
     def server(self, server_id: str) -> LiveServer:
         return _server(self._get(f"/servers/{server_id}")["server"])
@@ -107,7 +101,6 @@ def _server(record: Mapping[str, Any]) -> LiveServer:
     metadata = record.get("metadata") or {}
     addresses = [each for network in (record.get("addresses") or {}).values() for each in network]
     floating = [each["addr"] for each in addresses if each.get("OS-EXT-IPS:type") == "floating"]
-    hinted = (record.get("scheduler_hints") or {}).get("group")
     return LiveServer(
         id=record["id"],
         name=record.get("name") or record["id"],
@@ -117,7 +110,7 @@ def _server(record: Mapping[str, Any]) -> LiveServer:
         zone=record.get("OS-EXT-AZ:availability_zone") or None,
         stack=metadata.get(STACK),
         intent=Intent.from_metadata(metadata),
-        asked_for_group=hinted[0] if hinted and isinstance(hinted, list) else hinted or None,
+        grouped=GROUPED in metadata,
         fault=(record.get("fault") or {}).get("message"),
         fixed_ips=tuple(each["addr"] for each in addresses if each["addr"] not in floating),
         floating_ips=tuple(floating),

@@ -78,22 +78,14 @@ def _health(server: LiveServer, is_member: bool) -> Iterator[Finding]:
 
 
 def _lost_groups(census: Census) -> Iterator[Finding]:
-    if not census.shows_lost_groups:
-        if census.servers and not census.gaps:
-            summary = "servers whose group was deleted cannot be found: that takes compute API 2.100"
-            fix = "check that every pool that should have a policy shows one"
-            yield Finding(rule="lost-groups-unknown", severity="info", summary=summary, fix=fix)
-        return
-    orphans = defaultdict(list)
-    for server in census.servers.values():
-        if server.asked_for_group and server.asked_for_group not in census.groups:
-            orphans[server.asked_for_group].append(server)
-    for group, servers in orphans.items():
+    members = {member for group in census.groups.values() for member in group.members}
+    settled = [server for server in census.servers.values() if server.status != "BUILD"]
+    orphans = [server for server in settled if server.grouped and server.id not in members]
+    if orphans and not census.gaps:
         yield Finding(
             rule="group-gone",
             severity="warning",
-            summary=f"the server group of {_names(servers)} was deleted, so no policy guards their next move",
-            place=f"group {group}",
+            summary=f"the server group of {_names(orphans)} was deleted, so no policy guards their next move",
             fix="a server joins a group only when it is created: make a new one and replace them in turn",
         )
 
@@ -101,7 +93,7 @@ def _lost_groups(census: Census) -> Iterator[Finding]:
 def _survival(standing: Standing) -> Iterator[Finding]:
     cohort, size, needed = standing.cohort, len(standing.servers), standing.needed
     place = str(cohort)
-    if standing.up + standing.unknown < needed:
+    if standing.up < needed and not standing.unknown:
         yield Finding(
             rule="below-minimum",
             severity="error",
@@ -141,12 +133,12 @@ def _loss(kind: str, loss: Loss | None) -> str:
 def _partial(census: Census) -> Iterator[Finding]:
     if census.complete:
         return
-    unseen = [server for server in census.servers.values() if server.status == UNKNOWN]
+    unseen = [f"the status or host of {_names(census.unseen)} is unknown"] if census.unseen else []
     yield Finding(
         rule="partial-audit",
         severity="error",
         summary="this audit is partial: the cloud did not answer for everything",
-        details=(*census.gaps, *([f"nothing is known of {_names(unseen)}"] if unseen else [])),
+        details=(*census.gaps, *unseen),
         fix="run it again; if it stays partial, tell the operator that a cell or a host may be unreachable",
     )
 

@@ -1,6 +1,8 @@
 """A project's servers and server groups, as Nova reports them now."""
 
-from attrs import field, frozen
+from collections.abc import Set
+
+from attrs import evolve, field, frozen
 
 from hostspread.placement.intent import Intent
 
@@ -24,8 +26,8 @@ class LiveServer:
     zone: str | None = None
     stack: str | None = None
     intent: Intent | None = None
-    asked_for_group: str | None = None
-    """The group in the scheduler hint that it was created with."""
+    grouped: bool = False
+    """Whether it is known to have been put in a group."""
     fault: str | None = None
     fixed_ips: tuple[str, ...] = ()
     floating_ips: tuple[str, ...] = ()
@@ -56,12 +58,17 @@ class Census:
     groups: dict[str, LiveGroup] = field(factory=dict)
     gaps: tuple[str, ...] = ()
     """What could not be read."""
-    shows_lost_groups: bool = True
-    """Whether a hint that names no known group means that the group was deleted."""
 
     @property
     def complete(self) -> bool:
-        return not self.gaps and all(server.status != UNKNOWN for server in self.servers.values())
+        return not self.gaps and not self.unseen
+
+    @property
+    def unseen(self) -> list[LiveServer]:
+        """The servers of which Nova does not say whether they run, or where."""
+        return [
+            each for each in self.servers.values() if each.status == UNKNOWN or (each.up and not each.host)
+        ]
 
     def members(self, group: LiveGroup) -> list[LiveServer]:
         return [self.servers[member] for member in group.members]
@@ -71,8 +78,11 @@ class Census:
             servers=self.servers | other.servers,
             groups=self.groups | other.groups,
             gaps=self.gaps + other.gaps,
-            shows_lost_groups=self.shows_lost_groups and other.shows_lost_groups,
         )
+
+    def with_grouped(self, ids: Set[str]) -> "Census":
+        marked = {key: evolve(self.servers[key], grouped=True) for key in ids & self.servers.keys()}
+        return evolve(self, servers=self.servers | marked)
 
     def of_stack(self, stack: str) -> "Census":
         """Keep one stack's servers, their groups, and whatever else is in those groups."""
@@ -80,6 +90,4 @@ class Census:
         groups = {key: group for key, group in self.groups.items() if own.intersection(group.members)}
         kept = own.union(*(group.members for group in groups.values()))
         servers = {key: server for key, server in self.servers.items() if key in kept}
-        return Census(
-            servers=servers, groups=groups, gaps=self.gaps, shows_lost_groups=self.shows_lost_groups
-        )
+        return Census(servers=servers, groups=groups, gaps=self.gaps)

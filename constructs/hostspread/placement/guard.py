@@ -163,7 +163,8 @@ def _may_go(server: PlannedServer, terms: Terms) -> bool:
 def _too_few(tally: Tally) -> Finding:
     name, spare = tally.cohort.name, sum(member.up for member in tally.members) - tally.needed
     if all(member.deleted for member in tally.members if member.outages):
-        fix = f"remove fewer at a time, or pass --allow-destroy {quote(name)} if this teardown is meant"
+        allow = f"pass --allow-destroy {quote(name)}"
+        fix = f"remove fewer, or add a moved block for a rename; for a teardown, {allow}"
     elif spare > 0:
         fix = f"change at most {spare} at a time: `hostspread roll` applies this in steps"
     else:

@@ -26,7 +26,8 @@ class Standing:
     servers: tuple[LiveServer, ...]
     policies: tuple[str, ...]
     up: int
-    unknown: int
+    unknown: bool
+    """Whether it may have more members up than were seen."""
     needed: int
     worst_host: Loss | None
     """None if no member is up, or if the cloud does not say where one is. The same goes for the zone."""
@@ -68,7 +69,7 @@ def _adds_nothing(cohort: Cohort, census: Census) -> bool:
 def _standing(cohort: Cohort, census: Census, group_of: dict[str, LiveGroup]) -> Standing:
     servers = sorted((census.servers[member] for member in cohort.members), key=lambda s: in_order(s.name))
     up = [server for server in servers if server.up]
-    unknown = sum(server.status == UNKNOWN for server in servers)
+    unknown = bool(census.gaps) or any(server.status == UNKNOWN for server in servers)
     needed = cohort.needed(len(servers))
     hosts = {server.host: server.host_label for server in up}
     return Standing(

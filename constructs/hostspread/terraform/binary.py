@@ -17,7 +17,7 @@ from attrs import define, field, frozen
 from hostspread.files import parse_json
 from hostspread.findings import InputError
 from hostspread.terraform.plan import Plan, parse_plan
-from hostspread.terraform.targets import state_resources
+from hostspread.terraform.state import state_resources
 
 REQUEST_SECONDS = 10
 """How long an interrupt waits for a request that may be on its way. The provider abandons one when it is
@@ -65,7 +65,9 @@ class Terraform:
 
     def ids(self) -> dict[str, str]:
         """The id of everything in the state, by address."""
-        return {each["address"]: each["values"].get("id") for each in state_resources(self._show())}
+        return {
+            each["address"]: each["values"].get("id") for each in state_resources(self._show(), "the state")
+        }
 
     def _show(self, *path: str) -> Any:
         return parse_json(self._run("show", "-json", *path)[1], f"{self.program} show")

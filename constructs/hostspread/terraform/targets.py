@@ -5,7 +5,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 
 from hostspread.findings import Finding
 from hostspread.placement.steps import Work
@@ -27,6 +26,7 @@ from hostspread.terraform.disruption.resources import (
 from hostspread.terraform.disruption.servers import takes_down, why_lost
 from hostspread.terraform.plan import Change, Plan
 from hostspread.terraform.references import References, without_keys
+from hostspread.terraform.state import state_resources
 
 _SHARED = {
     GROUP: "server group",
@@ -137,7 +137,8 @@ def _dependencies(plan: Plan, references: References, servers: list[Change]) -> 
         node, *rest = (without_keys(each) if each in addresses else each for each in (node, *others))
         graph[node].update(rest)
     recorded = {
-        each["address"]: each.get("depends_on") or () for each in state_resources(plan.raw.get("prior_state"))
+        each["address"]: each.get("depends_on") or ()
+        for each in state_resources(plan.raw.get("prior_state", {}), plan.file)
     }
     for address, blocks in recorded.items():
         graph[without_keys(address)].update(blocks)
@@ -159,11 +160,3 @@ def _reachable(graph: dict[str, set[str]], start: set[str]) -> set[str]:
 
 def _block(change: Change) -> str:
     return without_keys(change.address)
-
-
-def state_resources(state: Any) -> Iterator[dict[str, Any]]:
-    """Every resource of a state as `terraform show -json` gives it."""
-    modules = [((state or {}).get("values") or {}).get("root_module") or {}]
-    for module in modules:
-        modules += module.get("child_modules") or ()
-        yield from (each for each in module.get("resources") or () if not each.get("deposed_key"))

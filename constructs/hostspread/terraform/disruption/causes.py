@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from hostspread.placement.disruption import CloudChange
-from hostspread.terraform.disruption.resources import Resources, before, is_destroyed
+from hostspread.terraform.disruption.resources import Resources, before, ids_in, is_destroyed
 from hostspread.terraform.plan import Change
 from hostspread.terraform.shapes import each
 
@@ -75,7 +75,10 @@ def cloud_changes(change: Change, arguments: Iterable[str], resources: Resources
     for argument in arguments:
         now = change.before.get(argument)
         applied = drift.before.get(argument) if drift else now
-        if drift and applied != now and applied == change.after.get(argument):
+        if gone := [resources.vanished[key] for key in ids_in(change, argument) if key in resources.vanished]:
+            what = f"{gone[0].address} was deleted outside Terraform"
+            yield CloudChange(what=what, fix=f"roll the change, or put {argument} in ignore_changes")
+        elif drift and applied != now and applied == change.after.get(argument):
             yield _drifted(argument, applied, now, (change, drift))
         elif applied == now and _is_gone(argument, now):  # an earlier refresh forgot what was applied
             what = f"the {argument.partition('_')[0]} that the server was made from no longer exists"

@@ -16,6 +16,8 @@ VOLUMES = tuple(f"openstack_blockstorage_volume_v{version}" for version in (1, 2
 VOLUME_ATTACHMENT = "openstack_compute_volume_attach_v2"
 PORT_ATTACHMENT = "openstack_compute_interface_attach_v2"
 
+_IDS_IN = {"network": ("port", "uuid"), "block_device": ("uuid",), "scheduler_hints": ("group",)}
+
 
 class Values:
     """The attributes of a resource or of a block in it. One that is missing or null reads as empty."""
@@ -63,9 +65,18 @@ def is_edited(change: Change, key: str) -> bool:
     return change.is_unknown(key) or (change.before.get(key) or None) != (change.after.get(key) or None)
 
 
+def ids_in(server: Change, argument: str) -> list[str]:
+    return [key for inner in _IDS_IN.get(argument, ()) for key in before(server).of_blocks(argument, inner)]
+
+
 class Resources:
     def __init__(self, plan: Plan) -> None:
         self.drift = {change.address: change for change in plan.drift if not change.deposed}
+        self.vanished = {
+            before(change).text("id"): change
+            for change in self.drift.values()
+            if change.type.startswith("openstack_") and is_destroyed(change)
+        }
         self.by_id: dict[str, Change] = {}
         self._by_type: dict[str, list[Change]] = defaultdict(list)
         self._attached: dict[str, list[Change]] = defaultdict(list)
@@ -90,10 +101,7 @@ class Resources:
 
     def named_in(self, server: Change, argument: str) -> list[Change]:
         """The resources whose ids are in one of a server's blocks."""
-        ids = [
-            key for inner in _IDS_IN.get(argument, ()) for key in before(server).of_blocks(argument, inner)
-        ]
-        return [self.by_id[key] for key in ids if key in self.by_id]
+        return [self.by_id[key] for key in ids_in(server, argument) if key in self.by_id]
 
     def parts(self, server: Change) -> list[Change]:
         """A server's ports, networks, volumes and attachments."""
@@ -103,6 +111,3 @@ class Resources:
                 [*self.named_in(server, "network"), *self.named_in(server, "block_device"), *attached]
             )
         )
-
-
-_IDS_IN = {"network": ("port", "uuid"), "block_device": ("uuid",), "scheduler_hints": ("group",)}

@@ -1,0 +1,62 @@
+from datetime import UTC, datetime
+from html.parser import HTMLParser
+from io import StringIO
+
+import pytest
+from rich.cells import cell_len
+from rich.console import Console
+
+from hostspread.cli.maps import page, terminal
+from hostspread.cli.maps.layout import lay_out
+from hostspread.placement.audit import audit
+from hostspread.placement.census import Census, LiveGroup, LiveServer
+from hostspread.placement.standing import standings
+
+AWKWARD = '"><script>x</script>[/b]\x1b[2J:smile:{{7*7}}名'
+
+
+def census_named(name, zones=3):
+    servers = [
+        LiveServer(id=f"{n}", name=f"{name}-{n}", host=f"{n % zones}", zone=f"{name}{n % zones}")
+        for n in range(12)
+    ]
+    servers.append(LiveServer(id=name, name=name, status="ERROR", fault=name))
+    group = LiveGroup(id="g", name=name, policy="soft-anti-affinity", members=tuple(s.id for s in servers))
+    return Census(servers={server.id: server for server in servers}, groups={"g": group})
+
+
+def drawn(census, width):
+    console = Console(file=StringIO(), width=width)
+    terminal.draw(lay_out(census, standings(census)), console)
+    return console.file.getvalue()
+
+
+def tags(census, title):
+    pools, parser, found = standings(census), HTMLParser(), []
+    parser.handle_starttag = lambda tag, attributes: found.append((tag, *dict(attributes)))
+    at = datetime(2026, 1, 1, tzinfo=UTC)
+    parser.feed(page.render(lay_out(census, pools), audit(census, pools), title=title, complete=True, at=at))
+    return found
+
+
+@pytest.mark.parametrize("width", [40, 80, 200])
+def test_the_terminal_map_fits_and_loses_no_server(width):
+    text = drawn(census_named("db", zones=5), width)
+    assert max(map(cell_len, text.splitlines())) <= width
+    assert all(f"● db-{n} " in text for n in range(12)) and "○ db ERROR" in text
+    assert text.index("db-0") < text.index("db-5") < text.index("db-10")
+
+
+def test_names_cannot_drive_the_terminal():
+    text = drawn(census_named(AWKWARD), 300)
+    assert "\x1b" not in text and text.count(AWKWARD.replace("\x1b", r"\x1b")) == 13 + 3 + 1
+
+
+def test_names_add_nothing_to_the_page_and_it_loads_nothing():
+    found = tags(census_named(AWKWARD), AWKWARD)
+    assert found == tags(census_named("db"), "db")
+    assert {word for tag in found for word in tag}.isdisjoint({"script", "link", "src", "href"})
+
+
+def test_an_empty_project_has_an_empty_map():
+    assert drawn(Census(), 80) == "" and ("h1",) in tags(Census(), "empty")

@@ -1,0 +1,90 @@
+"""From a plan to the steps of a roll."""
+
+from hostspread.placement.guard import Terms
+from hostspread.placement.steps import arrange, rehearse, relied_on
+from hostspread.terraform.disruption import read_disruption
+from hostspread.terraform.plan import parse_plan
+from hostspread.terraform.targets import read_work
+from tests.support.planning import (
+    ATTACHMENT,
+    PORT,
+    QUORUM,
+    SERVER,
+    created,
+    deleted,
+    kept,
+    plan,
+    replaced,
+    server,
+    updated,
+)
+
+A, B, C, D = (f"{SERVER}.{name}" for name in "abcd")
+
+
+def member(address, **attributes):
+    return address, server(address[-1], metadata=QUORUM, **attributes)
+
+
+def renewed(address, **attributes):
+    return replaced(*member(address, **attributes), user_data="new")
+
+
+def steps_of(*changes, depends_on=None):
+    """Each step's targets, what the rehearsal refuses, and the members that are checked first."""
+    parsed = parse_plan(plan(*changes, depends_on=depends_on), "plan")
+    disruption = read_disruption(parsed)
+    steps = arrange(disruption, read_work(parsed))
+    refusals = list(map(str, rehearse(disruption, steps, Terms())))
+    checked = [each.address for each in relied_on(disruption, steps, Terms())]
+    return [list(step.targets) for step in steps], refusals, checked
+
+
+def test_a_chain_is_rolled_from_its_head():
+    chain = {A: [B], B: [C]}
+    assert steps_of(renewed(A), renewed(B), renewed(C), depends_on=chain) == ([[C], [B], [A]], [], [])
+
+
+def test_repairs_and_new_members_come_first_and_deletions_last():
+    changes = deleted(*member(A)), renewed(B), renewed(C, power_state="error"), created(*member(D))
+    assert steps_of(*changes) == ([[C], [D], [B], [A]], [], [])
+
+
+def test_a_broken_member_behind_a_chain_is_refused_before_the_first_step():
+    _, refusals, _ = steps_of(renewed(A), renewed(B), renewed(C, power_state="error"), depends_on={C: [A]})
+    assert "at step 1 of 3" in refusals[0] and "bring back those that are down" in refusals[0]
+
+
+def test_members_that_are_done_are_checked_before_the_next_goes_down():
+    assert steps_of(kept(*member(A)), renewed(B), renewed(C)) == ([[B], [C]], [], [A])
+
+
+def test_a_step_takes_along_what_holds_the_servers_id_or_address():
+    backend = "openstack_lb_member_v2.a"
+    targets, _, _ = steps_of(
+        renewed(A, network=[{"fixed_ip_v4": "10.0.0.5"}]),
+        replaced(f"{ATTACHMENT}.a", {"instance_id": "id-a"}, instance_id=None),
+        replaced(backend, {"address": "10.0.0.5"}, address=None),
+        updated("openstack_lb_member_v2.other", {"address": "10.0.0.6"}, weight=2),
+    )
+    assert targets == [[A, f"{ATTACHMENT}.a", backend]]
+
+
+def test_an_attachment_that_an_interrupt_left_undone_is_a_step():
+    attachment = created(f"{ATTACHMENT}.a", {"instance_id": "id-a"})
+    assert steps_of(kept(*member(A)), attachment, renewed(B), renewed(C))[0][0] == [A, f"{ATTACHMENT}.a"]
+
+
+def test_a_shared_block_is_narrowed_where_it_would_cut_off_another_member():
+    ports = [kept(f'{PORT}.db["a"]', {"id": "port-a"}), deleted(f'{PORT}.db["d"]', {"id": "port-d"})]
+    members = renewed(A), kept(*member(B)), kept(*member(C)), deleted(*member(D))
+    targets, refusals, _ = steps_of(*members, *ports, depends_on={each: [f"{PORT}.db"] for each in (A, D)})
+    assert (targets, refusals) == ([[A, f'{PORT}.db["a"]'], [D, f'{PORT}.db["d"]']], [])
+
+
+def test_members_that_one_change_takes_down_together_are_refused():
+    network = updated(
+        "openstack_networking_network_v2.a", {"id": "net", "admin_state_up": True}, admin_state_up=False
+    )
+    targets, refusals, _ = steps_of(*(kept(*member(each)) for each in (A, B, C)), network)
+    assert len(targets) == 1 and "-target cannot part these servers" in refusals[0]
