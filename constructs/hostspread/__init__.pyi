@@ -11,6 +11,9 @@ from .compute.server_group import ServerGroup as ServerGroup
 from .compute.volumes import Volume as Volume
 from .findings import Finding as Finding
 from .findings import InputError as InputError
+from .formats.deckhouse.construct import DeckhouseCluster as DeckhouseCluster
+from .formats.heat.construct import HeatTemplate as HeatTemplate
+from .formats.kubernetes.construct import KubernetesWorkloads as KubernetesWorkloads
 from .formats.openmcf.construct import OpenMcfManifests as OpenMcfManifests
 from .network.network import Network as Network
 from .network.router import Router as Router

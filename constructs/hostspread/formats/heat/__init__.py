@@ -1,0 +1,92 @@
+"""Heat templates (HOT).
+
+language/     evaluates parameters, conditions and functions, and knows no resource type
+stack.py      walks a template; composition.py and groups.py expand what nests
+types/        one function for each resource type, which adds plain values to a `Plan`
+construct.py  turns the plan into constructs, through builder.py
+"""
+
+import json
+from contextlib import suppress
+
+from hostspread.files import Node, read_document
+from hostspread.findings import InputError
+from hostspread.formats.heat import composition
+from hostspread.formats.heat.conversion import Conversion, Definition, Runaway
+from hostspread.formats.heat.hidden import HiddenParameters
+from hostspread.formats.heat.language.environment import SECTIONS, Environment
+from hostspread.formats.heat.language.sources import Sources, default_root
+from hostspread.formats.heat.language.template import VERSION_KEY, Template
+from hostspread.formats.heat.plan import SERVER, Output, Plan
+from hostspread.formats.heat.stack import Given, Stack
+from hostspread.formats.inputs import Inputs, limit_servers
+
+
+def read(inputs: Inputs) -> Plan:
+    template = Template.read(_only_template(inputs))
+    problems, plan = inputs.problems, Plan()
+    environment = Environment.merged(map(read_document, inputs.environments), template, problems)
+    if inputs.root and not inputs.root.is_dir():
+        raise InputError.at(str(inputs.root), "the root is not a folder", "check the path")
+    files = (*inputs.files, *inputs.environments)
+    conversion = Conversion(
+        stack_name=inputs.stack_name,
+        sources=Sources([inputs.root] if inputs.root else map(default_root, files)),
+        defaults=environment.parameter_defaults,
+        initial_size=inputs.initial_size,
+        problems=problems,
+        convert=composition.convert,
+        plan=plan,
+        hidden=HiddenParameters(plan),
+    )
+    top = Definition(
+        path=(), node=template.node, type="", properties={}, registry=environment.registry, after=[]
+    )
+    stack = Stack(conversion, template, _given(inputs, template, environment), top)
+    try:
+        stack.convert()
+        for name, node in template.outputs.items():
+            with problems.gathered():
+                plan.outputs[name] = Output(
+                    value=stack.outputs[name](), description=node.text_at("description")
+                )
+    except Runaway as runaway:
+        raise runaway.error from None
+    except RecursionError:
+        summary = "functions and templates are nested too deeply to evaluate"
+        raise template.node.error(summary, "flatten them", rule="too-deep") from None
+    limit_servers(len(plan.all_made(SERVER)), template.node)
+    plan.in_order()  # refuses a cycle before Node starts
+    return plan
+
+
+def _only_template(inputs: Inputs) -> Node:
+    first, *others = sorted(inputs.documents, key=lambda document: not document.get(VERSION_KEY))
+    if others:
+        fix = "give the top template alone: it finds its nested templates, and environments go after -e"
+        raise others[0].error("a Heat stack has one template, and this is a second document", fix)
+    if isinstance(first.value, dict) and first.value and set(first.value) <= set(SECTIONS):
+        raise first.error("this is an environment, not a template", "give it after -e, with its template")
+    return first
+
+
+def _given(inputs: Inputs, template: Template, environment: Environment) -> Given:
+    inputs.refuse_other_parameters(template.parameters)
+    for name, node in environment.parameters.items():
+        if name not in template.parameters:
+            summary = f"the template has no parameter {name!r}"
+            fix = "remove it, or if a nested template takes it, move it to parameter_defaults"
+            inputs.problems.error(node, summary, fix, rule="unknown-parameter")
+    given = {name: (node.plain(), node) for name, node in environment.parameters.items()}
+    for name, declared in template.parameters.items():
+        if explicit := inputs.parameter(name):
+            value = explicit.plain()
+            if (
+                declared.text_at("type") == "comma_delimited_list"
+                and isinstance(value, str)
+                and value[:1] == "["
+            ):
+                with suppress(ValueError, RecursionError):
+                    value = json.loads(value)
+            given[name] = value, explicit
+    return given

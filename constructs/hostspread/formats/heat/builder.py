@@ -1,0 +1,208 @@
+"""Makes the constructs of a plan, through the shim and the ordering that every format shares."""
+
+import re
+from functools import cache
+from typing import Any
+
+from cdktf import TerraformStack, TerraformVariable
+from constructs import Construct
+
+from hostspread import provider
+from hostspread.compute.ordering import CreationOrder
+from hostspread.files import Problems
+from hostspread.formats.heat.language import late
+from hostspread.formats.heat.language.values import Value
+from hostspread.formats.heat.plan import RULE, SERVER, Entry, Lookup, Need, Plan, Planned, Variable
+from hostspread.network import wiring
+from hostspread.network.rules import Rule, RuleSet
+from hostspread.provider import Raw, Resource, UntypedResource
+from hostspread.provider.lookup import resolved
+from hostspread.provider.outputs import local
+
+_ATTRIBUTE = re.compile(rf"{late.SYMBOL.pattern}(?:\.(\w+))?")
+_UNTYPED = ("terraform_data", "random_", "openstack_")
+
+
+class Builder:
+    def __init__(self, scope: Construct, plan: Plan, problems: Problems) -> None:
+        self._scope, self._plan, self._problems = scope, plan, problems
+        self.built: dict[int, Resource | str | None] = {}
+        """By symbol: a resource, the answer of a look-up, or a variable's token."""
+        self._rules: dict[str, RuleSet] = {}
+        self._orders: dict[str, CreationOrder] = {}
+        self._ancestors = cache(self._find_ancestors)
+        self._providers: dict[Need, list[Planned]] = {}
+        for entry in plan.entries:
+            if isinstance(entry, Planned) and entry.provides:
+                for key in {entry.provides, (entry.provides[0], None)}:
+                    self._providers.setdefault(key, []).append(entry)
+
+    def build(self) -> None:
+        entries = self._plan.in_order()
+        for entry in entries:
+            if isinstance(entry, Planned):
+                self.built[entry.number] = self._resource(entry)
+            else:
+                self.built[entry.number] = (
+                    self._lookup(entry) if isinstance(entry, Lookup) else self._variable(entry)
+                )
+        for entry in entries:
+            if isinstance(entry, Planned) and isinstance(resource := self.built[entry.number], Resource):
+                self._wire(entry, resource)
+
+    def argument(self, value: Value) -> Any:
+        """A value for this stack. Spelling expressions out saves a round trip to Node for each."""
+        return self._converted(value, tokens=False)
+
+    def tokens(self, value: Value) -> Any:
+        """A value that any construct, in any stack, can take."""
+        return self._converted(value, tokens=True)
+
+    def _converted(self, value: Value, *, tokens: bool) -> Any:
+        if isinstance(value, dict):
+            return {
+                self._converted(key, tokens=tokens): self._converted(item, tokens=tokens)
+                for key, item in value.items()
+            }
+        if isinstance(value, list):
+            return [self._converted(item, tokens=tokens) for item in value]
+        if not late.is_late(value):
+            return value
+        pieces = late.pieces(value) if isinstance(value, str) else [value]
+        parts = [
+            self._late(late.hcl(piece), tokens=tokens) if late.is_late(piece) else piece for piece in pieces
+        ]
+        if len(parts) == 1:
+            return parts[0]
+        return "".join(map(str, parts)) if tokens else Raw("".join(map(provider.escape, parts)))
+
+    def _late(self, code: str, *, tokens: bool) -> str | None:
+        def spelled(found: re.Match[str]) -> str:
+            built = self.built[int(found[1])]
+            if not isinstance(built, Resource):
+                return provider.quote(built)
+            return built.ref(found[3]) if tokens else f"{built.address}.{found[3]}"
+
+        if whole := _ATTRIBUTE.fullmatch(code):
+            built = self.built[int(whole[1])]
+            if not isinstance(built, Resource):
+                return built
+            return built.ref(whole[3]) if tokens else built.raw(whole[3])
+        code = _ATTRIBUTE.sub(spelled, code)
+        if provider.is_token(code) and not provider.literal_part(code):
+            return code
+        return provider.expression(code) if tokens or provider.is_token(code) else Raw(f"${{{code}}}")
+
+    def _lookup(self, lookup: Lookup) -> Resource | str | None:
+        given = self.tokens(lookup.given)
+        if lookup.ask in ("if a name", "if an id"):
+            return provider.name_or_id(self._scope, given)[lookup.ask == "if an id"]
+        if lookup.ask == "source":
+            return provider.find(self._scope, lookup.kind, given)
+        return (provider.find_id if lookup.ask == "id" else provider.find_name)(
+            self._scope, lookup.kind, given
+        )
+
+    def _variable(self, variable: Variable) -> str:
+        description = variable.origin.text_at("description")
+        token = provider.variable(self._scope, variable.name, description=description, sensitive=True)
+        self.built[variable.number] = token
+        address = resolved(self._scope, token).strip("${}")
+        element = self._scope.node.find_child(address)
+        assert isinstance(element, TerraformVariable)
+        for condition, message in variable.checks:
+            element.add_validation(
+                condition=self.tokens(late.text(condition)), error_message=provider.escape(message)
+            )
+        summary = f"the parameter {variable.origin.path[-1]!r} is hidden, so no value for it is written"
+        fix = f"set TF_VAR_{address.removeprefix('var.')} for each plan and apply"
+        self._problems.warn(variable.origin, summary, fix, rule="hidden-parameter")
+        return token
+
+    def _resource(self, planned: Planned) -> Resource | None:
+        arguments = self.argument(planned.arguments)
+        waits = self._resources(planned.depends_on)
+        if planned.kind == RULE:
+            rule = self._rule(planned, arguments)
+            if rule and rule.label.endswith(planned.label):  # not an equal rule from elsewhere
+                rule.depend_on(*waits)
+            return rule
+        if planned.data:
+            arguments = {key: self._early(planned, key, value) for key, value in arguments.items()}
+        elif isinstance(data := planned.arguments.get("user_data"), str) and not late.is_late(data):
+            arguments["user_data"] = provider.verbatim_user_data(data)
+        if planned.kind == "random_password":
+            requirement = {"source": "hashicorp/random", "version": "~> 3.6"}
+            TerraformStack.of(self._scope).add_override("terraform.required_providers.random", requirement)
+        kind = UntypedResource if planned.kind.startswith(_UNTYPED) else Resource
+        resource = kind(
+            self._scope, planned.kind, arguments, part=planned.label, data=planned.data, depends_on=waits
+        )
+        if planned.lifecycle:
+            resource.set("lifecycle", planned.lifecycle)
+        if planned.check:
+            check = {
+                "condition": self.argument(late.text(planned.check[0])),
+                "error_message": planned.check[1],
+            }
+            resource.set("lifecycle", {"postcondition": [check]})
+        if planned.kind == SERVER and (group := planned.arguments.get("scheduler_hints", {}).get("group")):
+            self._order(group).join(resource, self._zone(planned))
+        return resource
+
+    def _early(self, source: Planned, key: str, value: Any) -> Any:
+        """Through a local, a data source is not put off each time the resource that it reads changes."""
+        if not late.is_late(source.arguments[key]):
+            return value
+        label = provider.site_of(self._scope).labels(f"{source.label}_{source.kind}_{key}")[-1]
+        return Raw(f"${{{local(self._scope, label, value)}}}")
+
+    def _rule(self, planned: Planned, arguments: dict[str, Any]) -> Resource | None:
+        group_id = planned.arguments["security_group_id"]
+        if group_id not in self._rules:
+            own = self._plan.made("networking_secgroup_v2", group_id)
+            keeps_egress = own is not None and not own.arguments.get("delete_default_rules")
+            self._rules[group_id] = RuleSet(arguments["security_group_id"], default_egress=keeps_egress)
+        fields = {key: value for key, value in arguments.items() if key != "security_group_id"}
+        return self._rules[group_id].add(self._scope, Rule(**fields), part=planned.label)
+
+    def _order(self, group_id: str) -> CreationOrder:
+        """Entries come after all that they refer to, so the chains agree with the references."""
+        if group_id not in self._orders:
+            own = self._plan.made("compute_servergroup_v2", group_id)
+            # A group from elsewhere may be for affinity, whose members must all be in one chain.
+            self._orders[group_id] = CreationOrder(own.arguments["policies"][0] if own else "affinity")
+        return self._orders[group_id]
+
+    def _zone(self, server: Planned) -> str | None:
+        zone = server.arguments.get("availability_zone")
+        return None if zone is None or late.is_late(zone) else str(zone).partition(":")[0]
+
+    def _wire(self, planned: Planned, resource: Resource) -> None:
+        if planned.provides and planned.provides[0] == "subnets":
+            wiring.subnet_added(resource, network_id=self.tokens(planned.provides[1]))
+        elif planned.provides:
+            wiring.interface_added(resource, subnet_id=self.tokens(planned.provides[1]))
+        for need in planned.needs:
+            providers = self._providers.get(need, [])
+            if any(planned in self._ancestors(one) for one in providers):
+                # Such as a subnet that routes through a port of its own network: the port cannot wait for it.
+                resource.depend_on(
+                    *self._resources([one for one in providers if planned not in self._ancestors(one)])
+                )
+            elif need[0] == "subnets":
+                wiring.needs_subnets(resource, network_id=self.tokens(need[1]))
+            else:
+                wiring.needs_route(resource, subnet_id=self.tokens(need[1]))
+
+    def _find_ancestors(self, planned: Planned) -> set[Entry]:
+        found: set[Entry] = set()
+        waiting = self._plan.prerequisites(planned)
+        while waiting:
+            if (entry := waiting.pop()) not in found:
+                found.add(entry)
+                waiting += self._plan.prerequisites(entry)
+        return found
+
+    def _resources(self, entries: list[Planned]) -> list[Resource]:
+        return [built for entry in entries if isinstance(built := self.built[entry.number], Resource)]

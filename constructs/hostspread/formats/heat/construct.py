@@ -1,0 +1,100 @@
+"""A Heat template within a CDKTF stack."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from cdktf import TerraformDataSource, TerraformResource, Token
+from constructs import Construct
+
+from hostspread import provider
+from hostspread.files.disk import FilePath
+from hostspread.findings import Finding
+from hostspread.formats.conversion import built, checked
+from hostspread.formats.heat import read
+from hostspread.formats.heat.builder import Builder
+from hostspread.formats.heat.language import late
+from hostspread.formats.heat.plan import Plan
+from hostspread.formats.inputs import Files, Inputs
+
+
+def build(scope: Construct, plan: Plan, inputs: Inputs) -> None:
+    """Build a template as a whole stack, whose outputs are the template's."""
+    builder = _resources(scope, plan, inputs)
+    for name, output in plan.outputs.items():
+        value, secret = builder.argument(output.value), late.is_secret(output.value)
+        provider.output(scope, name, value, description=output.description, sensitive=secret)
+
+
+def _resources(scope: Construct, plan: Plan, inputs: Inputs) -> Builder:
+    builder = Builder(scope, plan, inputs.problems)
+    builder.build()
+    return builder
+
+
+class HeatTemplate(provider.Component):
+    """Builds what Heat would from a template, with no Heat service.
+
+    Args:
+        scope: The stack, or a construct within it.
+        id: Leads the Terraform addresses. With the stack's name before it, it is also `OS::stack_name`.
+        template: The path of the template.
+        parameters: Plain values or tokens, which beat those of the environments.
+        environments: The paths of environment files. Later ones win.
+        root: The folder below which the template may read files. Left out, it is the checkout that holds
+            the template, or else the folder above the template's own.
+        initial_size: Whether to build autoscaling groups at their initial size. Left out, they are refused.
+    """
+
+    def __init__(
+        self,
+        scope: Construct,
+        id: str,
+        template: FilePath,
+        *,
+        parameters: Mapping[str, object] | None = None,
+        environments: Files = (),
+        root: FilePath | None = None,
+        initial_size: bool = False,
+    ) -> None:
+        super().__init__(scope, id)
+        inputs = Inputs.read(
+            template,
+            stack_name=self._site.cloud_name,
+            parameters={name: _as_late(value) for name, value in (parameters or {}).items()},
+            environments=environments,
+            root=root,
+            initial_size=initial_size,
+        )
+        self._plan = checked(read, inputs)
+        self._builder = built(_resources, self, self._plan, inputs)
+        self.findings: tuple[Finding, ...] = inputs.problems.warnings
+        """The conversion's warnings."""
+
+    @cached_property
+    def resources(self) -> Mapping[str, TerraformResource | TerraformDataSource]:
+        """The typed resources by logical name. Groups and nested templates add a step: `web/0/server`."""
+        made = {
+            "/".join(path): self._builder.built[planned.number]
+            for path, planned in self._plan.resources.items()
+        }
+        return {name: one.element for name, one in made.items() if isinstance(one, provider.Resource)}
+
+    @cached_property
+    def outputs(self) -> Mapping[str, Any]:
+        """The template's outputs: plain values, with a string token for each part known only at apply."""
+        return {name: self._builder.tokens(output.value) for name, output in self._plan.outputs.items()}
+
+
+def _as_late(value: object) -> Any:
+    """A parameter from Python, with CDKTF's tokens made late values."""
+    if isinstance(value, str):
+        return late.text(provider.quote(value)) if provider.is_token(value) else value
+    if isinstance(value, Mapping | list | tuple) and not (len(value) == 1 and Token.is_unresolved(value)):
+        if isinstance(value, Mapping):
+            return {_as_late(str(key)): _as_late(item) for key, item in value.items()}
+        return [_as_late(item) for item in value]
+    if value is None or isinstance(value, int) or not Token.is_unresolved(value):
+        return value
+    like: object = [""] if isinstance(value, list) else {} if isinstance(value, Mapping) else None
+    return late.deferred(Token.as_string(value), like)

@@ -1,0 +1,152 @@
+"""Values that are known only at apply, as Terraform expressions.
+
+Late text is a token: an opaque marker that carries its expression, and can sit inside other text. Any other
+late value is a `Deferred`. These are not CDKTF's tokens, because a template is checked before Node starts.
+"""
+
+import json
+import re
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+from attrs import frozen
+
+# Random, so that no template can forge a token and run an expression of its own. It is never written out.
+_SEAL = secrets.token_hex(8)
+_TOKEN = re.compile(rf"(<{_SEAL}:[0-9a-f]*>)")
+SYMBOL = re.compile(rf"@{_SEAL}:(\d+)(!?)@")
+"""Within an expression: something that gets its address when the stack is built. `!` marks a secret."""
+
+_ID = re.compile(rf"{SYMBOL.pattern}\.(\w+_)?id")
+_ADDRESS = re.compile(rf"(coalesce\()?{SYMBOL.pattern}\.[^()]*(address|fixed_ips\[\d+\]|ip_v[46])\)?")
+_HEX = set("0123456789abcdef")
+
+
+@frozen
+class Deferred:
+    expression: str
+    like: Any = None
+    """A value of the same shape, such as `[""]`, or None if even that is unknown."""
+
+
+def symbol(number: int, *, secret: bool = False) -> str:
+    return f"@{_SEAL}:{number}{'!' if secret else ''}@"
+
+
+def text(expression: str) -> str:
+    return f"<{_SEAL}:{expression.encode().hex()}>"
+
+
+def deferred(expression: str, like: Any = None) -> Any:
+    return text(expression) if isinstance(like, str) else Deferred(expression, like)
+
+
+def is_late(value: Any) -> bool:
+    """Whether any part of a value is known only at apply."""
+    if isinstance(value, str):
+        return _SEAL in value
+    if isinstance(value, dict):
+        return any(map(is_late, value)) or any(map(is_late, value.values()))
+    return any(map(is_late, value)) if isinstance(value, list) else isinstance(value, Deferred)
+
+
+def pieces(value: str) -> list[str]:
+    """Text, cut into tokens and the literal text between them."""
+    return [piece for piece in _TOKEN.split(value) if piece]
+
+
+def hcl(value: Any) -> str:
+    """A value in Terraform's expression syntax."""
+    if isinstance(value, Deferred):
+        return value.expression
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"({hcl(key)}) = {hcl(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(hcl, value)) + "]"
+    if not isinstance(value, str):
+        return json.dumps(value)
+    parts = [_spelled(piece) for piece in pieces(value)]
+    return f'join("", [{", ".join(parts)}])' if len(parts) > 1 else "".join(parts) or '""'
+
+
+def _spelled(piece: str) -> str:
+    if _TOKEN.fullmatch(piece):
+        return bytes.fromhex(piece[len(_SEAL) + 2 : -1]).decode()
+    return '"' + re.sub(r'[^ -~\xa0-\U0010ffff]|["\\$%{]', lambda sign: f"\\u{ord(sign[0]):04x}", piece) + '"'
+
+
+def symbols(value: Any) -> list[int]:
+    """The numbers of everything that a value refers to."""
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list):
+        return [number for item in value for number in symbols(item)]
+    return [int(found[1]) for found in SYMBOL.finditer(hcl(value))] if is_late(value) else []
+
+
+def is_secret(value: Any) -> bool:
+    return is_late(value) and any(found[2] for found in SYMBOL.finditer(hcl(value)))
+
+
+def is_id(value: Any) -> bool:
+    return isinstance(value, str) and is_late(value) and _ID.fullmatch(hcl(value)) is not None
+
+
+def is_map(value: Any) -> bool:
+    return isinstance(value.like if isinstance(value, Deferred) else value, dict)
+
+
+def differ(first: str, second: str) -> bool:
+    """Whether two texts that are spelled differently, one of them late, are sure to be different.
+
+    A new resource's id equals nothing else, and only a secret can turn out to be empty.
+    """
+    blank = "" in (first, second) and not is_secret([first, second])
+    return blank or is_id(first) or is_id(second)
+
+
+def may_hold(token: str, part: str) -> bool:
+    """False if this text cannot be in the token's value, as ids and addresses have few letters."""
+    if is_id(token) or _ADDRESS.fullmatch(hcl(token)):
+        return set(part) <= _HEX | set("-.:")
+    return True
+
+
+def mentions(value: Any, part: str) -> bool:
+    """Whether some literal text went into a late value's expression."""
+    return any(hcl(part)[1:-1] in literal for literal in re.findall(r'"([^"]*)"', hcl(value)))
+
+
+def text_of(value: Any) -> str:
+    """A scalar as Heat prints it."""
+    if not isinstance(value, Deferred):
+        return str(value)
+    return text(f"{'title' if isinstance(value.like, bool) else 'tostring'}({value.expression})")
+
+
+def json_text(value: Any) -> str:
+    """A token for a late value as JSON. A list keeps Python's space after each comma, as Heat's does."""
+    if isinstance(value, Deferred) and isinstance(value.like, list):
+        return "[" + text(f'join(", ", [for item in {value.expression} : jsonencode(item)])') + "]"
+    return text(f"jsonencode({hcl(value)})")
+
+
+def item_like(*collections: Any) -> Any:
+    """The shape of the items of some lists or maps, if they have one."""
+    for collection in collections:
+        shape = collection.like if isinstance(collection, Deferred) else collection
+        for item in shape.values() if isinstance(shape, dict) else shape or ():
+            return item.like if isinstance(item, Deferred) else item
+    return None
+
+
+def select(value: Any, path: Sequence[Any], missing: Any) -> Any:
+    """Follow a path at apply."""
+    like = value
+    for key in path:
+        shape = like.like if isinstance(like, Deferred) else like
+        known = isinstance(shape, dict) and isinstance(key, str) and key in shape
+        like = shape[key] if known else item_like(shape) if isinstance(shape, list | dict) else None
+    steps = "".join(f"[{hcl(key)}]" for key in path)
+    return deferred(f"try({hcl(value)}{steps}, {hcl('' if isinstance(like, str) else missing)})", like)

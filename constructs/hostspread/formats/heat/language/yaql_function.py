@@ -1,0 +1,113 @@
+"""The `yaql` function, through the yaql package.
+
+yaql runs during conversion, and sees a token where a value is known only at apply. It may move and join
+tokens, but any look inside one would give a wrong answer, so every yaql function is wrapped to refuse that.
+"""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+from hostspread.formats.heat.language import late
+from hostspread.formats.heat.language.collection_functions import usage
+from hostspread.formats.heat.language.late import Deferred, hcl, is_late
+from hostspread.formats.heat.language.values import MAX_SIZE, Fault, Value, among, same, shown
+
+MAX_ITEMS, MAX_STEPS = 10_000, 200_000
+
+_READING_MODULES = ("strings", "regex", "math", "date_time")
+_ONLY_JOINING = ("#operator_+", "concat", "join", "str", "format", "isString", "isNumber", "isInteger")
+_SEARCHING = ("#operator_in", "contains", "containsValue", "containsKey", "indexOf", "lastIndexOf")
+_AT_APPLY = {"toUpper": "upper", "toLower": "lower", "trim": "trimspace"}
+
+
+def yaql(arguments: Value) -> Value:
+    match arguments:
+        case {"expression": str(expression), **others} if set(others) <= {"data"} and not is_late(expression):
+            return _interpreter().evaluate(expression, others.get("data", {}))
+    raise usage("{expression: TEXT, data: VALUE}")
+
+
+def _looks_inside(name: str) -> Fault:
+    summary = f"yaql's {name.removeprefix('#operator_').lstrip('#*')} reads a value known only at apply"
+    fix = "use a get_attr path, str_split, filter or repeat, which also work at apply"
+    return Fault(summary, fix, "known-too-late")
+
+
+class _Interpreter:
+    def __init__(self) -> None:
+        try:
+            from yaql import YaqlFactory, create_context
+            from yaql.language import contexts, conventions
+        except ImportError:
+            fix = "run: pip install 'hostspread[yaql]'"
+            raise Fault("the yaql function needs the yaql package", fix, "missing-extra") from None
+
+        guard = self._guard
+
+        class Context(contexts.Context):  # type: ignore[misc]
+            @staticmethod
+            def _import_function_definition(definition: Any) -> Any:
+                definition.payload = guard(definition.name, definition.payload)
+                return definition
+
+        self._steps = 0
+        self._parse = cache(
+            YaqlFactory().create({"yaql.limitIterators": MAX_ITEMS, "yaql.memoryQuota": MAX_SIZE})
+        )
+        self._context = create_context(context=Context(convention=conventions.CamelCaseConvention()))
+
+    def evaluate(self, expression: str, data: Value) -> Value:
+        self._steps = 0
+        try:
+            result = self._parse(expression).evaluate({"data": data}, self._context.create_child_context())
+        except Fault:
+            raise
+        except Exception as error:  # an expression can raise whatever Python can
+            if "Deferred(" in str(error):
+                raise _looks_inside("expression") from None
+            summary = f"yaql failed with {type(error).__name__}: {shown(str(error))}"
+            raise Fault(summary, "correct the expression, or its data") from None
+        return _as_data(result)
+
+    def _guard(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        reads = function.__module__.endswith(_READING_MODULES) and name not in _ONLY_JOINING
+
+        def guarded(*arguments: Any, **named: Any) -> Any:
+            self._steps += 1
+            if self._steps > MAX_STEPS:
+                raise Fault(
+                    f"yaql took more than the limit of {MAX_STEPS:,} steps", "simplify it", "too-large"
+                )
+            tokens = [item for item in arguments if isinstance(item, str | Deferred) and is_late(item)]
+            if tokens and name in _AT_APPLY and isinstance(tokens[0], str) and not any(arguments[1:]):
+                return late.text(f"{_AT_APPLY[name]}({hcl(tokens[0])})")
+            if tokens and (reads or (name in ("str", "bool") and isinstance(tokens[0], Deferred))):
+                raise _looks_inside(name)
+            if name in ("*equal", "*not_equal") and same(*arguments) is None:
+                raise _looks_inside(name)
+            if name in _SEARCHING and not reads:
+                arguments = tuple(list(item) if isinstance(item, Iterator) else item for item in arguments)
+                value, items = arguments[:2] if name == "#operator_in" else arguments[1::-1]
+                if among(value, list(items.values() if name == "containsValue" else items)) is None:
+                    raise _looks_inside(name)
+            return function(*arguments, **named)
+
+        return guarded
+
+
+_interpreter = cache(_Interpreter)
+
+
+def _as_data(result: Any) -> Value:
+    """What Heat would store: JSON, where keys are text and sets are lists."""
+    if isinstance(result, dict):
+        keys = (key if isinstance(key, str) else json.dumps(key, default=str) for key in result)
+        return dict(zip(keys, map(_as_data, result.values()), strict=True))
+    if isinstance(result, list | tuple | set | frozenset):
+        return [
+            _as_data(item)
+            for item in (result if isinstance(result, list | tuple) else sorted(result, key=repr))
+        ]
+    return result if isinstance(result, str | int | float | Deferred | None) else str(result)

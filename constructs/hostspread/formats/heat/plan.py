@@ -1,0 +1,192 @@
+"""What a template comes to: Terraform's resources as plain values, before any construct is made."""
+
+import hashlib
+import re
+from collections import defaultdict
+from graphlib import CycleError, TopologicalSorter
+from typing import Literal
+
+from attrs import define, field, frozen
+
+from hostspread.files import Node
+from hostspread.formats.heat.language import late
+from hostspread.formats.heat.language.values import Value
+
+Path = tuple[str, ...]
+"""A resource's logical name, after those of the groups and nested templates around it."""
+
+Kind = Literal["network", "subnet", "router", "port", "security group", "image", "flavor"]
+Need = tuple[Literal["subnets", "route"], str | None]
+"""The subnets of a network, or a router's interface on a subnet, by id."""
+
+KINDS: dict[Kind, str] = {
+    "network": "networking_network_v2",
+    "subnet": "networking_subnet_v2",
+    "router": "networking_router_v2",
+    "port": "networking_port_v2",
+    "security group": "networking_secgroup_v2",
+    "image": "images_image_v2",
+    "flavor": "compute_flavor_v2",
+}
+SERVER, RULE = "compute_instance_v2", "networking_secgroup_rule_v2"
+
+
+def label_of(names: Path) -> str:
+    """Logical names as part of an address. One that has to be changed gets a digest, to stay unique."""
+
+    def safe(name: str) -> str:
+        if re.fullmatch(r"[A-Za-z0-9-]+(_[A-Za-z0-9-]+)*", name):
+            return name
+        digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:6]
+        return "_".join([*re.findall(r"[A-Za-z0-9-]+", name[:100]), digest])
+
+    return "__".join(map(safe, names))
+
+
+@define(kw_only=True, eq=False)
+class Source:
+    """A resource or data source, whose attributes can be read."""
+
+    number: int = -1
+    arguments: dict[str, Value] = field(factory=dict)
+    related: dict[str, list[Value]] = field(factory=lambda: defaultdict(list))
+    """What later resources add to it, such as a network's subnets."""
+
+    @property
+    def id(self) -> str:
+        return self.text("id")
+
+    def code(self, attribute: str, *, secret: bool = False) -> str:
+        given = self.arguments.get(re.split(r"[.\[]", attribute)[0])
+        return f"{late.symbol(self.number, secret=secret or late.is_secret(given))}.{attribute}"
+
+    def text(self, attribute: str) -> str:
+        return str(self.value(attribute, like=""))
+
+    def value(self, attribute: str, like: Value) -> Value:
+        """What the template gave, which functions can work on now, or else what the cloud will say."""
+        given = self.arguments.get(attribute)
+        return late.deferred(self.code(attribute), like) if given is None else given
+
+
+@define(kw_only=True, eq=False)
+class Planned(Source):
+    kind: str
+    """A type of the OpenStack provider without `openstack_`, or the whole of one that the bindings lack."""
+    label: str
+    origin: Node
+    data: bool = False
+    depends_on: list["Planned"] = field(factory=list)
+    lifecycle: dict[str, Value] = field(factory=dict)
+    check: tuple[str, str] | None = None
+    """A condition on what a data source found, and the message for when it is false."""
+    needs: list[Need] = field(factory=list)
+    provides: Need | None = None
+
+
+@define(kw_only=True, eq=False)
+class Lookup(Source):
+    """Something that exists already, given by name or id."""
+
+    kind: Kind
+    given: str
+    ask: Literal["source", "id", "name", "if a name", "if an id"]
+
+
+@define(kw_only=True, eq=False)
+class Variable:
+    """A hidden parameter."""
+
+    number: int = -1
+    name: str
+    origin: Node
+    checks: list[tuple[str, str]] = field(factory=list)
+
+
+Entry = Planned | Lookup | Variable
+
+
+@frozen(kw_only=True)
+class Output:
+    value: Value
+    description: str | None
+
+
+class Plan:
+    """Each entry's number is its symbol in expressions."""
+
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self.resources: dict[Path, Planned] = {}
+        """The main Terraform resource of each of Heat's."""
+        self.outputs: dict[str, Output] = {}
+        self.configs: dict[str, str] = {}
+        """The text of each software configuration, by its id."""
+        self.data: dict[tuple[str, str], Planned] = {}
+        """Data sources, by kind and label."""
+        self._made: dict[tuple[str, str], Planned] = {}
+        self._by_kind: dict[str, list[Planned]] = defaultdict(list)
+        self._lookups: dict[tuple[str, str, str], Lookup] = {}
+
+    def add(self, entry: Entry) -> None:
+        entry.number = len(self.entries)
+        self.entries.append(entry)
+        if isinstance(entry, Planned) and entry.data:
+            self.data[entry.kind, entry.label] = entry
+        elif isinstance(entry, Planned):
+            self._by_kind[entry.kind].append(entry)
+            for key in filter(None, [entry.id, entry.arguments.get("name")]):
+                self._made[entry.kind, key] = entry
+
+    def made(self, kind: str, name_or_id: str) -> Planned | None:
+        """The template's own resource. A look-up by its name would come too early to find it."""
+        return self._made.get((kind, name_or_id))
+
+    def all_made(self, kind: str) -> list[Planned]:
+        return self._by_kind[kind]
+
+    def source(self, kind: Kind, name_or_id: str) -> Source:
+        return self.made(KINDS[kind], name_or_id) or self._lookup(kind, name_or_id, "source")
+
+    def id_of(self, kind: Kind, name_or_id: str) -> str:
+        if own := self.made(KINDS[kind], name_or_id):
+            return own.id
+        return name_or_id if late.is_id(name_or_id) else self.answer(kind, name_or_id, "id")
+
+    def name_of(self, kind: Kind, name_or_id: str) -> str:
+        own = self.made(KINDS[kind], name_or_id)
+        return late.text(own.code("name")) if own else self.answer(kind, name_or_id, "name")
+
+    def answer(self, kind: Kind, given: str, ask: Literal["id", "name", "if a name", "if an id"]) -> str:
+        return late.text(late.symbol(self._lookup(kind, given, ask).number, secret=late.is_secret(given)))
+
+    def prerequisites(self, entry: Entry) -> list[Entry]:
+        if isinstance(entry, Variable):
+            return []
+        read = late.symbols(entry.given if isinstance(entry, Lookup) else entry.arguments)
+        return [
+            *(self.entries[number] for number in read),
+            *(entry.depends_on if isinstance(entry, Planned) else ()),
+        ]
+
+    def in_order(self) -> list[Entry]:
+        """The entries as they were added, but for those that a router's gateway, folded in later, needs."""
+        graph = {entry: self.prerequisites(entry) for entry in self.entries}
+        if all(first.number < entry.number for entry, firsts in graph.items() for first in firsts):
+            return self.entries
+        try:
+            return list(TopologicalSorter(graph).static_order())
+        except CycleError as error:
+            first, *others = (entry for entry in error.args[1] if isinstance(entry, Planned))
+            summary = (
+                f"with the gateway on its router, {first.label} depends on itself through {others[0].label}"
+            )
+            raise first.origin.error(summary, "remove one of the references", rule="cycle") from None
+
+    def _lookup(
+        self, kind: Kind, given: str, ask: Literal["source", "id", "name", "if a name", "if an id"]
+    ) -> Lookup:
+        if (key := (kind, given, ask)) not in self._lookups:
+            self._lookups[key] = Lookup(kind=kind, given=given, ask=ask)
+            self.add(self._lookups[key])
+        return self._lookups[key]

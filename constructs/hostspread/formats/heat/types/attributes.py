@@ -1,0 +1,155 @@
+"""Heat's attributes of Neutron's objects, from a resource or a data source alike."""
+
+from functools import partial
+
+from hostspread.formats.heat.language import late
+from hostspread.formats.heat.language.values import Value, View, as_index
+from hostspread.formats.heat.plan import Kind, Planned, Source
+from hostspread.formats.heat.request import Attributes, Request
+
+
+def of(kind: Kind, heat: Request, source: Source) -> Attributes:
+    readers = {"network": network, "subnet": subnet, "router": router, "port": port}
+    return readers[kind](heat, source) if kind in readers else texts(source, "name")
+
+
+def texts(source: Source, *names: str) -> dict[str, Value]:
+    return {name: source.text(name) for name in names}
+
+
+def _is_own(source: Source) -> bool:
+    return isinstance(source, Planned) and not source.data
+
+
+def _common(source: Source) -> dict[str, Value]:
+    # A network's data source gives its state as text.
+    return {
+        **texts(source, "name", "tenant_id"),
+        "admin_state_up": late.deferred(f"tobool({source.code('admin_state_up')})", like=False),
+    }
+
+
+def network(_: Request, source: Source) -> Attributes:
+    fields = {**_common(source), "mtu": source.value("mtu", 0)}
+    if not _is_own(source):
+        return {**fields, "subnets": source.value("subnets", [""])}
+    return {
+        **fields,
+        "subnets": lambda: [one.id for one in source.related["subnets"]],
+        "port_security_enabled": source.value("port_security_enabled", False),
+    }
+
+
+def subnet(_: Request, source: Source) -> Attributes:
+    own = _is_own(source)
+    routes = [{"destination": "", "nexthop": ""}]
+    route = "{destination = one.destination_cidr, nexthop = one.next_hop}"
+    read_routes = f"[for one in {source.code('host_routes')} : {route}]"
+    return {
+        **texts(source, "name", "tenant_id", "network_id", "cidr"),
+        "gateway_ip": None if source.arguments.get("no_gateway") else source.text("gateway_ip"),
+        "ip_version": source.value("ip_version", 0),
+        "enable_dhcp": source.value("enable_dhcp", False),
+        "dns_nameservers": source.arguments.get("dns_nameservers", [])
+        if own
+        else _listed(source, "dns_nameservers", ""),
+        "allocation_pools": _listed(
+            source, "allocation_pool" if own else "allocation_pools", {"start": "", "end": ""}
+        ),
+        "host_routes": source.related["routes"] if own else late.deferred(read_routes, routes),
+    }
+
+
+def _listed(source: Source, attribute: str, like: Value) -> Value:
+    """A set has no index until it is made a list."""
+    return source.arguments.get(attribute) or late.deferred(f"tolist({source.code(attribute)})", [like])
+
+
+def router(_: Request, source: Source) -> Attributes:
+    def gateway() -> Value:
+        if _is_own(source) and "external_network_id" not in source.arguments:
+            return None
+        return {
+            "network_id": source.text("external_network_id"),
+            "enable_snat": source.value("enable_snat", False),
+            "external_fixed_ips": late.deferred(
+                source.code("external_fixed_ip"), [{"ip_address": "", "subnet_id": ""}]
+            ),
+        }
+
+    return {**_common(source), "external_gateway_info": gateway}
+
+
+def port(heat: Request, source: Source) -> Attributes:
+    def subnet_at(index: int) -> Value:
+        found = heat.plan.source("subnet", _subnet_of(heat, source, address(source, index)))
+        return heat.part_of("a port's subnet", {"id": found.id, **subnet(heat, found)})
+
+    def own_network() -> Value:
+        found = heat.plan.source("network", source.text("network_id"))
+        return heat.part_of("a port's network", {"id": found.id, **network(heat, found)})
+
+    def fixed_ip(ip: str) -> Value:
+        return {"subnet_id": partial(_subnet_of, heat, source, ip), "ip_address": ip}
+
+    def each_fixed_ip() -> Value:
+        ip = late.text("ip")
+        item = {"subnet_id": _subnet_of(heat, source, ip), "ip_address": ip}
+        return late.deferred(f"[for ip in {source.code('all_fixed_ips')} : {late.hcl(item)}]", [item])
+
+    def fixed_ip_at(key: Value) -> Value:
+        return (
+            fixed_ip(address(source, 0)) if as_index(key) == 0 else late.select(each_fixed_ip(), [key], None)
+        )
+
+    declared = range(len(source.arguments.get("fixed_ip", ())))
+    counted = declared or source.arguments.get("no_fixed_ip")
+    pairs = [{"ip_address": "", "mac_address": ""}]
+    return {
+        **_common(source),
+        **texts(source, "network_id", "mac_address", "device_id", "device_owner"),
+        "fixed_ips": [fixed_ip(address(source, n)) for n in declared]
+        if counted
+        else View(each_fixed_ip, fixed_ip_at),
+        "subnets": [partial(subnet_at, index) for index in (declared if counted else [0])],
+        "network": own_network,
+        "security_groups": _listed(source, "all_security_group_ids", ""),
+        "allowed_address_pairs": late.deferred(f"tolist({source.code('allowed_address_pairs')})", pairs),
+        "dns_assignment": source.value("dns_assignment", [{"fqdn": "", "hostname": "", "ip_address": ""}]),
+        **(
+            {"port_security_enabled": source.value("port_security_enabled", False)} if _is_own(source) else {}
+        ),
+    }
+
+
+def address(port: Source, index: int) -> str:
+    """Neutron sorts a port's addresses, so only a lone one is sure to be where it was declared."""
+    match port.arguments.get("fixed_ip"):
+        case [{"ip_address": str(only)}]:
+            return only
+    return late.text(port.code(f"all_fixed_ips[{index}]"))
+
+
+def _subnet_of(heat: Request, port: Source, ip: str) -> str:
+    """Terraform knows a port's addresses, but not their subnets."""
+    ids = subnets_of(heat, port)
+    if len(ids) == 1:
+        return ids[0]
+    if ids:
+        cidrs = late.hcl({id: heat.plan.source("subnet", id).text("cidr") for id in ids})
+        widened = f'format("%s/%s", {late.hcl(ip)}, split("/", cidr)[1])'
+        holds = f"try(cidrhost({widened}, 0) == cidrhost(cidr, 0), false)"
+        return late.text(f"one([for id, cidr in {cidrs} : id if {holds}])")
+    summary = "the subnet of this port's address can be told only if its network has just one"
+    heat.problems.warn(heat.node, summary, "name the subnet in fixed_ips", rule="partial-attribute")
+    found = heat.read("networking_network_v2", "network", network_id=port.text("network_id"))
+    return late.text(f"try(one({found.code('subnets')}), null)")
+
+
+def subnets_of(heat: Request, port: Source) -> list[str]:
+    """The subnets that a port may be on, as far as the template tells."""
+    named = [entry.get("subnet_id") for entry in port.arguments.get("fixed_ip", ())]
+    if named and all(named):
+        return list(dict.fromkeys(named))
+    network = heat.plan.made("networking_network_v2", port.arguments.get("network_id", ""))
+    return [one.id for one in network.related["subnets"]] if network else []

@@ -1,0 +1,121 @@
+"""Floating IPs, in Neutron's types and in Nova's older ones."""
+
+from ipaddress import ip_address
+
+from hostspread.formats.heat.language import late
+from hostspread.formats.heat.plan import SERVER, Planned
+from hostspread.formats.heat.request import Outcome, Request
+from hostspread.formats.heat.types import attributes
+from hostspread.formats.heat.types.neutron import value_specs
+
+_FLOATING_IP = "networking_floatingip_v2"
+
+
+def floating_ip(heat: Request) -> Outcome:
+    p = heat.properties
+    network = p.required("floating_network", "floating_network_id")
+    port_id = heat.id_of("port", p.text("port_id"))
+    made = heat.make(
+        _FLOATING_IP,
+        pool=heat.plan.name_of("network", network),
+        subnet_id=heat.id_of("subnet", p.text("floating_subnet")),
+        address=p.text("floating_ip_address"),
+        port_id=port_id,
+        fixed_ip=p.text("fixed_ip_address"),
+        dns_name=p.text("dns_name"),
+        dns_domain=p.text("dns_domain"),
+        **value_specs(p),
+    )
+    if own := heat.plan.made("networking_network_v2", network):
+        made.needs.append(("subnets", own.id))
+    if port_id:
+        _bind(heat, made, made.text("address"), port_id)
+
+    def bound(key: str) -> str:
+        """An association changes the floating IP behind its resource's back."""
+        return str((made.related["associations"] or [made])[0].text(key))
+
+    fields = {
+        "floating_ip_address": made.text("address"),
+        "floating_network_id": lambda: heat.plan.id_of("network", network),
+        "fixed_ip_address": lambda: bound("fixed_ip"),
+        "port_id": lambda: bound("port_id"),
+        "tenant_id": made.text("tenant_id"),
+    }
+    return heat.outcome(made.id, fields)
+
+
+def nova_floating_ip(heat: Request) -> Outcome:
+    pool = heat.properties.text("pool")
+    name = (
+        heat.plan.name_of("network", pool)
+        if pool
+        else heat.read("networking_network_v2", external=True).text("name")
+    )
+    made = heat.make(_FLOATING_IP, pool=name)
+    return heat.outcome(
+        made.id, {"ip": made.text("address"), "pool": lambda: heat.plan.id_of("network", pool or name)}
+    )
+
+
+def association(heat: Request) -> Outcome:
+    p = heat.properties
+    port_id = heat.plan.id_of("port", p.required("port_id"))
+    return Outcome(associate(heat, "", p.required("floatingip_id"), port_id, p.text("fixed_ip_address")).id)
+
+
+def nova_association(heat: Request) -> Outcome:
+    """The address goes on the server's first port."""
+    server_id = heat.properties.required("server_id")
+    server = heat.plan.made(SERVER, server_id)
+    first = server.related["nics"][0] if server and server.related["nics"] else None
+    if first and first.port_id:
+        port_id = first.port_id
+    else:
+        mac = late.text(server.code("network[0].mac")) if server and first else None
+        port_id = heat.read(
+            "networking_port_v2", device_id=server.id if server else server_id, mac_address=mac
+        ).id
+    made = associate(heat, "", heat.properties.required("floating_ip"), port_id, None)
+    if first and not first.port_id:
+        first.floating.append(made.arguments["floating_ip"])
+    return Outcome(made.id)
+
+
+def associate(heat: Request, part: str, floating_id: str, port_id: str, fixed_ip: str | None) -> Planned:
+    own = heat.plan.made(_FLOATING_IP, floating_id)
+    address = own.text("address") if own else _existing_address(heat, part, floating_id, port_id)
+    made = heat.make(
+        "networking_floatingip_associate_v2", part, floating_ip=address, port_id=port_id, fixed_ip=fixed_ip
+    )
+    if own:
+        own.related["associations"].append(made)
+    _bind(heat, made, address, port_id)
+    return made
+
+
+def _existing_address(heat: Request, part: str, given: str, port_id: str) -> str:
+    """The provider binds a floating IP by its address, and cannot look one up by its id."""
+    try:
+        return str(ip_address(given))
+    except ValueError:
+        if late.is_late(given) and not late.is_id(given):
+            return given
+    fix = "give the floating IP's address in place of its id"
+    summary = (
+        "Terraform cannot find a floating IP by id, so this works only while it is the project's only one"
+    )
+    heat.problems.warn(heat.node, summary, fix, rule="floating-ip-by-id")
+    found = heat.read(_FLOATING_IP, part)
+    found.depends_on = [port for port in [heat.plan.made("networking_port_v2", port_id)] if port]
+    found.check = f"self.id == {late.hcl(given)}", f"This is another floating IP: {fix}."
+    # The schema does not mark the address as computed, so under a mocked provider it is null.
+    return late.text(f"coalesce({found.code('address')}, {late.hcl(given)})")
+
+
+def _bind(heat: Request, binding: Planned, address: str, port_id: str) -> None:
+    port = heat.plan.made("networking_port_v2", port_id)
+    if port:
+        port.related["floating"].append(address)
+    subnets = attributes.subnets_of(heat, port) if port else []
+    binding.needs += [("route", subnet_id) for subnet_id in subnets] or [("route", None)]

@@ -1,0 +1,34 @@
+"""Properties that several of Neutron's types have."""
+
+from uuid import UUID
+
+from hostspread.formats.heat.language.late import is_late
+from hostspread.formats.heat.language.values import Value
+from hostspread.formats.heat.properties import Properties, text
+from hostspread.formats.heat.request import Request
+
+NO_ARGUMENT = "the Terraform provider has no such argument"
+
+
+def value_specs(properties: Properties, **arguments: str) -> dict[str, Value]:
+    """Extra fields for the request. The provider sends them as text, but for those it has `arguments` for.
+
+    `arguments` gives each such field the `Properties` method that reads it.
+    """
+    specs = properties.within(properties.mapping("value_specs"), properties.place("value_specs"))
+    own = {key: getattr(specs, reader)(key) for key, reader in {"description": "text", **arguments}.items()}
+    others = {key: specs.read([key], text) for key in specs.values if key not in own}
+    own["value_specs"] = {key: value for key, value in others.items() if value is not None}
+    return {key: value for key, value in own.items() if value is not None}
+
+
+def found_id(heat: Request, source: str, part: str, name_or_id: str | None) -> str | None:
+    """The id of something that the shim has no look-up for. A late value is taken for an id."""
+    if name_or_id is None or is_late(name_or_id):
+        return name_or_id
+    if own := heat.plan.made(source, name_or_id):
+        return own.id
+    try:
+        return str(UUID(name_or_id))
+    except ValueError:
+        return heat.read(source, part, name=name_or_id).id

@@ -1,0 +1,108 @@
+"""Neutron's security groups and their rules."""
+
+from ipaddress import ip_network
+
+from hostspread.formats.heat.language.late import is_late
+from hostspread.formats.heat.language.values import Value, shown
+from hostspread.formats.heat.plan import RULE
+from hostspread.formats.heat.properties import Properties
+from hostspread.formats.heat.request import Outcome, Request
+
+_PROTOCOLS = (
+    *(
+        "tcp",
+        "udp",
+        "icmp",
+        "icmpv6",
+        "sctp",
+        "ah",
+        "dccp",
+        "egp",
+        "esp",
+        "gre",
+        "igmp",
+        "ipip",
+        "ospf",
+        "pgm",
+    ),
+    *(
+        "rsvp",
+        "udplite",
+        "vrrp",
+        "ipv6-encap",
+        "ipv6-frag",
+        "ipv6-icmp",
+        "ipv6-nonxt",
+        "ipv6-opts",
+        "ipv6-route",
+    ),
+    *map(str, range(256)),
+)
+
+
+def security_group(heat: Request) -> Outcome:
+    p = heat.properties
+    rules = [(one, _rule(one, "")) for one in p.blocks("rules")]
+    made = heat.make(
+        "networking_secgroup_v2",
+        name=heat.name(),
+        description=p.text("description") or heat.node.text_at("description"),
+        stateful=p.flag("stateful"),
+        delete_default_rules=any(rule["direction"] == "egress" for _, rule in rules) or None,
+    )
+    parts = set()
+    for one, rule in rules:
+        remote = one.text("remote_group_id")
+        if one.choice("remote_mode", ("remote_ip_prefix", "remote_group_id"), "") == "remote_group_id":
+            one.no_effect("remote_ip_prefix", "remote_mode is remote_group_id")
+            rule |= {
+                "remote_ip_prefix": None,
+                "remote_group_id": heat.id_of("security group", remote) or made.id,
+            }
+        elif remote:
+            reach = "remote_ip_prefix" if rule["remote_ip_prefix"] else "every address"
+            summary = (
+                f"as in Heat, remote_group_id is ignored without its remote_mode, so the rule admits {reach}"
+            )
+            one.warn("remote_group_id", summary, "add `remote_mode: remote_group_id`", "ignored-remote-group")
+        part = heat.part_for(
+            *(value for key, value in rule.items() if key != "description" and value is not None)
+        )
+        if part not in parts:
+            parts.add(part)
+            heat.make(RULE, part, security_group_id=made.id, **rule)
+    return heat.outcome(made.id, {}, name=made.text("name"), description=made.text("description"))
+
+
+def security_group_rule(heat: Request) -> Outcome:
+    p = heat.properties
+    rule, remote = _rule(p, "tcp"), heat.id_of("security group", p.text("remote_group"))
+    if remote and rule["remote_ip_prefix"]:
+        p.error("remote_group", "a rule takes remote_group or remote_ip_prefix", "keep one of the two")
+    rule["description"] = rule["description"] or heat.node.text_at("description")
+    group = heat.plan.id_of("security group", p.required("security_group"))
+    return Outcome(heat.make(RULE, security_group_id=group, remote_group_id=remote, **rule).id)
+
+
+def _rule(p: Properties, default_protocol: str) -> dict[str, Value]:
+    if isinstance(protocol := p.values.get("protocol"), str) and not is_late(protocol):
+        p.values = {**p.values, "protocol": protocol.lower()}
+    rule = {
+        "direction": p.known("direction", p.choice("direction", ("ingress", "egress"), "ingress")),
+        "ethertype": p.choice("ethertype", ("IPv4", "IPv6"), "IPv4"),
+        "protocol": p.known("protocol", p.choice("protocol", _PROTOCOLS, default_protocol)) or None,
+        "port_range_min": p.integer("port_range_min", 0, 65535),
+        "port_range_max": p.integer("port_range_max", 0, 65535),
+        "remote_ip_prefix": p.text("remote_ip_prefix"),
+        "description": p.text("description"),
+    }
+    if (rule["port_range_min"], rule["port_range_max"]) != (None, None) and not rule["protocol"]:
+        p.error("port_range_min", "Neutron refuses ports with no protocol", "add `protocol: tcp`, or udp")
+    elif rule["port_range_min"] is None and rule["port_range_max"] is not None:
+        p.error("port_range_max", "port_range_max needs port_range_min", "add it")
+    if (prefix := rule["remote_ip_prefix"]) and not is_late(prefix):
+        try:
+            ip_network(prefix, strict=False)
+        except ValueError:
+            p.error("remote_ip_prefix", f"{shown(prefix)} is not a network", "write it like 192.0.2.0/24")
+    return rule
