@@ -28,11 +28,12 @@ class Membership:
     """The servers that join one group, new or existing."""
 
     def __init__(
-        self, id: str, *, place: str, policy: Policy | None, at_once: int | None, region: str | None
+        self, site: Site, id: str, *, policy: Policy | None, at_once: int | None, region: str | None
     ) -> None:
         self.id = id
         self.server_ids: list[str] = []
-        self._place, self._policy, self._region = place, policy, region
+        self._site, self._policy, self._region = site, policy, region
+        self._place = f"group {site.place}"
         self._order = CreationOrder(policy, at_once)
         self._zone: str | None = None
         self._checked: set[Site] = set()
@@ -61,7 +62,8 @@ class Membership:
 
     def join(self, server: Resource, zone: str | None) -> None:
         self._order.join(server, zone)
-        self.server_ids.append(server.id)
+        if server.site.ledger is self._site.ledger:  # listing another stack's would make the two a cycle
+            self.server_ids.append(server.id)
 
 
 class ServerGroup(Component):
@@ -111,11 +113,9 @@ class ServerGroup(Component):
 
         arguments = {"name": checks.name(site, name), "policies": [policy], "rules": rules, "region": region}
         self._group = Resource(self, "compute_servergroup_v2", arguments)
-        self._membership = Membership(
-            self.id, place=f"group {site.place}", policy=known, at_once=create_at_once, region=region
-        )
+        self._membership = Membership(site, self.id, policy=known, at_once=create_at_once, region=region)
         self.members = growing_list(self._membership.server_ids)
-        """The ids of its servers. The group's own attribute is read before they exist, so it is not used."""
+        """The ids of its servers in this stack. The group's own attribute is read before they exist."""
         for what in ("id", "name", "members", "region"):
             output(self, what, getattr(self, what))
 
@@ -144,7 +144,7 @@ def membership_of(site: Site, group: ServerGroup | HasId | str) -> Membership:
 
     def existing() -> Membership:
         id = id_of(site, "server group", group)
-        return Membership(id, place="the group", policy=None, at_once=1, region=None)
+        return Membership(site, id, policy=None, at_once=1, region=None)
 
     key = resolved(site.scope, group if isinstance(group, str) else id_of(site, "server group", group))
     return site.ledger.shared((Membership, key), existing)

@@ -4,7 +4,9 @@ from collections.abc import Callable, Hashable, Sequence
 from itertools import pairwise
 from typing import Any, TypeVar, cast
 
-from cdktf import TerraformElement, TerraformStack
+import jsii
+from cdktf import TerraformElement, TerraformResource, TerraformStack
+from constructs import IValidation
 
 from hostspread.findings import InputError
 
@@ -22,11 +24,14 @@ class Ledger(TerraformElement):
         super().__init__(stack, "hostspread:ledger")
         self.stack = stack
         self.stack_name = stack.node.id
+        self._stack_node = stack.node
         self.renamings: list[tuple[Path, Path]] = []
         self.paths: set[Path] = set()
+        self.elements: set[object] = set()
         self._owners: dict[str, str] = {}
         self._shared: dict[Hashable, object] = {}
         self._blocks: dict[str, list[dict[str, str]]] = {"moved": [], "import": []}
+        self.node.add_validation(_NoCollisions(self))
 
     def history(self, path: Path) -> list[Path]:
         """Every path that the construct now at this one has had, oldest first."""
@@ -38,6 +43,9 @@ class Ledger(TerraformElement):
 
     def claim(self, address: str, owner: str) -> None:
         """Reserve an address. CDKTF would merge two resources that share one, and say nothing."""
+        label = address.rpartition(".")[2]
+        if _address_of(self._stack_node.try_find_child(label)) == address:  # a resource of the user's own
+            self._owners[address] = f"{self.stack_name}/{label}"
         if address in self._owners:
             raise InputError.at(
                 owner,
@@ -47,6 +55,15 @@ class Ledger(TerraformElement):
                 rule="id-collision",
             )
         self._owners[address] = owner
+
+    def late_collisions(self) -> list[str]:
+        """The user's own resources that took one of our addresses after we did."""
+        theirs = (child for child in self._stack_node.children if child not in self.elements)
+        return [
+            f"{child.node.path} has the Terraform address {address} of {self._owners[address]}: rename one"
+            for child in theirs
+            if (address := _address_of(child)) in self._owners
+        ]
 
     def is_claimed(self, address: str) -> bool:
         return address in self._owners
@@ -69,3 +86,18 @@ class Ledger(TerraformElement):
 
     def to_terraform(self) -> Any:
         return {kind: blocks for kind, blocks in self._blocks.items() if blocks}
+
+
+def _address_of(construct: object) -> str | None:
+    if isinstance(construct, TerraformResource):
+        return f"{construct.terraform_resource_type}.{construct.friendly_unique_id}"
+    return None
+
+
+@jsii.implements(IValidation)
+class _NoCollisions:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    def validate(self) -> list[str]:
+        return self._ledger.late_collisions()

@@ -55,6 +55,7 @@ class Resource:
         except TypeError as error:
             raise site.refusal(f"{self.address}: {error}", "pass a value of the type that is named") from None
         self.element.override_logical_id(self.label)
+        site.ledger.elements.add(self.element)
         if self._dependencies:
             self.element.depends_on = list(self._dependencies)
 
