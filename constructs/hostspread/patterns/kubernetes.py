@@ -8,13 +8,13 @@ from constructs import Construct
 
 from hostspread.compute.instance import Instance
 from hostspread.compute.key_pair import KeyPair
-from hostspread.compute.member import MAIN, value_for
+from hostspread.compute.member import MAIN
 from hostspread.compute.pool import ServerPool
 from hostspread.compute.volumes import Volume
 from hostspread.network.addresses import read_cidr
 from hostspread.network.security_group import Firewall, Protected, SecurityGroup
 from hostspread.network.traffic import all_traffic, tcp
-from hostspread.provider import Component, HasId, checks, is_token
+from hostspread.provider import Component, checks, is_token
 
 from . import layouts
 from .node_group import Interfaces, NodeGroup
@@ -156,7 +156,8 @@ class KubernetesCluster(Protected):
 
     def _bastion(self, bastion: layouts.Bastion, masters: NodeGroup) -> Instance:
         metadata = self._metadata | checks.mapping(self._site, "metadata", bastion.metadata, str)
-        image: HasId | str = value_for(next(iter(self.masters.members.values())), masters.image)
+        first = next(iter(self.masters.members.values()))
+        image = masters.image(first) if callable(masters.image) else masters.image
         instance = Instance(
             self,
             "bastion",

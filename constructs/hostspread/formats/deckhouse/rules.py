@@ -1,0 +1,143 @@
+"""What Deckhouse demands of fields taken together, and which of them do nothing."""
+
+from collections.abc import Iterator, Mapping
+
+from hostspread.files import Node, Problems
+from hostspread.formats.inputs import limit_servers
+
+from . import schema
+from .schema import Configuration, Layout, NodeGroup
+
+SMALLEST_MASTER_DISK_GB = 50
+
+
+def chosen_layout(config: Configuration, problems: Problems) -> Layout | None:
+    sections: dict[str, Layout | None] = {
+        "standard": config.standard,
+        "standardWithNoRouter": config.standard_with_no_router,
+        "simple": config.simple,
+        "simpleWithInternalNetwork": config.simple_with_internal_network,
+    }
+    key = config.layout[0].lower() + config.layout[1:]
+    chosen = sections.pop(key)
+    if chosen is None:
+        summary = f"the {config.layout} layout is missing its settings"
+        problems.error(config.origin.at("layout"), summary, f"add a {key!r} section", rule="missing-key")
+    for other in filter(None, sections.values()):
+        summary = f"this section is not used, because the layout is {config.layout}"
+        problems.warn(other.origin, summary, "remove it, or change the layout", rule="no-effect")
+    return chosen
+
+
+def is_secured(layout: Layout) -> bool:
+    """Whether the cluster has a security group."""
+    return isinstance(layout, schema.OwnNetwork) and layout.internal_network_security
+
+
+def routes_pods(layout: Layout) -> bool:
+    """Whether ports on the internal network may send from the pods' addresses."""
+    if isinstance(layout, schema.SimpleWithInternalNetwork):
+        return layout.pod_network_mode == "DirectRoutingWithPortSecurityEnabled"
+    return is_secured(layout)
+
+
+def networks_of(group: NodeGroup, layout: Layout, prefix: str) -> list[str]:
+    own = [prefix] if isinstance(layout, schema.StandardWithNoRouter) else []
+    return [group.instance_class.main_network or "", *own, *group.instance_class.additional_networks]
+
+
+def check(config: Configuration, problems: Problems) -> None:
+    if not schema.is_public_key(config.ssh_public_key):
+        fix = "give the text of a .pub file: 'ssh-ed25519 AAAA…'"
+        problems.error(config.origin.at("sshPublicKey"), "this is not an OpenSSH public key", fix)
+    for index, entry in enumerate(config.ssh_allow_list or ()):
+        if entry.ip != entry.network.network_address:
+            summary = f"{entry} has bits set beyond its prefix, so it allows all of {entry.network}"
+            fix = f"write {entry.network}, or {entry.ip}/32 for one host"
+            problems.warn(config.origin.at("sshAllowList", index), summary, fix, rule="approximated")
+    _check_masters(config.master_node_group, problems)
+    _check_groups(config, problems)
+    for others in _tolerated(config):
+        for key, node in others.items():
+            summary = f"unknown key {key!r}, which Deckhouse ignores here too"
+            problems.warn(node, summary, "check its spelling and indentation, or remove it", rule="no-effect")
+
+
+def check_against(layout: Layout, config: Configuration, prefix: str, problems: Problems) -> None:
+    def idle(node: Node | None, summary: str, fix: str) -> None:
+        if node and node.value:
+            problems.warn(node, summary, fix, rule="no-effect")
+
+    if not is_secured(layout):
+        summary = "this cluster has no security group, so the list restricts nothing"
+        idle(config.origin.get("sshAllowList"), summary, "put the rules in an additional security group")
+        if isinstance(layout, schema.OwnNetwork):
+            groups = config.master_node_group.instance_class.origin.get("additionalSecurityGroups")
+            summary = "the masters get no security groups, because internalNetworkSecurity is false"
+            idle(groups, summary, "turn it on, or remove these")
+    for group in config.node_groups:
+        machine, networks = group.instance_class, networks_of(group, layout, prefix)
+        for index, name in enumerate(machine.networks_with_security_disabled):
+            if name not in networks:
+                node = machine.origin.get("networksWithSecurityDisabled", index)
+                idle(
+                    node, f"this group has no port on {name!r}", "remove it, or add it to additionalNetworks"
+                )
+    if isinstance(layout, schema.Simple) and "Security" in layout.pod_network_mode:
+        summary = "Deckhouse would refuse this mode in the Simple layout; here it adds no address pairs"
+        fix = "use VXLAN or DirectRouting"
+        problems.warn(layout.origin.at("podNetworkMode"), summary, fix, rule="breaks-schema")
+    if isinstance(layout, schema.OwnNetwork):
+        _check_range(layout, problems)
+
+
+def _check_range(layout: schema.OwnNetwork, problems: Problems) -> None:
+    cidr, at = layout.internal_network_cidr, layout.origin.at("internalNetworkCIDR")
+    if not 0 < cidr.prefixlen <= 30:
+        problems.error(at, f"Neutron cannot serve DHCP on {cidr}", "use a range such as a /24")
+    elif cidr.prefixlen > 24 and isinstance(layout, schema.Standard):
+        summary = "Deckhouse would fail on a range smaller than a /24; here all of it is handed out"
+        problems.warn(at, summary, "use a /24, if Deckhouse is to read this file too", rule="breaks-schema")
+
+
+def _check_masters(masters: schema.Masters, problems: Problems) -> None:
+    machine, group = masters.instance_class, masters.server_group
+    if (size := machine.root_disk_size) and size < SMALLEST_MASTER_DISK_GB:
+        summary = f"Deckhouse's installer wants {SMALLEST_MASTER_DISK_GB} GB or more; the volume gets {size}"
+        problems.warn(machine.origin.at("rootDiskSize"), summary, "raise it", rule="breaks-schema")
+    if group and group.policy == "ManuallyManaged" and not group.manually_managed:
+        fix = "add manuallyManaged: {id: …}, or use the policy AntiAffinity"
+        problems.error(group.origin, "ManuallyManaged needs the id of a group", fix, rule="missing-key")
+    if group and group.policy == "AntiAffinity" and group.manually_managed:
+        fix = "remove it, or use the policy ManuallyManaged"
+        problems.error(group.origin.at("manuallyManaged"), "AntiAffinity creates a group of its own", fix)
+
+
+def _check_groups(config: Configuration, problems: Problems) -> None:
+    total, taken = config.master_node_group.replicas, {"master"}
+    limit_servers(total, config.master_node_group.origin.at("replicas"))
+    for group in config.node_groups:
+        total += group.replicas
+        limit_servers(total, group.origin.at("replicas"))
+        if group.name in taken or "/" in group.name:
+            fault = "is taken" if group.name in taken else "holds a '/'"
+            problems.error(group.origin.at("name"), f"the name {group.name!r} {fault}", "choose another")
+        taken.add(group.name)
+        if group.instance_class.main_network is None:
+            fix = "add it; the cluster's prefix names the network that a Standard layout creates"
+            problems.error(group.instance_class.origin, "'mainNetwork' is missing", fix, rule="missing-key")
+        if group.node_template:
+            summary, fix = "labels, annotations and taints are not converted", "set them once the node joins"
+            problems.add(group.origin.at("nodeTemplate").finding("info", summary, fix, rule="not-converted"))
+
+
+def _tolerated(config: Configuration) -> Iterator[Mapping[str, Node]]:
+    """The unknown keys of the few blocks in which Deckhouse allows them."""
+    if group := config.master_node_group.server_group:
+        yield group.others
+        yield group.manually_managed.others if group.manually_managed else {}
+    if config.standard and (bastion := config.standard.bastion):
+        yield bastion.others
+        yield bastion.instance_class.others
+    for nodes in config.node_groups:
+        yield from (taint.others for taint in (nodes.node_template.taints if nodes.node_template else ()))

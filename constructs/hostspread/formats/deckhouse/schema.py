@@ -1,0 +1,227 @@
+"""The fields of an `OpenStackClusterConfiguration`, each checked by itself."""
+
+import re
+from base64 import b64decode
+from collections.abc import Mapping
+from ipaddress import IPv4Address, IPv4Interface, IPv4Network
+from typing import Annotated, Any, Literal
+
+from attrs import field, frozen
+
+from hostspread.files import Check, Node, at_least, between, camel_case, strict_converter
+
+PLACEHOLDER = re.compile(r"<[^<>]+>|\{\{[^{}]*\}\}|\*?!CHANGE_\w+\*?")
+MAX_NETWORKS = 32
+
+_ACRONYMS = {"Cidr": "CIDR", "Dns": "DNS", "Dhcp": "DHCP", "Ip": "IP"}
+
+
+def _spellings(name: str) -> list[str]:
+    return [re.sub("|".join(_ACRONYMS), lambda word: _ACRONYMS[word[0]], camel_case(name))]
+
+
+def _address(kind: Any, wanted: str, *, slash: bool = False) -> Any:
+    def read(node: Node, _: Any) -> Any:
+        try:
+            if slash <= ("/" in node.as_text()):
+                return kind(node.as_text())
+        except ValueError:
+            pass
+        raise node.error(f"{node.shown} is not {wanted}", "correct it; Deckhouse takes IPv4 only")
+
+    return read
+
+
+CONVERTER = strict_converter(_spellings)
+CONVERTER.register_structure_hook(IPv4Address, _address(IPv4Address, "an address, such as 192.0.2.53"))
+CONVERTER.register_structure_hook(IPv4Interface, _address(IPv4Interface, "a CIDR, such as 192.0.2.0/24"))
+CONVERTER.register_structure_hook(
+    IPv4Network, _address(IPv4Network, "a CIDR with no host bits set, such as 10.0.0.0/24", slash=True)
+)
+
+
+def is_public_key(text: str) -> bool:
+    """OpenSSH's format: a type, then a blob that starts with the same type and holds more."""
+    kind, blob, *_ = [*text.split(), "", ""]
+    try:
+        data = b64decode(blob, validate=True)
+    except ValueError:
+        return False
+    header = len(kind).to_bytes(4) + kind.encode()
+    return data.startswith(header) and len(data) > len(header) + 32
+
+
+Name = Annotated[
+    str,
+    Check(lambda text: 0 < len(text) <= 255 and text.strip(), "a name of 1 to 255 characters"),
+    Check(lambda text: not PLACEHOLDER.fullmatch(text), "a name in place of the placeholder"),
+]
+Label = Annotated[
+    str,
+    Check(
+        re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?").fullmatch,
+        "up to 63 lower-case letters, digits and inner hyphens",
+    ),
+]
+Gigabytes = Annotated[int, between(1, 2**31 - 1)]
+Networks = Annotated[
+    tuple[Name, ...], Check(lambda names: len(names) <= MAX_NETWORKS, f"at most {MAX_NETWORKS} networks")
+]
+Distinct = Annotated[tuple[Name, ...], Check(lambda names: len(set(names)) == len(names), "no name twice")]
+Zones = Annotated[Distinct, Check(len, "at least one zone")]
+VolumeTypes = Annotated[Mapping[str, Name], Check(len, "a volume type for at least one zone")]
+
+
+@frozen(kw_only=True)
+class InstanceClass:
+    flavor_name: Name
+    image_name: Name
+    root_disk_size: Gigabytes | None = None
+    additional_security_groups: Distinct = ()
+    additional_tags: Mapping[str, str] = field(factory=dict)
+    origin: Node
+
+
+@frozen(kw_only=True)
+class MasterClass(InstanceClass):
+    etcd_disk_size_gb: Gigabytes = 10
+
+
+@frozen(kw_only=True)
+class NodeClass(InstanceClass):
+    main_network: Name | None = None
+    """Required, but checked later, so that its absence does not hide a group's other faults."""
+    additional_networks: Networks = ()
+    networks_with_security_disabled: tuple[Name, ...] = ()
+    floating_ip_pools: Networks = ()
+    config_drive: bool = False
+
+
+@frozen(kw_only=True)
+class ManuallyManaged:
+    id: Name
+    others: Mapping[str, Node]
+
+
+@frozen(kw_only=True)
+class ServerGroup:
+    policy: Literal["AntiAffinity", "ManuallyManaged"]
+    manually_managed: ManuallyManaged | None = None
+    origin: Node
+    others: Mapping[str, Node]
+
+
+@frozen(kw_only=True)
+class Masters:
+    replicas: Annotated[int, at_least(1)]
+    instance_class: MasterClass
+    volume_type_map: VolumeTypes
+    server_group: ServerGroup | None = None
+    origin: Node
+
+
+@frozen(kw_only=True)
+class Taint:
+    effect: Literal["NoSchedule", "PreferNoSchedule", "NoExecute"] | None = None
+    key: str | None = None
+    value: str | None = None
+    others: Mapping[str, Node]
+
+
+@frozen(kw_only=True)
+class NodeTemplate:
+    annotations: Mapping[str, Node] | None = None
+    labels: Mapping[str, Node] | None = None
+    taints: tuple[Taint, ...] = ()
+
+
+@frozen(kw_only=True)
+class NodeGroup:
+    name: Name
+    replicas: Annotated[int, at_least(0)]
+    instance_class: NodeClass
+    zones: Zones | None = None
+    volume_type_map: VolumeTypes | None = None
+    node_template: NodeTemplate | None = None
+    origin: Node
+
+
+@frozen(kw_only=True)
+class BastionClass:
+    flavor_name: Name
+    image_name: Name | None = None
+    root_disk_size: Gigabytes = 50
+    additional_tags: Mapping[str, str] = field(factory=dict)
+    origin: Node
+    others: Mapping[str, Node]
+
+
+@frozen(kw_only=True)
+class Bastion:
+    instance_class: BastionClass
+    zone: Name | None = None
+    volume_type: Name | None = None
+    others: Mapping[str, Node]
+
+
+@frozen(kw_only=True)
+class OwnNetwork:
+    external_network_name: Name
+    internal_network_cidr: IPv4Network
+    internal_network_security: bool = True
+    origin: Node
+
+
+@frozen(kw_only=True)
+class Standard(OwnNetwork):
+    internal_network_dns_servers: tuple[IPv4Address, ...]
+    bastion: Bastion | None = None
+
+
+@frozen(kw_only=True)
+class StandardWithNoRouter(OwnNetwork):
+    external_network_dhcp: bool = True
+
+
+PodNetworkMode = Literal["VXLAN", "DirectRouting", "DirectRoutingWithPortSecurityEnabled"]
+
+
+@frozen(kw_only=True)
+class Simple:
+    external_network_name: Name
+    external_network_dhcp: bool = True
+    pod_network_mode: PodNetworkMode = "VXLAN"
+    origin: Node
+
+
+@frozen(kw_only=True)
+class SimpleWithInternalNetwork:
+    internal_subnet_name: Name
+    external_network_name: Name | None = None
+    external_network_dhcp: bool = True
+    master_with_external_floating_ip: bool = True
+    pod_network_mode: PodNetworkMode = "DirectRoutingWithPortSecurityEnabled"
+    origin: Node
+
+
+Layout = Standard | StandardWithNoRouter | Simple | SimpleWithInternalNetwork
+
+
+@frozen(kw_only=True)
+class Configuration:
+    api_version: Literal["deckhouse.io/v1", "deckhouse.io/v1alpha1"]
+    kind: Literal["OpenStackClusterConfiguration"]
+    layout: Literal["Standard", "StandardWithNoRouter", "Simple", "SimpleWithInternalNetwork"]
+    standard: Standard | None = None
+    standard_with_no_router: StandardWithNoRouter | None = None
+    simple: Simple | None = None
+    simple_with_internal_network: SimpleWithInternalNetwork | None = None
+    provider: Node | None = field(default=None, repr=False)
+    """Left unread here, so that no message can quote it."""
+    ssh_public_key: str = field(repr=False)
+    ssh_allow_list: tuple[IPv4Interface, ...] | None = None
+    master_node_group: Masters
+    node_groups: tuple[NodeGroup, ...] = ()
+    tags: Mapping[str, str] = field(factory=dict)
+    zones: Zones | None = None
+    origin: Node

@@ -1,0 +1,58 @@
+"""PodDisruptionBudgets, as the number of each pool that must stay up."""
+
+from collections.abc import Sequence
+
+from hostspread.files import Problems
+
+from .schema import Budget
+from .wishes import names_of
+from .workloads import Workload, Workloads
+
+
+def minimums(
+    budgets: Sequence[Budget], among: Workloads, namespace: str, problems: Problems
+) -> dict[Workload, int]:
+    found: dict[Workload, int] = {}
+    for budget in budgets:
+        spec, covered = budget.spec, _covered(budget, among, budget.metadata.namespace or namespace, problems)
+        total = sum(len(workload.numbers) for workload in covered)
+        spare = _spare(budget, total, problems) if covered else 0
+        if len(covered) > 1:
+            summary = (
+                f"this budget lets {spare} of all {total} replicas of {names_of(covered)} be down, "
+                f"and becomes {spare} of each"
+            )
+            problems.warn(spec.origin, summary, "write a budget for each workload", rule="approximated")
+        for workload in covered:
+            if workload in found:
+                summary = f"several budgets cover {workload.name}, and only the strictest is kept"
+                problems.warn(spec.origin, summary, "keep one", rule="approximated")
+            found[workload] = max(found.get(workload, 0), len(workload.numbers) - spare)
+    return found
+
+
+def _covered(budget: Budget, among: Workloads, namespace: str, problems: Problems) -> list[Workload]:
+    selector, covered = budget.spec.selector, []
+    # An empty selector matches every pod of the namespace in policy/v1, and none before that.
+    if selector and (selector.requirements or budget.api_version != "policy/v1beta1"):
+        covered = among.matching(selector.requirements, namespace.__eq__)
+    if not covered:
+        summary = "this budget is lost: it selects no workload of these files"
+        fix = f"check its labels and its namespace, {namespace!r}"
+        problems.warn(budget.spec.origin.at("selector"), summary, fix, rule="selects-nothing")
+    return covered
+
+
+def _spare(budget: Budget, total: int, problems: Problems) -> int:
+    """How many of the pods may be down."""
+    spec = budget.spec
+    if spec.min_available and spec.max_unavailable:
+        summary = "minAvailable and maxUnavailable are both set"
+        problems.error(spec.origin.at("maxUnavailable"), summary, "keep one of the two")
+    if spec.max_unavailable:
+        return min(total, spec.max_unavailable.of(total))
+    needed = spec.min_available.of(total) if spec.min_available else 0
+    if needed > total > 0:
+        summary = f"minAvailable is {needed}, but there are {total} replicas, so all of them must stay up"
+        problems.warn(spec.origin.at("minAvailable"), summary, "lower it", rule="approximated")
+    return max(0, total - needed)

@@ -1,0 +1,82 @@
+"""Builds Kubernetes workloads as pools."""
+
+from collections.abc import Mapping, Sequence
+
+from constructs import Construct
+
+from hostspread.compute.pool import ServerPool
+from hostspread.compute.server_group import ServerGroup
+from hostspread.compute.volumes import ROOT, Volume
+from hostspread.formats.conversion import built, checked, stack_name_of
+from hostspread.formats.inputs import Files, Inputs
+from hostspread.network.network import Network
+from hostspread.provider import Component, output
+
+from . import Pool, read
+from .placement import Group
+
+
+class KubernetesWorkloads(Component):
+    """A pool for each StatefulSet and Deployment of some manifests, as part of a larger stack.
+
+    Args:
+        scope: A stack, or a construct within one.
+        id: Leads the address of every resource, and the name of every output.
+        files: A file or a folder, or a list of them.
+        parameters: `flavor`, `image` and `network`, and the others of `hostspread synth`. Here `network`
+            may be a `Subnet`, and any other name a construct or a token.
+
+    Attributes:
+        pools: Each workload's `ServerPool`, by name. Nothing gets in until its `allow_from`.
+        findings: The conversion's warnings, which `cdktf` also prints.
+    """
+
+    def __init__(
+        self, scope: Construct, id: str, files: Files, *, parameters: Mapping[str, object] | None = None
+    ) -> None:
+        inputs = Inputs.read(files, stack_name=stack_name_of(scope), parameters=parameters)
+        pools = checked(read, inputs)
+        super().__init__(scope, id)
+        self.pools: Mapping[str, ServerPool] = built(build, self, pools, inputs)
+        self.findings = inputs.problems.warnings
+
+
+def build(scope: Construct, pools: Sequence[Pool], inputs: Inputs) -> dict[str, ServerPool]:
+    groups: dict[Group | None, ServerGroup | None] = {None: None}
+    made = {}
+    for pool in pools:
+        name = pool.workload.name
+        with inputs.problems.gathered(at=pool.workload.origin):
+            if pool.group and pool.group not in groups:
+                # No workload's name has an underscore, so this id is free.
+                groups[pool.group] = ServerGroup(scope, f"{name}_group", policy=pool.group.policy, name=name)
+            made[name] = servers = _server_pool(scope, pool, groups[pool.group])
+            output(servers, "addresses", {key: member.address for key, member in servers.members.items()})
+    return made
+
+
+def _server_pool(scope: Construct, pool: Pool, group: ServerGroup | None) -> ServerPool:
+    name, numbers, machine = pool.workload.name, pool.workload.numbers, pool.machine
+    network, root_gb = machine.network, machine.root_disk_gb
+    return ServerPool(
+        scope,
+        name,
+        name=name,
+        count=len(numbers),
+        first_number=numbers.start,
+        member_zones={f"{name}-{number}": zone for number, zone in zip(numbers, pool.zones, strict=False)},
+        server_group=group,
+        quorum=False if pool.minimum is None else pool.minimum,
+        subnet=Network.existing(scope, network) if isinstance(network, str) else network,
+        flavor=machine.flavor,
+        image=machine.image,
+        key_pair=machine.key_pair,
+        security_groups=machine.security_groups,
+        root_volume=Volume(size_gb=root_gb, storage_zone=pool.storage_zones) if root_gb else None,
+        data_volumes={
+            f"{claim}_claim" if claim == ROOT else claim: Volume(
+                size_gb=disk.size_gb, type=disk.type, storage_zone=pool.storage_zones, name=f"{claim}-{name}"
+            )
+            for claim, disk in pool.disks.items()
+        },
+    )

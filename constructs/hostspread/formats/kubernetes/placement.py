@@ -1,0 +1,219 @@
+"""Grants as many wishes as Nova can hold, the strongest first, and says what became of the rest.
+
+A server joins one group, which has one policy and knows only hosts. Zones are assigned here, once.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from attrs import define
+
+from hostspread.files import Problems
+from hostspread.placement.zones import zone_of
+
+from .nodes import ZoneChoice
+from .wishes import REQUIRED, Wish, names_of
+from .workloads import Workload
+
+Policy = Literal["anti-affinity", "soft-anti-affinity", "affinity", "soft-affinity"]
+GROUP_QUOTA = 10
+
+
+@define(eq=False)
+class Group:
+    policy: Policy
+    workloads: list[Workload]
+    """By name; the first gives the group its own."""
+
+
+@define(eq=False)
+class _Huddle:
+    """Workloads that go to one zone, and the zones that all of them may use."""
+
+    workloads: list[Workload]
+    zones: frozenset[str]
+
+
+class Placement:
+    """Each workload's server group, if it has one, and the zone of each of its replicas."""
+
+    def __init__(self, choices: Mapping[Workload, ZoneChoice], wishes: Sequence[Wish], problems: Problems):
+        self.groups: dict[Workload, Group] = {}
+        self._choices, self._problems = choices, problems
+        self._huddles: dict[Workload, _Huddle] = {}
+        self._turns: dict[Workload, int] = {}
+        """For each workload that must spread, the zone that it starts from."""
+
+        self._spreading: list[Wish] = []
+        for wish in sorted(wishes, key=_strength, reverse=True):
+            if wish.domain == "host":
+                self._grant_on_hosts(wish)
+            elif self._has_zones(wish):
+                (self._gather if wish.together else self._scatter)(wish)
+        self.zones = {workload: self._zones_of(workload) for workload in choices}
+        """In the order of the replicas' numbers; empty where Nova chooses."""
+        self._counts = {workload: Counter(zones) for workload, zones in self.zones.items()}
+        for wish in self._spreading:
+            self._verify(wish)
+        for group in dict.fromkeys(self.groups.values()):
+            self._note_quota(group)
+
+    def _grant_on_hosts(self, wish: Wish) -> None:
+        # No policy bounds a skew, and the hard one would fail once replicas outnumber hosts.
+        policy = _POLICIES[wish.hard and not wish.spread, wish.together]
+        shared = bool(wish.others) and self._join([wish.owner, *wish.others], policy, wish)
+        if not shared and not (wish.on_itself and self._join([wish.owner], policy, wish)):
+            self._lose(wish, self._obstacle(wish, policy))
+            return
+        group = self.groups[wish.owner]
+        if wish.others and not shared:
+            self._lose(wish, self._obstacle(wish, policy), toward=wish.others)
+        elif wish.others and (wish.together or not wish.on_itself):
+            effect = "joins" if wish.together else "separates"
+            self._approximate(
+                wish,
+                f"becomes one {group.policy} group with {names_of(wish.others)}, "
+                f"which also {effect} each workload's own replicas",
+            )
+        elif wish.others:
+            self._approximate(
+                wish, f"becomes one {group.policy} group, which also binds {names_of(wish.others)}"
+            )
+        if group.policy == policy and wish.spread:
+            self._approximate(wish, f"becomes {policy}: maxSkew is lost, and nothing bounds the imbalance")
+        elif group.policy == policy and not wish.hard:
+            self._approximate(wish, f"becomes {policy}: its weight is lost")
+
+    def _join(self, workloads: Sequence[Workload], policy: Policy, wish: Wish) -> bool:
+        groups = {self.groups.get(workload) for workload in workloads}
+        only = next(iter(groups)) if len(groups) == 1 else None
+        if only and only.policy in (policy, policy.removeprefix("soft-")):
+            return True
+        if any(group and group.policy != policy for group in groups):
+            return False
+        members = {*workloads, *(workload for group in groups if group for workload in group.workloads)}
+        if wish.together and not self._huddle(list(members)):  # a host is in one zone
+            return False
+        group = Group(policy, sorted(members, key=lambda workload: workload.name))
+        self.groups |= dict.fromkeys(members, group)
+        return True
+
+    def _obstacle(self, wish: Wish, policy: Policy) -> str:
+        for workload in (wish.owner, *wish.others):
+            if (group := self.groups.get(workload)) and group.policy != policy:
+                return f"a server joins one group, and {workload.name}'s has the policy {group.policy}"
+        return "a host is in one zone, and stronger rules put these servers in several"
+
+    def _has_zones(self, wish: Wish) -> bool:
+        if self._choices[wish.owner].allowed:
+            return True
+        fix = "give the cloud's zones with -p zones=A,B"
+        if wish.hard:
+            self._problems.error(wish.origin, f"{wish.title} needs zones", fix, rule="missing-parameter")
+        else:
+            self._problems.warn(
+                wish.origin, f"{wish.title} is lost: no zones are given", fix, rule="rule-lost"
+            )
+        return False
+
+    def _gather(self, wish: Wish) -> None:
+        if not self._huddle([wish.owner, *wish.others]):
+            self._lose(wish, "stronger rules put these servers in several zones")
+        elif wish.others:
+            self._approximate(wish, f"puts all of it, and all of {names_of(wish.others)}, in one zone")
+        elif not wish.hard:
+            self._approximate(wish, "puts every replica in one zone: none moves to another when that is full")
+
+    def _huddle(self, workloads: Sequence[Workload]) -> bool:
+        huddles = {self._huddles.get(one) or _Huddle([one], self._choices[one].allowed) for one in workloads}
+        members = [workload for huddle in huddles for workload in huddle.workloads]
+        known = [huddle.zones for huddle in huddles if huddle.zones]
+        zones = frozenset.intersection(*known) if known else frozenset()
+        if (known and not zones) or any(one in self._turns and len(one.numbers) > 1 for one in members):
+            return False
+        self._huddles |= dict.fromkeys(members, _Huddle(members, zones))
+        return True
+
+    def _scatter(self, wish: Wish) -> None:
+        """Workloads that avoid each other start from different zones, so that small ones do not pile up."""
+        self._spreading.append(wish)
+        for turn, workload in enumerate(sorted({wish.owner, *wish.selected}, key=lambda one: one.name)):
+            if workload not in self._huddles:
+                self._turns[workload] = self._turns.get(workload) or turn
+
+    def _zones_of(self, workload: Workload) -> list[str]:
+        choice, huddle = self._choices[workload], self._huddles.get(workload)
+        zones = huddle.zones if huddle else choice.allowed
+        if huddle or workload not in self._turns:
+            choices = [self._choices[one] for one in (huddle.workloads if huddle else [workload])]
+            scores = {zone: sum(one.scores.get(zone, 0) for one in choices) for zone in zones}
+            zones = frozenset(zone for zone in zones if scores[zone] == max(scores.values()))
+        zones = frozenset([min(zones)]) if huddle and zones else zones
+        for node in choice.preferences:
+            outcome = f"its replicas go to {', '.join(sorted(zones)) or 'whichever zones Nova picks'}"
+            summary = f"{workload.name}'s preference for zones is settled now, with no fallback: {outcome}"
+            self._problems.warn(node, summary, _CHECK, rule="approximated")
+        turn = self._turns.get(workload, 0)
+        return [zone_of(number + turn, zones) for number in workload.numbers] if zones else []
+
+    def _verify(self, wish: Wish) -> None:
+        """Hold a wish to keep apart by zone against the zones that were really assigned."""
+        own, allowed, counted = self._counts[wish.owner], self._choices[wish.owner].allowed, Counter[str]()
+        for workload in wish.selected:
+            counted.update(self._counts[workload])
+        fullest = max((counted[zone] for zone in own), default=0)
+        if spread := wish.spread:
+            enough = len(allowed) >= spread.min_domains
+            room = None if enough else spread.max_skew
+            met = fullest <= spread.max_skew + (min(counted[zone] for zone in allowed) if enough else 0)
+        else:
+            room, met = 1, fullest <= wish.on_itself
+        replicas = len(wish.owner.numbers)
+
+        if wish.hard and wish.on_itself and room and replicas > room * len(allowed):
+            cause = f", while there are fewer than minDomains, {spread.min_domains}," if spread else ""
+            summary = (
+                f"{wish.title} allows {room} in each zone{cause} so {replicas} replicas cannot fit in "
+                f"{len(allowed)}: {', '.join(sorted(allowed))}"
+            )
+            fix = (
+                "add zones, lower replicas, or ask only for an even spread, with a maxSkew and no minDomains"
+            )
+            self._problems.error(wish.origin, summary, fix, rule="unsatisfiable")
+        elif not met and (wish.hard or wish.owner in self._huddles):
+            split = " + ".join(f"{counted[zone]} in {zone}" for zone in sorted(counted))
+            self._lose(wish, f"beside the other rules, the pods that it counts end up as {split}")
+        elif not wish.hard:
+            self._approximate(wish, "fixes each replica's zone now: none moves when its zone is full or down")
+
+    def _note_quota(self, group: Group) -> None:
+        if (size := sum(len(workload.numbers) for workload in group.workloads)) > GROUP_QUOTA:
+            summary = f"the group of {names_of(group.workloads)} has {size} members, "
+            summary += f"and Nova allows {GROUP_QUOTA} by default"
+            fix = f"have the project's server_group_members quota raised to {size}"
+            self._problems.warn(group.workloads[0].origin, summary, fix, rule="group-quota")
+
+    def _lose(self, wish: Wish, reason: str, *, toward: Sequence[Workload] = ()) -> None:
+        toward = toward or ([] if wish.on_itself else wish.others)
+        part = f" toward {names_of(toward)}" if toward else ""
+        fix = "keep the rule that matters more, and remove the other"
+        self._problems.warn(wish.origin, f"{wish.title}{part} is lost: {reason}", fix, rule="rule-lost")
+
+    def _approximate(self, wish: Wish, outcome: str) -> None:
+        self._problems.warn(wish.origin, f"{wish.title} {outcome}", _CHECK, rule="approximated")
+
+
+_CHECK = "see with `hostspread check` that it fits, and with `hostspread audit` where the servers landed"
+_POLICIES: dict[tuple[bool, bool], Policy] = {
+    (True, False): "anti-affinity",
+    (False, False): "soft-anti-affinity",
+    (True, True): "affinity",
+    (False, True): "soft-affinity",
+}
+
+
+def _strength(wish: Wish) -> tuple[bool, bool, int]:
+    """Hard before soft, then a workload's own replicas before other workloads, then by weight."""
+    only_soft = wish.hard and wish.spread and wish.domain == "host"
+    return wish.hard, wish.on_itself and not only_soft, REQUIRED - 1 if only_soft else wish.weight

@@ -1,0 +1,241 @@
+"""The parts of the Kubernetes API that say where replicas go, and what storage they have."""
+
+import re
+from collections.abc import Mapping
+from fractions import Fraction
+from math import ceil
+from typing import Annotated, Literal
+
+from attrs import field, frozen
+
+from hostspread.files import Check, Node, at_least, between, camel_case, strict_converter
+
+from .selectors import NodeRequirement, Selector
+
+MAX_CLAIMS = 32
+REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
+
+Key = Annotated[str, Check(str.strip, "a label's key")]
+Weight = Annotated[int, between(1, 100)]
+Name = Annotated[
+    str,
+    Check(
+        re.compile(r"[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?").fullmatch,
+        "a name of lower-case letters, digits, and inner '-' or '.'",
+    ),
+]
+
+_QUANTITY = re.compile(r"\+?([0-9]{1,20}\.?[0-9]{0,20}|\.[0-9]{1,20})(?:[eE]([-+]?[0-9]{1,2})|(.?i?))")
+_UNITS = (
+    {"": Fraction(1), "m": Fraction(1, 1000)}
+    | {unit: Fraction(1000**power) for power, unit in enumerate("kMGTPE", start=1)}
+    | {f"{unit}i": Fraction(1024**power) for power, unit in enumerate("KMGTPE", start=1)}
+)
+
+
+@frozen
+class Size:
+    gib: Fraction
+
+
+@frozen
+class Amount:
+    """A number of pods, or a percentage of them."""
+
+    number: int
+    is_percentage: bool
+
+    def of(self, total: int) -> int:
+        """Kubernetes rounds up, for `maxUnavailable` as for `minAvailable`."""
+        return ceil(Fraction(self.number * total, 100)) if self.is_percentage else self.number
+
+
+def _size(node: Node, _: type) -> Size:
+    found = _QUANTITY.fullmatch(node.as_text())
+    unit = found and (Fraction(10) ** int(found[2]) if found[2] else _UNITS.get(found[3]))
+    if not (found and unit and 0 < (gib := Fraction(found[1]) * unit / 2**30) < 2**31):
+        raise node.error(f"{node.shown} is not a volume's size", "write a quantity such as 500Mi, 10Gi or 1T")
+    return Size(gib)
+
+
+def _amount(node: Node, _: type) -> Amount:
+    found = re.fullmatch(r"(0|[1-9][0-9]{0,8})(%?)", node.as_text())
+    if not found or (found[2] and int(found[1]) > 100):
+        raise node.error(f"{node.shown} is not a number of pods", "write a whole number, or 0% to 100%")
+    return Amount(int(found[1]), bool(found[2]))
+
+
+CONVERTER = strict_converter(lambda name: [camel_case(name)])
+CONVERTER.register_structure_hook(Size, _size)
+CONVERTER.register_structure_hook(Amount, _amount)
+
+
+@frozen(kw_only=True)
+class PodTerm:
+    topology_key: Key
+    label_selector: Selector | None = None
+    namespaces: tuple[str, ...] = ()
+    namespace_selector: Selector | None = None
+    match_label_keys: tuple[str, ...] = ()
+    mismatch_label_keys: tuple[str, ...] = ()
+    origin: Node
+
+
+@frozen(kw_only=True)
+class WeightedPodTerm:
+    weight: Weight
+    pod_affinity_term: PodTerm
+
+
+@frozen(kw_only=True)
+class PodAffinity:
+    required: tuple[PodTerm, ...] = field(default=(), metadata={"key": REQUIRED})
+    preferred: tuple[WeightedPodTerm, ...] = field(default=(), metadata={"key": PREFERRED})
+
+
+@frozen(kw_only=True)
+class NodeTerm:
+    match_expressions: tuple[NodeRequirement, ...] = ()
+    match_fields: tuple[NodeRequirement, ...] = ()
+    origin: Node
+
+
+@frozen(kw_only=True)
+class NodeTerms:
+    node_selector_terms: Annotated[tuple[NodeTerm, ...], Check(len, "at least one term")]
+    origin: Node
+
+
+@frozen(kw_only=True)
+class WeightedNodeTerm:
+    weight: Weight
+    preference: NodeTerm
+
+
+@frozen(kw_only=True)
+class NodeAffinity:
+    required: NodeTerms | None = field(default=None, metadata={"key": REQUIRED})
+    preferred: tuple[WeightedNodeTerm, ...] = field(default=(), metadata={"key": PREFERRED})
+
+
+@frozen(kw_only=True)
+class Affinity:
+    pod_affinity: PodAffinity = PodAffinity()
+    pod_anti_affinity: PodAffinity = PodAffinity()
+    node_affinity: NodeAffinity = NodeAffinity()
+
+
+@frozen(kw_only=True)
+class Spread:
+    topology_key: Key
+    max_skew: Annotated[int, at_least(1)]
+    when_unsatisfiable: Literal["DoNotSchedule", "ScheduleAnyway"] = "DoNotSchedule"
+    label_selector: Selector | None = None
+    min_domains: Annotated[int, at_least(1)] = 1
+    match_label_keys: tuple[str, ...] = ()
+    node_affinity_policy: Literal["Honor", "Ignore"] | None = None
+    node_taints_policy: Literal["Honor", "Ignore"] | None = None
+    origin: Node
+
+
+@frozen(kw_only=True)
+class Metadata:
+    name: Name
+    namespace: str = ""
+    origin: Node
+    others: Mapping[str, Node]
+
+
+@frozen(kw_only=True)
+class Requests:
+    storage: Size
+
+
+@frozen(kw_only=True)
+class Resources:
+    requests: Requests
+    limits: Node | None = None
+
+
+@frozen(kw_only=True)
+class ClaimSpec:
+    resources: Resources
+    access_modes: tuple[str, ...] = ()
+    storage_class_name: str = ""
+    origin: Node
+    others: Mapping[str, Node]
+
+
+@frozen(kw_only=True)
+class Claim:
+    metadata: Metadata
+    spec: ClaimSpec
+    api_version: str | None = None
+    kind: str | None = None
+    status: Node | None = None
+
+
+@frozen(kw_only=True)
+class PodSpec:
+    affinity: Affinity = Affinity()
+    topology_spread_constraints: tuple[Spread, ...] = ()
+    node_selector: Node | None = None
+    others: Mapping[str, Node] = field(factory=dict)
+
+
+@frozen(kw_only=True)
+class PodMetadata:
+    labels: Node | None = None
+    others: Mapping[str, Node] = field(factory=dict)
+
+
+@frozen(kw_only=True)
+class Template:
+    metadata: PodMetadata = PodMetadata()
+    spec: PodSpec = PodSpec()
+
+
+@frozen(kw_only=True)
+class Ordinals:
+    start: Annotated[int, between(0, 2**31 - 1)] = 0
+
+
+@frozen(kw_only=True)
+class WorkloadSpec:
+    template: Template
+    replicas: Annotated[int, at_least(0)] = 1
+    ordinals: Ordinals = Ordinals()
+    volume_claim_templates: Annotated[
+        tuple[Claim, ...], Check(lambda claims: len(claims) <= MAX_CLAIMS, f"at most {MAX_CLAIMS} claims")
+    ] = ()
+    origin: Node
+    others: Mapping[str, Node]
+
+
+@frozen(kw_only=True)
+class Manifest:
+    api_version: str = ""
+    kind: str = ""
+    metadata: Metadata
+    status: Node | None = None
+    origin: Node
+
+
+@frozen(kw_only=True)
+class WorkloadManifest(Manifest):
+    spec: WorkloadSpec
+
+
+@frozen(kw_only=True)
+class BudgetSpec:
+    selector: Selector | None = None
+    min_available: Amount | None = None
+    max_unavailable: Amount | None = None
+    unhealthy_pod_eviction_policy: str | None = None
+    origin: Node
+
+
+@frozen(kw_only=True)
+class Budget(Manifest):
+    spec: BudgetSpec
