@@ -32,7 +32,7 @@ class Nova:
     def census(self) -> Census:
         gaps: list[str] = []
         servers = self._servers(gaps)
-        groups = {group.id: group for group in self._groups(gaps)}
+        groups = {group.id: group for group in self.groups(gaps)}
         members = [member for group in groups.values() for member in group.members]
         if not gaps and not servers.keys() >= set(members):  # perhaps created between the two lists
             again = self._servers(gaps)
@@ -57,13 +57,13 @@ class Nova:
             gaps.append(f"the list of servers broke off after {len(records)}: {error}")
         return {record["id"]: _server(record) for record in records}
 
-    def _groups(self, gaps: list[str]) -> Iterator[LiveGroup]:
+    def groups(self, gaps: list[str], **query: object) -> Iterator[LiveGroup]:
         from keystoneauth1.exceptions import ClientException
 
         seen: set[str] = set()
         try:
             # Groups come with no link and the page size is the operator's, so read until nothing is new.
-            while page := self._get("/os-server-groups", offset=len(seen))["server_groups"]:
+            while page := self._get("/os-server-groups", offset=len(seen), **query)["server_groups"]:
                 if seen.issuperset(ids := [record["id"] for record in page]):
                     break
                 seen.update(ids)
