@@ -216,11 +216,7 @@ def test_a_subnet_is_in_use_by_ports_that_do_not_name_it(judge):
     ("argument", "now", "words"),
     [
         ("image_name", "Image not found", "the image 'linux' was retired"),
-        (
-            "flavor_name",
-            "m1.large",
-            "flavor_name was changed outside Terraform, from 'm1.small' to 'm1.large'",
-        ),
+        ("image_name", "linux-old", "the image 'linux' was renamed"),
     ],
 )
 def test_a_change_in_the_cloud_blocks_even_a_lone_server(judge, argument, now, words):
@@ -231,6 +227,16 @@ def test_a_change_in_the_cloud_blocks_even_a_lone_server(judge, argument, now, w
     assert not errors(judge(back, drift=drift, flags=["--waive", "cloud-changed", "it is meant"]))
     edited = updated(address, applied | {argument: now}, **{argument: "another"})
     assert not any("cloud-changed" in key for key in judge(edited, drift=drift))
+
+
+@pytest.mark.parametrize("argument", ["image_name", "flavor_name"])
+@pytest.mark.parametrize("others", ["old", "new"])
+def test_a_rebuild_or_resize_that_failed_can_be_tried_again(judge, argument, others):
+    address, recorded = db(0, **{argument: "new"})
+    retry = updated(address, recorded | {argument: "old"}, **{argument: "new"})
+    rest = [kept(*db(n, **{argument: others, "image_id": others})) for n in (1, 2)]
+    found = judge(retry, *rest, drift=(updated(address, recorded, **{argument: "old"}),))
+    assert not errors(found) and "may have changed" in found["warning cloud-changed"]
 
 
 def test_a_look_up_that_finds_another_image_is_named(judge):

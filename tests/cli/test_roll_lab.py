@@ -50,11 +50,11 @@ def test_five_members_get_a_new_image_and_user_data_with_four_always_up(project,
     folder = declare_quorum(tmp_path, **pool, image="untyped", user_data="two")
     terraform.init()
     roll = ["roll", folder, "--auto-approve"]
-    failing = [*roll, "--health", "echo no leader; exit 3", "--timeout", "1"]
+    failing = [*roll, "--health", "echo no leader; exit 3", "--timeout", "4"]
     log = tmp_path / "checked"
     passing = [*roll, "--health", f'echo "$HOSTSPREAD_NAME $HOSTSPREAD_ID $HOSTSPREAD_IP" >> {log}']
 
-    with watching(project) as watch:
+    with watching(project) as active:
         stopped = hostspread(*failing, env=project.env, status=1).stdout
         assert "error[health-failed]" in stopped and "status 3" in stopped and "no leader" in stopped
         assert changed(project, servers) == ["test-db-0"]
@@ -68,7 +68,7 @@ def test_five_members_get_a_new_image_and_user_data_with_four_always_up(project,
 
         assert "Done: the plan is empty" in hostspread(*passing, env=project.env).stdout
 
-    assert min(watch.counts) == 4
+    assert min(active) == 4
     assert changed(project, servers) == sorted(servers)
     assert volumes(project) == data
     image, checked = project.cloud.image.find_image("untyped").id, log.read_text()
@@ -98,9 +98,9 @@ def test_opentofu_rolls_root_volumes_and_refuses_what_cannot_be_rolled(project, 
     assert ids(project) == servers
 
     # The way that the refusal gave, along with the image.
-    with watching(project) as watch:
+    with watching(project) as active:
         roll(image="untyped", second_group=True, stdin="yes\n", status=0)
-    assert min(watch.counts) == 2
+    assert min(active) == 2
     assert roots.keys().isdisjoint(volumes(project))
     members = {group.name: len(group.member_ids) for group in project.cloud.compute.server_groups()}
     assert members == {"apart": 0, "test-second": 3}
@@ -127,11 +127,11 @@ def test_hand_written_count_is_rolled_after_its_move_and_a_failure_shows_novas_f
     terraform.apply("-refresh-only")
     upload_image(project.cloud, "foreign", hw_architecture="s390x")  # no host can run it
 
-    with watching(project) as watch:
+    with watching(project) as active:
         failed = roll("--var", "user_data=two", "--var", "image=foreign", status=1)
         assert "terraform apply failed" in failed and "Nova says: No valid host" in failed
         assert changed(project, servers) == ["counted-0"]
         roll("--var", "user_data=two", status=0)
-    assert min(watch.counts) == 2
+    assert min(active) == 2
     assert changed(project, servers) == sorted(servers)
     assert volumes(project) == data

@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from attrs import define, field
-
 import hostspread
 from tests.support.project import Project
 from tests.support.stacks import synthesize
@@ -42,30 +40,24 @@ def upload_image(cloud: Any, name: str, **properties: str) -> Any:
     return cloud.image.create_image(name, data=bytes(1024), meta=properties, **formats)
 
 
-@define
-class Watch:
-    """How many servers were up each time Nova was asked."""
-
-    counts: list[int] = field(factory=list)
-
-
 @contextmanager
-def watching(project: Project) -> Iterator[Watch]:
-    watch, done, failures = Watch(), threading.Event(), []
+def watching(project: Project) -> Iterator[list[int]]:
+    """Collect how many servers are ACTIVE, asking Nova more than once a second."""
+    counts: list[int] = []
+    done, failures = threading.Event(), []
 
     def poll() -> None:
         try:
             while not done.wait(0.7):
-                servers = project.admin.compute.get("/servers/detail", raise_exc=True).json()["servers"]
-                up = [each for each in servers if each["status"] == "ACTIVE"]
-                watch.counts.append(sum(each["OS-EXT-STS:task_state"] != "deleting" for each in up))
+                active = project.admin.compute.get("/servers?status=ACTIVE", raise_exc=True).json()
+                counts.append(len(active["servers"]))
         except Exception as error:
             failures.append(error)
 
     thread = threading.Thread(target=poll)
     thread.start()
     try:
-        yield watch
+        yield counts
     finally:
         done.set()
         thread.join()

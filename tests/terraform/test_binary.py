@@ -8,7 +8,6 @@ import pytest
 from hostspread.findings import InputError
 from hostspread.terraform import binary
 from hostspread.terraform.binary import TerraformError, terraform_in
-from tests.support.terraform import BINARIES
 from tests.support.waiting import wait_for
 
 SLOW = """
@@ -40,14 +39,16 @@ def interrupted(folder, program, seconds, number):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("program", "number"), zip(BINARIES, (signal.SIGINT, signal.SIGTERM), strict=True))
+@pytest.mark.parametrize(("program", "number"), [("terraform", signal.SIGINT), ("tofu", signal.SIGTERM)])
 def test_an_interrupt_is_passed_on_once_and_state_is_saved(tmp_path, monkeypatch, program, number):
     monkeypatch.setattr(binary, "REQUEST_SECONDS", 0)
     assert interrupted(tmp_path, program, 600, number) == {"first": None, "slow": "tainted"}
 
 
 @pytest.mark.slow
-def test_an_interrupt_waits_for_a_request_that_has_just_begun(tmp_path):
+def test_an_interrupt_waits_for_a_request_that_has_just_begun(tmp_path, monkeypatch):
+    monkeypatch.setattr(binary, "REQUEST_SECONDS", 600)
+    monkeypatch.setattr(binary, "HOLD_SECONDS", 600)
     interrupted(tmp_path, "terraform", 1, signal.SIGINT)
     assert (tmp_path / "ended").exists()
 

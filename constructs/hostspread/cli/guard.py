@@ -1,5 +1,6 @@
 """`hostspread guard`: fail a plan that takes down too much at once."""
 
+import gc
 import os
 from argparse import ArgumentParser, Namespace
 
@@ -38,7 +39,11 @@ def terms(arguments: Namespace) -> Terms:
 
 
 def run(arguments: Namespace) -> int:
-    disruption = read_disruption(read_plan(arguments.plan))
+    gc.disable()  # a plan is many objects and no garbage: looking for some would double the time
+    try:
+        disruption = read_disruption(read_plan(arguments.plan))
+    finally:
+        gc.enable()
     has_credentials = arguments.os_cloud or os.environ.get("OS_CLOUD") or os.environ.get("OS_AUTH_URL")
     live = bool(has_credentials) and not arguments.offline
     if live:

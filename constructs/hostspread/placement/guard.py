@@ -202,7 +202,9 @@ def _cloud_changes(servers: Iterable[PlannedServer]) -> Iterator[Finding]:
             severity="error" if change.certain else "warning",
             summary=f"{lead}: {change.what}",
             details=tuple(addresses),
-            fix=f"{change.fix}; to go ahead, pass --waive cloud-changed REASON",
+            fix=f"{change.fix}; to go ahead, pass --waive cloud-changed REASON"
+            if change.certain
+            else f"if so, {change.fix}",
         )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from hostspread.cli.rolling import Stopped, say
 from hostspread.cli.rolling.health import Health, not_active
@@ -19,6 +19,8 @@ from hostspread.terraform.targets import is_pending
 
 if TYPE_CHECKING:
     from openstack.connection import Connection
+
+_RESIZE = "a resize moves the server, so its zone needs another host with room that its group's policy allows"
 
 
 @frozen(kw_only=True)
@@ -66,7 +68,10 @@ class Rollout:
         try:
             self.terraform.apply(saved)
         except TerraformError as error:
-            raise Stopped(failure(error, self.terraform), *self._faults(servers)) from None
+            failed = failure(error, self.terraform)
+            if any(outage.harm == "resized" for server in servers for outage in server.outages):
+                failed = evolve(failed, details=(*failed.details, _RESIZE))
+            raise Stopped(failed, *self._faults(servers)) from None
 
     def _faults(self, servers: Sequence[PlannedServer]) -> Iterable[Finding]:
         """Terraform says only that a server is in an unexpected state. Nova knows why."""

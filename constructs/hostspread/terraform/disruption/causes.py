@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from attrs import evolve
+
 from hostspread.placement.disruption import CloudChange
-from hostspread.terraform.disruption.resources import Resources, before, ids_in, is_destroyed
+from hostspread.terraform.disruption.resources import Resources, after, before, ids_in, is_destroyed
 from hostspread.terraform.plan import Change
 from hostspread.terraform.shapes import each
 
@@ -79,7 +81,9 @@ def cloud_changes(change: Change, arguments: Iterable[str], resources: Resources
             what = f"{gone[0].address} was deleted outside Terraform"
             yield CloudChange(what=what, fix=f"roll the change, or put {argument} in ignore_changes")
         elif drift and applied != now and applied == change.after.get(argument):
-            yield _drifted(argument, applied, now, (change, drift))
+            yield evolve(
+                _drifted(argument, (change, drift)), certain=not _may_have_failed(argument, drift, resources)
+            )
         elif applied == now and _is_gone(argument, now):  # an earlier refresh forgot what was applied
             what = f"the {argument.partition('_')[0]} that the server was made from no longer exists"
             yield CloudChange(what=what, fix="check that the code is meant to name another", certain=False)
@@ -91,7 +95,24 @@ def _is_gone(argument: str, value: object) -> bool:
     return (argument, value) in (("flavor_name", ""), ("flavor_id", ""), ("image_name", _IMAGE_GONE))
 
 
-def _drifted(argument: str, applied: object, now: object, changes: tuple[Change, ...]) -> CloudChange:
+def _may_have_failed(argument: str, drift: Change, resources: Resources) -> bool:
+    """The provider records a resize or rebuild that failed as done, so the next refresh shows it undone.
+
+    A renamed image differs in that it shows on every server that was made from it.
+    """
+    if _is_gone(argument, drift.after.get(argument)):
+        return False
+    if argument != "image_name":
+        return argument in ("flavor_name", "flavor_id", "image_id")
+    applied, now = before(drift), after(drift)
+    steady = resources.steady_images
+    return now.text(argument) in steady or bool(
+        steady.get(applied.text(argument), set()) - {now.text("image_id")}
+    )
+
+
+def _drifted(argument: str, changes: tuple[Change, Change]) -> CloudChange:
+    applied, now = changes[1].before.get(argument), changes[0].before.get(argument)
     old, new = (shown(argument, value, *changes) for value in (applied, now))
     thing = " ".join(filter(None, ("the", argument.partition("_")[0], old)))
     keep = f"keep the servers as they are with ignore_changes on {argument}"
@@ -99,11 +120,9 @@ def _drifted(argument: str, applied: object, now: object, changes: tuple[Change,
         what = f"{thing} was retired: deleted, made again under a new id, or hidden from this project"
         return CloudChange(what=what, fix=f"name its successor and roll that out, or {keep}")
     if argument == "image_name":
-        what = f"{thing} was renamed, or the server was rebuilt by hand" + (
-            f": it is now {new}" if new else ""
-        )
+        what = f"{thing} was renamed, or the server does not run it" + (f": it shows as {new}" if new else "")
         return CloudChange(what=what, fix="use the image's new name, or its id, and nothing is rebuilt")
-    what = f"{argument} was changed outside Terraform" + (f", from {old} to {new}" if old and new else "")
+    what = f"{argument} is not what Terraform recorded" + (f": {new}, not {old}" if old and new else "")
     return CloudChange(what=what, fix=f"make the code say what the cloud has, or {keep}")
 
 

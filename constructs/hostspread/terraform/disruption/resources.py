@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from hostspread.terraform.plan import Change, Plan
@@ -95,6 +96,16 @@ class Resources:
             for server in before(change).of_blocks("attachment", "instance_id"):
                 self._attached[server].append(change)
         self._attached.pop("", None)
+
+    @cached_property
+    def steady_images(self) -> dict[str, set[str]]:
+        """The ids under each image name, among the servers on which that name has not drifted."""
+        images = defaultdict(set)
+        for server in self.of(SERVER):
+            name, drift = before(server).text("image_name"), self.drift.get(server.address)
+            if name and (not drift or before(drift).text("image_name") == name):
+                images[name].add(before(server).text("image_id"))
+        return images
 
     def of(self, *types: str) -> Iterator[Change]:
         return (change for kind in types for change in self._by_type.get(kind, ()))
