@@ -65,7 +65,8 @@ def serve(lab: Lab, service: str) -> None:
     listener = socket.socket(fileno=sys.stdin.fileno())
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     server = Server(listener.getsockname(), application, numthreads=40, request_queue_size=256, timeout=600)
-    server.keep_alive_conn_limit = None
+    # Glance closes its input after a chunked upload, which would fail the connection's next request.
+    server.keep_alive_conn_limit = 0 if service == "glance" else None
     server.bind = lambda *_: setattr(server, "socket", listener)
     server.prepare()
     lab.ready(service).touch()
