@@ -114,6 +114,8 @@ class ServerGroup(Component):
         arguments = {"name": checks.name(site, name), "policies": [policy], "rules": rules, "region": region}
         self._group = Resource(self, "compute_servergroup_v2", arguments)
         self._membership = Membership(site, self.id, policy=known, at_once=create_at_once, region=region)
+        # A server that is given only the group's id joins the same chains.
+        site.ledger.shared((Membership, self._group.raw("id")), lambda: self._membership)
         self.members = growing_list(self._membership.server_ids)
         """The ids of its servers in this stack. The group's own attribute is read before they exist."""
         for what in ("id", "name", "members", "region"):
