@@ -77,6 +77,9 @@ class Inputs:
     def parameter(self, name: str) -> Node | None:
         """A parameter as a located value, so that it is checked like a file's."""
         value: Any = self.parameters.get(name)
+        if not isinstance(value, str | int | float | list | tuple | dict | None):
+            summary, fix = f"the value is a {type(value).__name__}", "give text, or a token such as its .id"
+            raise InputError.at(f"parameter {name}", summary, fix, rule="wrong-type")
         return None if value is None else Node.of(value, f"parameter {name}")
 
     def refuse_other_parameters(self, allowed: Collection[str]) -> None:

@@ -287,6 +287,34 @@ class TestConstruct:
         )
         stacks["user"].terraform().validate()
 
+    def test_servers_from_python_and_from_files_wait_for_each_other(self, tmp_path):
+        def build(stack):
+            ours = hostspread.ServerGroup(stack, "ours", policy="anti-affinity")
+            path = write(
+                tmp_path,
+                manifest("Network", "lan"),
+                manifest("ServerGroup", "theirs", policy="anti-affinity"),
+                instance("a", serverGroupId=ref("ours")),
+                instance("b", serverGroupId=ref("theirs"), networks=[{"uuid": ref("lan")}]),
+            )
+            files = hostspread.OpenMcfManifests(stack, "files", path, parameters={"ours": ours.id})
+            subnet = hostspread.Subnet(
+                stack, "private", network=files.output("lan", "network_id"), cidr="10.0.0.0/24"
+            )
+            for id, group in {"c": ours, "d": files.output("theirs", "server_group_id")}.items():
+                hostspread.Instance(
+                    stack, id, subnet=subnet, flavor="m1.small", image="linux", server_group=group
+                )
+            with pytest.raises(ValueError, match=r"a token such as its \.id"):
+                hostspread.OpenMcfManifests(stack, "again", path, parameters={"ours": ours})
+
+        assert waits(synthesize(tmp_path, build)) == {
+            "files-a": [],
+            "files-b": ["private"],
+            "c": ["files-a"],
+            "d": ["files-b"],
+        }
+
     def test_it_names_what_it_holds_and_keeps_its_warnings(self, tmp_path):
         def build(stack):
             path = write(tmp_path, manifest("Keypair", "web"), instance("web"))

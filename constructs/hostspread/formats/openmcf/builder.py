@@ -7,7 +7,7 @@ from typing import Any
 from constructs import Construct
 
 from hostspread.compute import limits
-from hostspread.compute.ordering import CreationOrder
+from hostspread.compute.server_group import Membership, Policy
 from hostspread.files import Problems
 from hostspread.formats.openmcf.attributes import Attribute, Output, label_in
 from hostspread.formats.openmcf.fields import Link, Spec
@@ -19,7 +19,7 @@ from hostspread.formats.openmcf.resolving import Links
 from hostspread.formats.openmcf.rules import Rules
 from hostspread.network import wiring
 from hostspread.placement import intent
-from hostspread.provider import Resource, find_id, site_of, variable, verbatim_user_data
+from hostspread.provider import Resource, find_id, is_token, resolved, site_of, variable, verbatim_user_data
 
 
 class Builder:
@@ -29,7 +29,6 @@ class Builder:
         self.resources: dict[Manifest, Resource] = {}
         self.outputs: dict[Manifest, dict[str, Output]] = {}
         self._scope, self._graph, self._problems = scope, graph, problems
-        self._orders: dict[str, CreationOrder] = {}
         self._links = Links(scope, graph.sources, self.resources)
         self._rules = Rules(scope, self._links, problems)
 
@@ -49,7 +48,7 @@ class Builder:
     @_make.register
     def _server_group(self, spec: compute.ServerGroup, manifest: Manifest) -> Resource:
         group = self._resource(manifest, policies=[spec.policy])
-        self._orders[group.raw("id")] = CreationOrder(spec.policy)
+        self._membership(group.id, spec.policy)
         # The group's own attribute is read before its members exist, and would change the next plan.
         self.outputs[manifest]["members"] = []
         return group
@@ -67,12 +66,20 @@ class Builder:
             **self._boot_arguments(spec, manifest),
         )
         for link in filter(None, (entry.uuid for entry in spec.networks)):
-            wiring.needs_subnets(server, network_id=self._links.text(link, manifest))
+            wiring.needs_subnets(server, network_id=self._links.token(link, manifest))
         if group_id:
-            self._orders.setdefault(group_id, CreationOrder(None)).join(server, spec.availability_zone)
+            self._membership(group_id).join(server, spec.availability_zone)
         if isinstance(members := self._outputs_behind(spec.server_group_id).get("members"), list):
             members.append(Attribute(server, "id"))
         return server
+
+    def _membership(self, group_id: str, policy: Policy | None = None) -> Membership:
+        """One for the whole stack, so that servers from other files and from Python join the same chains."""
+        site = site_of(self._scope)
+        key = resolved(self._scope, group_id) if is_token(group_id) else group_id
+        return site.ledger.shared(
+            (Membership, key), lambda: Membership(site, group_id, policy=policy, at_once=1, region=None)
+        )
 
     def _hold_novas_limits(self, spec: compute.Instance) -> None:
         site = site_of(self._scope)
@@ -115,13 +122,13 @@ class Builder:
     @_make.register
     def _subnet(self, spec: network.Subnet, manifest: Manifest) -> Resource:
         subnet = self._resource(manifest)
-        wiring.subnet_added(subnet, network_id=self._links.text(spec.network_id, manifest))
+        wiring.subnet_added(subnet, network_id=self._links.token(spec.network_id, manifest))
         return subnet
 
     @_make.register
     def _port(self, spec: network.NetworkPort, manifest: Manifest) -> Resource:
         port = self._resource(manifest)
-        wiring.needs_subnets(port, network_id=self._links.text(spec.network_id, manifest))
+        wiring.needs_subnets(port, network_id=self._links.token(spec.network_id, manifest))
         return port
 
     @_make.register
@@ -132,13 +139,13 @@ class Builder:
         if spec.external_network_id.value:  # upstream's charts give the network's name
             gateway = find_id(self._scope, "network", gateway, region=spec.region or None)
         router = self._resource(manifest, external_network_id=gateway)
-        wiring.needs_subnets(router, network_id=gateway)
+        wiring.needs_subnets(router, network_id=self._links.token(spec.external_network_id, manifest))
         return router
 
     @_make.register
     def _interface(self, spec: network.RouterInterface, manifest: Manifest) -> Resource:
         interface = self._resource(manifest)
-        wiring.interface_added(interface, subnet_id=self._links.text(spec.subnet_id, manifest))
+        wiring.interface_added(interface, subnet_id=self._links.token(spec.subnet_id, manifest))
         return interface
 
     @_make.register
@@ -146,7 +153,7 @@ class Builder:
         link = spec.floating_network_id
         floating_ip = self._resource(manifest, pool=self._links.name(link, manifest))
         if isinstance(self._graph.sources[link], Made):
-            wiring.needs_subnets(floating_ip, network_id=self._links.text(link, manifest))
+            wiring.needs_subnets(floating_ip, network_id=self._links.token(link, manifest))
         if spec.port_id:
             wiring.needs_route(floating_ip)
         return floating_ip

@@ -33,13 +33,19 @@ class Links:
             case text:
                 return text
 
+    def token(self, link: Link, manifest: Manifest) -> str:
+        """The same, in the text that the construct hands out: hidden dependencies are matched by it."""
+        if isinstance(source := self._sources[link], Made):
+            return Attribute(self._resource_of(source.manifest, link), source.attribute).token()
+        return self.text(link, manifest)
+
     def name(self, link: Link, manifest: Manifest) -> str:
         """The name of the network or security group that a link gives by name or id."""
         source, kind, region = self._sources[link], link.default.kind, manifest.spec.region or None
         if isinstance(source, Made):
             if source.manifest.kind == kind or source.attribute == "name":
                 return self._resource_of(source.manifest, link).raw("name")
-            text = Attribute(self._resource_of(source.manifest, link), source.attribute).token()
+            text = self.token(link, manifest)
         else:
             text = source if isinstance(source, str) else source.text
         return find_name(self._scope, cast(Any, FOUND_BY_NAME[kind]), text, region=region)
