@@ -1,3 +1,6 @@
+from .checking import CheckReport as CheckReport
+from .checking import check as check
+from .checking import take_inventory as take_inventory
 from .compute.aggregate import HostAggregate as HostAggregate
 from .compute.flavor import Flavor as Flavor
 from .compute.image import Image as Image

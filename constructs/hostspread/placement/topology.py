@@ -48,6 +48,8 @@ class Lookup:
 
     name: str | None = None
     id: str | None = None
+    seen: Flavor | Image | None = None
+    """What a data source read of it while planning."""
 
     def __str__(self) -> str:
         return self.name or self.id or ""
@@ -96,17 +98,24 @@ class Server:
     """Whether it names the host as `zone:host`, which skips Nova's filters."""
     flavor: Flavor | Lookup | Unknown = Unknown("no flavor is given")
     resized: bool = False
+    old_flavor: str | None = None
+    """The name of the flavor that it has before the apply."""
     image: Image | Lookup | Unknown | None = None
     boot_volume: Volume | None = None
     data_volumes: tuple[Volume, ...] = ()
     group: Group | Unknown | None = None
     intent: Intent | None = None
+    metadata_items: int = 0
     hints: tuple[str, ...] = ()
     """The names of its scheduler hints, other than the group."""
 
     @property
     def volumes(self) -> tuple[Volume, ...]:
         return (self.boot_volume, *self.data_volumes) if self.boot_volume else self.data_volumes
+
+    @property
+    def boot_image(self) -> Image | Lookup | Unknown | None:
+        return self.boot_volume.image if self.boot_volume else self.image
 
     @property
     def known_group(self) -> Group | None:

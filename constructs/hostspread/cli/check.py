@@ -1,0 +1,91 @@
+"""`hostspread check`."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+
+from attrs import asdict
+
+from hostspread.checking import check
+from hostspread.cli import report
+from hostspread.placement.assessment import Assessment
+from hostspread.placement.gaps import counted
+from hostspread.placement.quota import DEFAULTS, MEMBERS, Need
+from hostspread.placement.survival import Survival
+
+_POOLS_SHOWN = 20
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "target",
+        metavar="TARGET",
+        help="cdktf.out, a folder of *.tf.json, one such file, or a plan from `terraform show -json`",
+    )
+    parser.add_argument("--inventory", metavar="FILE", help="the cloud; without one, the verdict is unknown")
+    parser.add_argument(
+        "--parallelism", metavar="N", type=int, default=10, help="as you give it to Terraform; default: 10"
+    )
+    parser.add_argument(
+        "--time-limit",
+        metavar="SECONDS",
+        type=float,
+        help="for the search in each stack; default: 10, or 2 for more than 100 servers",
+    )
+    report.add_arguments(parser)
+
+
+def run(arguments: Namespace) -> int:
+    result = check(
+        arguments.target,
+        arguments.inventory,
+        parallelism=arguments.parallelism,
+        time_limit=arguments.time_limit,
+    )
+    stacks = [asdict(stack, filter=lambda field, _: field.name != "findings") for stack in result.stacks]
+    return report.report(
+        result.findings,
+        arguments,
+        data={"verdict": result.verdict, "stacks": stacks},
+        opening=[line for stack in result.stacks for line in ("", *_summary(stack))][1:],
+        closing=f"verdict: {result.verdict}",
+    )
+
+
+def _summary(stack: Assessment) -> Iterator[str]:
+    yield f"{stack.name}: {stack.verdict}, {counted(stack.servers, 'server')}"
+    if stack.hosts:
+        zones = ", ".join(f"{each.zone} {each.to_boot} ({each.to_move})" for each in stack.hosts)
+        yield f"  hosts needed (to allow moves): {zones}"
+    for service in "nova", "neutron", "cinder":
+        if amounts := _amounts([need for need in stack.quotas if need.quota.startswith(service)]):
+            yield f"  {service} quota: {amounts}"
+    if pools := [pool for pool in stack.pools if pool.members > 1]:
+        heading = ["pool", "members", "needs", "left if a host fails", "left if a zone fails"]
+        yield from report.table(heading, map(_row, pools[:_POOLS_SHOWN]))
+    if len(pools) > _POOLS_SHOWN:
+        yield f"  and {len(pools) - _POOLS_SHOWN} more pools, which --format json lists"
+
+
+def _amounts(needs: list[Need]) -> str:
+    shown = {
+        need.quota.partition(".")[2]: need
+        for need in sorted(needs, key=lambda need: need.total if need.quota == MEMBERS else -1)
+        if need.quota in DEFAULTS and (need.place is None or need.quota == MEMBERS)
+    }
+    return ", ".join(f"{name} {_amount(need)}" for name, need in shown.items())
+
+
+def _amount(need: Need) -> str:
+    if not need.complete:
+        return "unknown"
+    notes = [f"{need.net:+}"] if need.net != need.total and not need.place else []
+    notes += [f"peak {need.total - need.net + need.peak}"] if need.peak > max(need.net, 0) else []
+    return f"{need.total} ({', '.join(notes)})" if notes else str(need.total)
+
+
+def _row(pool: Survival) -> list[object]:
+    left = [
+        f"{n}, {'holds' if n >= pool.needed else 'down'}"
+        for n in (pool.after_host_loss, pool.after_zone_loss)
+    ]
+    return [pool.pool, pool.members, pool.needed, *left]

@@ -1,0 +1,38 @@
+"""`hostspread inventory`."""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+
+import yaml
+
+from hostspread.checking import take_inventory
+from hostspread.cloud import connection
+from hostspread.files import write_atomically
+
+_HEADER = """\
+# An inventory for `hostspread check --inventory`. No API reveals what is under `config`: it holds Nova's
+# defaults, so edit it to match the cloud's nova.conf. `unknown` lists what these credentials could not see.
+"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    connection.add_arguments(parser)
+    parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
+    parser.add_argument("--format", choices=("yaml", "json"), help="default: json for FILE.json, else yaml")
+    parser.add_argument(
+        "--project", metavar="NAME_OR_ID", help="for an administrator: whose quotas and resources to read"
+    )
+
+
+def run(arguments: Namespace) -> int:
+    inventory = take_inventory(arguments.os_cloud, project=arguments.project)
+    if (arguments.format or (arguments.output or "").rpartition(".")[2].lower()) == "json":
+        text = json.dumps(inventory, indent=2) + "\n"
+    else:
+        text = _HEADER + yaml.safe_dump(inventory, sort_keys=False, default_flow_style=None, width=110)
+    if arguments.output:
+        write_atomically(arguments.output, text)
+    else:
+        sys.stdout.write(text)
+    return 0

@@ -1,0 +1,264 @@
+"""Reads a live cloud into the form of an inventory file, as far as the credentials can see."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from keystoneauth1 import exceptions as keystone
+from openstack.connection import Connection
+from openstack.exceptions import NotFoundException, ServiceDisabledException, ServiceDiscoveryException
+
+from hostspread.cloud.api import Api, Json
+from hostspread.cloud.census import Nova
+from hostspread.cloud.inventory_format import VERSION
+from hostspread.cloud.inventory_hosts import read_aggregates, read_hosts
+from hostspread.findings import InputError
+from hostspread.placement.intent import STACK
+from hostspread.placement.inventory import DEFAULT_FILTERS, WEIGHERS
+from hostspread.placement.quota import DEFAULTS
+
+_OUT_OF_SIGHT = (
+    keystone.Forbidden,
+    keystone.EndpointNotFound,
+    ServiceDisabledException,
+    ServiceDiscoveryException,
+)
+_PROPERTIES = (
+    "hw_",
+    "img_",
+    "os_type",
+    "os_distro",
+    "os_secure_boot",
+    "trait:",
+    "architecture",
+    "hypervisor_type",
+    "vm_mode",
+)
+_NEUTRON_LISTS = "networks", "subnets", "ports", "routers", "security_groups"
+
+
+def read_inventory(connection: Connection, project: str | None = None) -> Json:
+    return _Reader(connection, project).inventory()
+
+
+class _Reader:
+    def __init__(self, connection: Any, project: str | None) -> None:
+        self._connection, self._own = connection, connection.current_project_id
+        self._project, self._one_project = self._find(project) if project else self._own, bool(project)
+        self._api = Api(connection)
+        self._unknown: list[str] = []
+        self._resources: dict[str, list[str]] = {}
+
+    def inventory(self) -> Json:
+        found = self._visible(
+            {"hosts": lambda: read_hosts(self._api), "aggregates": lambda: read_aggregates(self._api)}
+        )
+        administrator, hosts = "aggregates" in found, found.get("hosts", {})
+        for aggregate in found.get("aggregates", {}).values():
+            aggregate["hosts"] = [name for name in aggregate["hosts"] if name in hosts]
+            for name in (
+                aggregate["hosts"] if (zone := aggregate["metadata"].get("availability_zone")) else ()
+            ):
+                hosts[name]["zone"] = zone
+        found |= self._visible(
+            {
+                "zones": lambda: self._zones("compute"),
+                "flavors": self._flavors,
+                "images": self._images,
+                "volume_zones": lambda: self._zones("block_storage"),
+                "volume_types": self._volume_types,
+                "networks": self._networks,
+            }
+        )
+        found["server_groups"], found["servers"] = self._servers(found, administrator)
+        if not administrator:  # key pairs are a user's, and an administrator's are not those of who deploys
+            pairs = self._api.get("compute", "/os-keypairs")["keypairs"]
+            self._resources["key_pairs"] = sorted(each["keypair"]["name"] for each in pairs)
+        quotas = self._visible(
+            {"quotas.nova": self._nova, "quotas.neutron": self._neutron, "quotas.cinder": self._cinder}
+        )
+        return {
+            "version": VERSION,
+            "project": self._project,
+            "unknown": self._unknown,
+            "config": _default_config(),
+            "quotas": {name.removeprefix("quotas."): limits for name, limits in quotas.items()},
+            **found,
+            "resources": self._resources,
+        }
+
+    def _visible(self, readers: dict[str, Callable[[], Any]]) -> Json:
+        found = {}
+        for section, read in readers.items():
+            try:
+                found[section] = read()
+            except _OUT_OF_SIGHT:
+                self._unknown.append(section)
+        return found
+
+    def _find(self, project: str) -> str:
+        if project in (self._own, self._connection.current_project.name):
+            return str(self._own)
+        try:
+            return str(self._connection.identity.find_project(project, ignore_missing=False).id)
+        except NotFoundException:
+            fix = "give its name or id; only an administrator can read another project"
+            raise InputError.at(None, f"these credentials see no project {project!r}", fix) from None
+
+    def _zones(self, service: str) -> list[str]:
+        zones = self._api.get(service, "/os-availability-zone")["availabilityZoneInfo"]
+        return sorted({zone["zoneName"] for zone in zones if zone["zoneState"]["available"]})
+
+    def _flavors(self) -> Json:
+        def entry(flavor: Json) -> Json:
+            if "extra_specs" not in flavor:  # before microversion 2.61
+                flavor |= self._api.get("compute", f"/flavors/{flavor['id']}/os-extra_specs")
+            return {
+                "id": flavor["id"],
+                "name": flavor["name"],
+                "vcpus": flavor["vcpus"],
+                "ram_mb": flavor["ram"],
+                "disk_gb": flavor["disk"],
+                "ephemeral_gb": flavor["OS-FLV-EXT-DATA:ephemeral"],
+                "swap_mb": flavor["swap"] or 0,
+                "extra_specs": flavor["extra_specs"],
+            }
+
+        return _by_name(
+            [
+                entry(each)
+                for each in self._api.items("compute", "/flavors/detail", "flavors", is_public="none")
+            ]
+        )
+
+    def _images(self) -> Json:
+        def entry(image: Json) -> Json:
+            kept = ("id", "min_ram", "min_disk")
+            return {key: value for key, value in image.items() if key in kept or key.startswith(_PROPERTIES)}
+
+        def images(**query: str) -> Iterator[Json]:
+            return self._api.items("image", "/images", "images", status="active", limit=1000, **query)
+
+        by_id = {
+            each["id"]: entry(each) for each in (*images(visibility="community"), *images(os_hidden="true"))
+        }
+        named = [entry(each) | {"name": each["name"] or each["id"]} for each in images()]
+        return {key: by_id[key] for key in sorted(by_id.keys() - {each["id"] for each in named})} | _by_name(
+            named
+        )
+
+    def _volume_types(self) -> list[str]:
+        types = self._api.items("block_storage", "/types", "volume_types", is_public="none")
+        return [word for each in types for word in (each["name"], each["id"])]
+
+    def _networks(self) -> list[Json]:
+        return [
+            {"name": each["name"], "id": each["id"], "external": each.get("router:external", False)}
+            for each in self._api.items("network", "/networks", "networks")
+        ]
+
+    def _servers(self, found: Json, administrator: bool) -> tuple[Json, list[Json]]:
+        """An administrator lists every project's, unless one project is named."""
+        gaps: list[str] = []
+        nova = Nova(self._connection)
+        own = list(nova.groups(gaps))
+        groups = list(nova.groups(gaps, all_projects=True)) if administrator else own
+        if gaps:
+            raise InputError.at(None, gaps[0], "try again when the cloud is well", rule="cloud-error")
+        query = {"all_tenants": True, "project_id": self._project if self._one_project else None}
+        records = list(
+            self._api.items("compute", "/servers/detail", "servers", **query if administrator else {})
+        )
+        self._resources["server_groups"] = [each.name for each in own if self._project == self._own]
+        group_of = {member: group.id for group in groups for member in group.members}
+        flavors = {
+            each["id"]: {"original_name": name, "ram": each["ram_mb"], "disk": each["disk_gb"], **each}
+            for name, each in found.get("flavors", {}).items()
+        }
+        servers = [_server(each, group_of, found.get("hosts", {}), flavors) for each in records]
+        entries = {
+            group.id: {
+                "name": group.name,
+                "policy": group.policy,
+                "max_server_per_host": group.max_server_per_host or 1,
+            }
+            for group in groups
+        }
+        return entries, servers
+
+    def _nova(self) -> Json:
+        limits = _limits(
+            "nova", self._api.get("compute", f"/os-quota-sets/{self._project}/detail")["quota_set"]
+        )
+        limits["key_pairs"]["used"] = len(self._resources.get("key_pairs", ()))
+        return limits
+
+    def _neutron(self) -> Json:
+        for kind in _NEUTRON_LISTS:  # first, because listing security groups makes a new project's default
+            listed = self._api.items("network", f"/{kind.replace('_', '-')}", kind, project_id=self._project)
+            self._resources[kind] = sorted(each["name"] for each in listed if each["name"])
+        return _limits("neutron", self._api.get("network", f"/quotas/{self._project}/details")["quota"])
+
+    def _cinder(self) -> Json:
+        query = {} if self._project == self._own else {"all_tenants": True, "project_id": self._project}
+        volumes = self._api.items("block_storage", "/volumes", "volumes", **query)
+        self._resources["volumes"] = sorted(each["name"] for each in volumes if each["name"])
+        return _limits(
+            "cinder",
+            self._api.get("block_storage", f"/os-quota-sets/{self._project}", usage=True)["quota_set"],
+        )
+
+
+def _server(record: Json, group_of: dict[str, str], hosts: Json, flavors: Json) -> Json:
+    flavor: Json = flavors.get(
+        record["flavor"].get("id", ""), record["flavor"]
+    )  # only an id, before microversion 2.47
+    root = flavor.get("disk", 0) if record["image"] else 0
+    entry = {
+        "name": record["name"],
+        "id": record["id"],
+        "project": record["tenant_id"],
+        "status": record["status"],
+        "host": host if (host := record.get("OS-EXT-SRV-ATTR:host")) in hosts else None,
+        "zone": record.get("OS-EXT-AZ:availability_zone") or None,
+        "flavor": flavor.get("original_name"),
+        "vcpus": flavor.get("vcpus", 0),
+        "ram_mb": flavor.get("ram", 0),
+        "disk_gb": root + flavor.get("ephemeral", 0) + -(-(flavor.get("swap") or 0) // 1024),
+        "group": group_of.get(record["id"]),
+        "stack": record["metadata"].get(STACK),
+    }
+    return {key: value for key, value in entry.items() if value is not None}
+
+
+def _by_name(entries: list[Json]) -> Json:
+    """Those that share a name go under their ids."""
+    counts = Counter(entry["name"] for entry in entries)
+    ordered = sorted(entries, key=lambda entry: (entry["name"], entry["id"]))
+    return {entry.pop("name") if counts[entry["name"]] == 1 else entry["id"]: entry for entry in ordered}
+
+
+def _limits(service: str, details: Json) -> Json:
+    def matters(name: str) -> bool:
+        by_type = name.startswith(("volumes_", "gigabytes_")) and details[name]["limit"] >= 0
+        return by_type or f"{service}.{name}" in DEFAULTS
+
+    return {
+        name: {
+            "limit": max(each["limit"], -1),
+            "used": max(0, each.get("in_use", each.get("used")) + each["reserved"]),
+        }
+        for name, each in sorted(details.items())
+        if matters(name)
+    }
+
+
+def _default_config() -> Json:
+    multipliers = {f"{name}_weight_multiplier": 1.0 for name in WEIGHERS}
+    return {
+        "nova": {
+            "filter_scheduler": {"enabled_filters": list(DEFAULT_FILTERS), **multipliers},
+            "scheduler": {"enable_isolated_aggregate_filtering": False},
+            "cinder": {"cross_az_attach": True},
+        }
+    }

@@ -1,0 +1,143 @@
+"""Tells which of a workload's resources the inventory already counts, so that none is counted twice."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+from attrs import evolve
+
+from hostspread.findings import Finding
+from hostspread.placement.gaps import counted
+from hostspread.placement.inventory import Inventory, Resident
+from hostspread.placement.topology import Flavor, Group, Server
+from hostspread.placement.workload import Claim, Workload
+
+
+def reconcile(workload: Workload, inventory: Inventory) -> tuple[Workload, dict[str, Resident]]:
+    """Return the workload with the actions that follow, and the resident that each address stands for."""
+    if workload.planned:
+        by_id = {each.id: each for each in inventory.residents or () if each.id}
+        by_name = _match_by_name([each for each in workload.servers if each.id], inventory, with_ids=False)
+        found = {each.address: by_id[each.id] for each in workload.servers if each.id in by_id}
+        return workload, by_name | found
+    residents = _match_by_name(list(workload.servers), inventory, with_ids=True)
+    groups = _existing_groups(workload, residents, inventory)
+    servers = [_as_found(each, residents.get(each.address), groups) for each in workload.servers]
+    projects, matched = {each.other_project for each in residents.values()}, set(map(id, residents.values()))
+    stacks = {each.intent.stack for each in servers if each.intent}
+    for number, each in enumerate(inventory.residents or ()):
+        if each.stack in stacks and each.other_project in projects and id(each) not in matched:
+            residents[address := f"{each.name} (removed, {number})"] = each
+            servers.append(Server(address=address, name=each.name, id=each.id, action="delete"))
+    existing = {*groups, *(each.address for each in servers if each.action != "create")}
+    claims = _kept(workload.claims, existing, inventory.resources, {s.address: s for s in servers})
+    kept = {claim.address for claim in claims if claim.action == "keep"}
+    return evolve(
+        workload,
+        servers=tuple(servers),
+        claims=claims,
+        volumes=tuple(each for each in workload.volumes if each.address not in kept),
+        findings=(*workload.findings, *_notice(residents)),
+    ), residents
+
+
+def _match_by_name(servers: list[Server], inventory: Inventory, *, with_ids: bool) -> dict[str, Resident]:
+    """Within one project: the inventory's own, or else the only other that has servers of these names."""
+    projects: dict[str | None, dict[tuple[object, object], list[Resident]]] = defaultdict(dict)
+    keys = {each.address: (each.name, (each.intent and each.intent.stack) or None) for each in servers}
+    wanted = {*keys.values(), *((name, None) for name, _ in keys.values())}
+    for resident in inventory.residents or ():
+        key = resident.name, resident.stack
+        if key in wanted and (with_ids or not resident.id):
+            projects[resident.other_project].setdefault(key, []).append(resident)
+    named = next(iter(projects.values())) if len(projects) == 1 else projects[None]
+    return {
+        address: found.pop(0)
+        for address, key in keys.items()
+        if (found := named.get(key) or named.get((key[0], None)))
+    }
+
+
+def _existing_groups(
+    workload: Workload, residents: Mapping[str, Resident], inventory: Inventory
+) -> dict[str, str]:
+    """The inventory's key for each of the workload's groups that has a member in it, or has its name."""
+    listed = {group.key: group for group in inventory.groups or ()}
+    own = set(inventory.resources.get("server_groups", [group.name for group in listed.values()]))
+    names = Counter(group.name for group in listed.values())
+    by_name = {
+        group.name: key for key, group in listed.items() if group.name in own and names[group.name] == 1
+    }
+    found: dict[str, str] = {}
+    for server in workload.servers:
+        if (group := server.known_group) and not group.id:
+            resident = residents.get(server.address)
+            key = (resident and resident.group) or found.get(group.key) or by_name.get(group.name)
+            if key and _essence(listed.get(key, group)) == _essence(group):
+                found[group.key] = key
+    return found
+
+
+def _essence(group: Group) -> object:
+    return group.name, group.policy, group.max_per_host
+
+
+def _as_found(server: Server, resident: Resident | None, groups: Mapping[str, str]) -> Server:
+    group = server.known_group
+    if group and group.key in groups:
+        server = evolve(server, group=(group := evolve(group, id=groups[group.key])))
+    if resident is None:
+        return server
+    moved = server.known_zone and resident.zone and server.known_zone != resident.zone
+    regrouped = resident.group and group and resident.group not in (group.id, group.key)
+    if resident.failed or moved or regrouped:
+        return evolve(server, id=resident.id, action="replace")
+    resized = isinstance(server.flavor, Flavor) and resident.flavor not in (None, server.flavor.name)
+    return evolve(server, id=resident.id, action="keep", resized=resized)
+
+
+def _kept(
+    claims: tuple[Claim, ...],
+    existing: set[str],
+    resources: Mapping[str, tuple[str, ...]],
+    servers: Mapping[str, Server],
+) -> tuple[Claim, ...]:
+    """A resource with a name exists if the name does. One without is taken to, if all that it uses does."""
+    names = {kind: Counter(listed) for kind, listed in resources.items()}
+    for claim in claims:
+        if claim.name and names.get(claim.kind, Counter())[claim.name] > 0:
+            names[claim.kind][claim.name] -= 1
+            existing.add(claim.address)
+    named = [claim for claim in claims if claim.name or claim.address in servers]
+    new_blocks = {claim.block for claim in named if claim.address not in existing}
+    old_blocks = {claim.block for claim in named if claim.address in existing}
+    deployed = any(server.action != "create" for server in servers.values())
+    for claim in claims:
+        nameless = not claim.name and claim.address not in servers
+        if (
+            nameless
+            and new_blocks.isdisjoint(claim.uses)
+            and (deployed or not old_blocks.isdisjoint(claim.uses))
+        ):
+            existing.add(claim.address)
+    return tuple(
+        evolve(claim, action="keep", before=claim.after) if claim.address in existing else claim
+        for claim in claims
+    )
+
+
+def _notice(residents: Mapping[str, Resident]) -> list[Finding]:
+    if not residents:
+        return []
+    project = next(iter(residents.values())).other_project
+    where = f" in another project, {project}," if project else ""
+    return [
+        Finding(
+            rule="already-deployed",
+            severity="warning" if project else "info",
+            summary=f"the inventory lists {counted(len(residents), 'server')} of this stack by name{where}"
+            " and so nothing that exists is counted again",
+            fix="take the inventory with --project for the project that you deploy to"
+            if project
+            else "to judge a change exactly, replacements included, check its plan",
+        )
+    ]

@@ -1,0 +1,128 @@
+"""A cloud as `check` sees it. None stands for a section that is unknown."""
+
+from collections.abc import Mapping
+
+from attrs import field, frozen
+
+from hostspread.placement.topology import Flavor, Group, Image
+from hostspread.placement.workload import Aggregate
+
+VCPUS, RAM, DISK = "vcpus", "ram_mb", "disk_gb"
+CLASSES = {"VCPU": VCPUS, "MEMORY_MB": RAM, "DISK_GB": DISK}
+"""Placement's names for those three. Any other resource class goes by Placement's name."""
+
+DEFAULT_FILTERS = (
+    "ComputeFilter",
+    "ComputeCapabilitiesFilter",
+    "ImagePropertiesFilter",
+    "ServerGroupAntiAffinityFilter",
+    "ServerGroupAffinityFilter",
+)
+WEIGHERS = ("ram", "cpu", "disk", "soft_affinity", "soft_anti_affinity")
+
+
+@frozen(kw_only=True)
+class Supply:
+    """One resource class of one host, as Placement records it."""
+
+    total: int
+    reserved: int = 0
+    ratio: float = 1.0
+    used: int = 0
+    min_unit: int = 1
+    max_unit: int
+    step_size: int = 1
+
+    @property
+    def free(self) -> int:
+        return int((self.total - self.reserved) * self.ratio) - self.used
+
+    def allows(self, amount: int) -> bool:
+        return self.min_unit <= amount <= self.max_unit and amount % self.step_size == 0
+
+
+@frozen(kw_only=True)
+class Host:
+    name: str
+    zone: str | None = None
+    enabled: bool = True
+    supplies: Mapping[str, Supply]
+    traits: frozenset[str] = frozenset()
+    capabilities: Mapping[str, str] = field(factory=dict)
+    """`architecture` and `hypervisor_type`, where they are known."""
+    metadata: Mapping[str, frozenset[str]] = field(factory=dict)
+    """The union over its aggregates, which `with_aggregates` fills in."""
+
+    def multiplier(self, weigher: str, settings: "Settings") -> float:
+        """The lowest that its aggregates set, unless one of those is not a number."""
+        try:
+            return min(map(float, self.metadata.get(f"{weigher}_weight_multiplier", ())))
+        except ValueError:
+            return settings.multipliers.get(weigher, 1.0)
+
+
+@frozen(kw_only=True)
+class Settings:
+    """What only Nova's configuration tells. The defaults are Nova's."""
+
+    filters: tuple[str, ...] = DEFAULT_FILTERS
+    weighers: tuple[str, ...] = WEIGHERS
+    multipliers: Mapping[str, float] = field(factory=dict)
+    isolated_aggregates: bool = False
+    image_isolation_namespace: str | None = None
+    cross_az_attach: bool = True
+    resize_to_same_host: bool = False
+    default_zone: str = "nova"
+    schedule_zone: str | None = None
+
+
+@frozen(kw_only=True)
+class Resident:
+    """A server that exists."""
+
+    name: str
+    id: str | None = None
+    host: str | None = None
+    zone: str | None = None
+    flavor: str | None = None
+    size: Mapping[str, int] = field(factory=dict)
+    """What it takes of its host."""
+    group: str | None = None
+    """The key of its server group."""
+    stack: str | None = None
+    failed: bool = False
+    other_project: str | None = None
+
+
+@frozen(kw_only=True)
+class Quota:
+    limit: int
+    """-1 is unlimited."""
+    used: int = 0
+
+
+@frozen(kw_only=True)
+class Network:
+    name: str
+    id: str | None = None
+    external: bool = False
+
+
+@frozen(kw_only=True)
+class Inventory:
+    hosts: tuple[Host, ...] | None = None
+    aggregates: tuple[Aggregate, ...] = ()
+    zones: tuple[str, ...] | None = None
+    volume_zones: tuple[str, ...] | None = None
+    flavors: tuple[Flavor, ...] | None = None
+    images: tuple[Image, ...] | None = None
+    volume_types: tuple[str, ...] | None = None
+    networks: tuple[Network, ...] | None = None
+    only_external_networks: bool = False
+    groups: tuple[Group, ...] | None = None
+    residents: tuple[Resident, ...] | None = None
+    resources: Mapping[str, tuple[str, ...]] = field(factory=dict)
+    """The names of the project's other resources, by kind."""
+    quotas: Mapping[str, Quota] = field(factory=dict)
+    """By names like `nova.cores`. One that is missing is unknown."""
+    settings: Settings = Settings()

@@ -1,0 +1,162 @@
+"""The quota that a workload needs of Nova, Neutron and Cinder, and whether it is there."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from attrs import evolve, frozen
+
+from hostspread.findings import Finding, Severity
+from hostspread.placement.gaps import gap
+from hostspread.placement.inventory import RAM, VCPUS, Inventory, Quota, Resident
+from hostspread.placement.lookups import new_volumes
+from hostspread.placement.topology import Flavor, Group, Server, by_group
+from hostspread.placement.workload import Claim, Workload
+
+DEFAULTS = {
+    "nova.instances": Quota(limit=10),
+    "nova.cores": Quota(limit=20),
+    "nova.ram": Quota(limit=51200),
+    "nova.server_groups": Quota(limit=10),
+    "nova.server_group_members": Quota(limit=10),
+    "nova.key_pairs": Quota(limit=100),
+    "nova.metadata_items": Quota(limit=128),
+    "neutron.network": Quota(limit=100),
+    "neutron.subnet": Quota(limit=100),
+    "neutron.port": Quota(limit=500),
+    "neutron.router": Quota(limit=10),
+    "neutron.floatingip": Quota(limit=50),
+    "neutron.security_group": Quota(limit=10, used=1),  # every project has the group `default`
+    "neutron.security_group_rule": Quota(limit=100, used=4),
+    "cinder.volumes": Quota(limit=10),
+    "cinder.gigabytes": Quota(limit=1000),
+    "cinder.per_volume_gigabytes": Quota(limit=-1),
+}
+"""OpenStack's own, in a project that is new."""
+
+MEMBERS = "nova.server_group_members"
+
+
+@frozen(kw_only=True)
+class Need:
+    quota: str
+    total: int
+    """What the workload holds after the apply."""
+    net: int
+    """How much of that is new; negative if the apply frees some."""
+    peak: int
+    """The most that may be new at any moment of the apply."""
+    place: str | None = None
+    """Set where the limit is on each group, server or volume: the one that takes most."""
+    complete: bool = True
+    """False if a flavor's size is unknown, so that the figures are only a lower bound."""
+
+
+def needs(workload: Workload, residents: Mapping[str, Resident], inventory: Inventory | None) -> list[Need]:
+    servers = {server.address: server for server in workload.servers}
+    flavors = {flavor.name: flavor for flavor in (inventory and inventory.flavors) or ()}
+    total, net, peak = Counter[str](), Counter[str](), Counter[str]()
+    claims = {claim.address: claim for claim in workload.claims}
+    for address, server in servers.items():
+        claim = claims.get(address, Claim(address=address, action=server.action, after={}))
+        claims[address] = _with_size(claim, server, residents.get(address), flavors)
+    for claim in claims.values():
+        total.update(claim.after)
+        net.update(claim.after)
+        net.subtract(claim.before)
+        overlaps = claim.action == "replace-creating-first"
+        peak.update(Counter(claim.after) - Counter(() if overlaps else claim.before))
+        peak.update(claim.perhaps if claim.action == "create" else {})
+    sized = all(isinstance(server.flavor, Flavor) for server in workload.scheduled)
+    summed = [
+        Need(quota=name, total=total[name], net=net[name], peak=peak[name], complete=complete)
+        for name in dict.fromkeys([*DEFAULTS, *total])
+        for complete in [sized or name not in ("nova.cores", "nova.ram")]
+        if total[name] or peak[name] or not complete
+    ]
+    return [*summed, *_per_item(workload, residents, inventory)]
+
+
+def _with_size(
+    claim: Claim, server: Server, resident: Resident | None, flavors: Mapping[str, Flavor]
+) -> Claim:
+    """Add the server itself, whose size was not known before its flavor was looked up."""
+    after = _size(server.flavor) if server.action != "delete" else {}
+    before = {} if server.action == "create" else _size(server.flavor)
+    if resident and resident.size:
+        before = {"nova.instances": 1, "nova.cores": resident.size[VCPUS], "nova.ram": resident.size[RAM]}
+    elif server.old_flavor and server.old_flavor in flavors:
+        before = _size(flavors[server.old_flavor])
+    if server.action == "keep" and not server.resized:
+        after = before
+    return evolve(
+        claim, action=server.action, after={**claim.after, **after}, before={**claim.before, **before}
+    )
+
+
+def _size(flavor: object) -> dict[str, int]:
+    known = {"nova.cores": flavor.vcpus, "nova.ram": flavor.ram_mb} if isinstance(flavor, Flavor) else {}
+    return {"nova.instances": 1, **known}
+
+
+def _per_item(
+    workload: Workload, residents: Mapping[str, Resident], inventory: Inventory | None
+) -> Iterator[Need]:
+    ours = set(map(id, residents.values()))
+    others = Counter(each.group for each in (inventory and inventory.residents) or () if id(each) not in ours)
+    unlisted = not (inventory and inventory.residents)
+
+    def size(group: Group, members: list[Server]) -> int:
+        return len(members) + (0 if unlisted or not group.id else others[group.id])
+
+    for group, members in by_group(workload.remaining).items():
+        overlap = sum(each.action == "replace-creating-first" for each in members)
+        count = size(group, members)
+        growing = any(each.action != "keep" for each in members)
+        yield Need(
+            quota=MEMBERS, total=count, net=count * growing, peak=(count + overlap) * growing, place=group.key
+        )
+    largest = {
+        "nova.metadata_items": [(each.metadata_items, each.address) for each in workload.scheduled],
+        "cinder.per_volume_gigabytes": [
+            (each.size_gb, each.address) for each in new_volumes(workload) if isinstance(each.size_gb, int)
+        ],
+    }
+    for name, amounts in largest.items():
+        amount, place = max(amounts, default=(0, ""))
+        if amount:
+            yield Need(quota=name, total=amount, net=amount, peak=amount, place=place)
+
+
+def judge(needed: list[Need], inventory: Inventory | None) -> Iterator[Finding]:
+    """With no inventory, OpenStack's defaults stand in, and exceeding one is only a warning."""
+    for need in needed:
+        quota = (inventory.quotas if inventory else DEFAULTS).get(need.quota)
+        if quota is None and inventory and need.quota in DEFAULTS and need.peak:
+            what, fix = f"the quota of {need.quota.partition('.')[0].title()}", "add it to the inventory"
+            yield gap(None, what, "the inventory marks it so", fix, rule="missing-fact")
+        if quota is None or quota.limit < 0:
+            continue
+        # An inventory that states no use still cannot have less in use than this workload holds.
+        used = 0 if need.place else max(quota.used, need.total - need.net)
+        if need.net > 0 and used + need.net > quota.limit:
+            rule = "quota-exceeded" if inventory else "above-default-quota"
+            yield _over(rule, "error" if inventory else "warning", need, need.net, used, quota)
+        elif need.peak > 0 and used + need.peak > quota.limit:
+            yield _over(
+                "quota-peak" if inventory else "above-default-quota", "warning", need, need.peak, used, quota
+            )
+
+
+def _over(rule: str, severity: Severity, need: Need, amount: int, used: int, quota: Quota) -> Finding:
+    service, _, name = need.quota.partition(".")
+    wanted = f"needs {amount}" if amount == need.net else f"may need {amount} during the apply"
+    limit = "OpenStack's default is" if rule == "above-default-quota" else "the limit is"
+    split = "split the group into several, or " if need.quota == MEMBERS else ""
+    return Finding(
+        rule=rule,
+        severity=severity,
+        summary=f"{service.title()} quota {name}: {wanted}, but {limit} {quota.limit}"
+        + (f", with {used} in use" if used else ""),
+        fix=f"{split}have the project's {name} quota raised to {used + need.peak} or more",
+        place=need.place or need.quota,
+    )

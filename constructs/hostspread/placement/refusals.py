@@ -1,0 +1,82 @@
+"""Requests that Nova or Cinder turn down whatever the hosts have free."""
+
+from collections.abc import Iterator
+
+from hostspread.findings import Finding
+from hostspread.placement.gaps import gap, listed
+from hostspread.placement.inventory import Inventory, Settings
+from hostspread.placement.lookups import new_volumes
+from hostspread.placement.topology import Flavor, Image, Server, by_group
+from hostspread.placement.workload import Workload
+
+_POLICY_FILTERS = {"affinity": "ServerGroupAffinityFilter", "anti-affinity": "ServerGroupAntiAffinityFilter"}
+
+
+def refusals(workload: Workload, inventory: Inventory | None) -> Iterator[Finding]:
+    settings = inventory.settings if inventory else Settings()
+    # Only an administrator can manage aggregates or name a host.
+    administrator = bool(workload.aggregates) or any(server.host for server in workload.servers)
+    for server in workload.scheduled:
+        if isinstance(server.flavor, Flavor):
+            yield from _too_small(server, server.flavor, administrator=administrator)
+        yield from _volume_zones(server, settings, inventory)
+    for volume in new_volumes(workload):
+        image, size = volume.image, volume.size_gb
+        if isinstance(image, Image) and isinstance(size, int) and size < image.min_disk:
+            summary = f"image {image.name} needs {image.min_disk} GiB of disk, but the volume has {size}"
+            yield _error("below-image-minimum", volume.address, summary, "make the volume larger")
+    scheduled = by_group(workload.scheduled)
+    for group, members in by_group(workload.remaining).items():
+        if group not in scheduled or group.policy is None:
+            continue
+        zones = sorted({each.known_zone for each in members if each.known_zone} - {settings.default_zone})
+        if group.policy == "affinity" and len(zones) > 1:
+            summary = f"{group.name} must share one host, but its members are pinned to {listed(zones)}"
+            yield _error(
+                "affinity-impossible", group.key, summary, "pin them to one zone, or use soft-affinity"
+            )
+        weigher = group.policy.replace("-", "_")
+        if _POLICY_FILTERS.get(group.policy, weigher) not in (*settings.filters, *settings.weighers):
+            needed = _POLICY_FILTERS.get(group.policy, "its weigher")
+            summary = f"the cloud cannot boot members of a group with {group.policy}: {needed} is not enabled"
+            yield _error("policy-disabled", group.key, summary, "choose another policy, or ask the operator")
+
+
+def _too_small(server: Server, flavor: Flavor, *, administrator: bool) -> Iterator[Finding]:
+    image, place = server.boot_image, server.address
+    if not server.boot_volume and not flavor.disk_gb and not administrator:
+        summary = f"flavor {flavor.name} has no disk, so only an administrator may boot it from an image"
+        yield _error(
+            "needs-boot-volume", place, summary, "boot from a volume, or choose a flavor with a disk"
+        )
+    if not isinstance(image, Image):
+        return
+    lacks = f"image {image.name} needs "
+    if flavor.ram_mb < image.min_ram:
+        summary = f"{lacks}{image.min_ram} MiB of RAM, but flavor {flavor.name} has {flavor.ram_mb}"
+        yield _error("below-image-minimum", place, summary, "choose a larger flavor")
+    if not server.boot_volume and 0 < flavor.disk_gb < image.min_disk:
+        summary = f"{lacks}{image.min_disk} GiB of disk, but flavor {flavor.name} has {flavor.disk_gb}"
+        yield _error("below-image-minimum", place, summary, "choose a larger flavor, or boot from a volume")
+
+
+def _volume_zones(server: Server, settings: Settings, inventory: Inventory | None) -> Iterator[Finding]:
+    """With `cross_az_attach` off, a volume must be in the zone of its server."""
+    if settings.cross_az_attach or not inventory:
+        return
+    zone, offered = server.known_zone, inventory.volume_zones
+    for volume in server.volumes:
+        if volume.made_by_nova:
+            if zone and offered is not None and zone not in offered:
+                summary = f"Nova will ask for a volume in {zone}, which Cinder does not have"
+                yield _error("volume-zone-mismatch", server.address, summary, f"use {listed(offered)}")
+        elif zone is None or not isinstance(volume.zone, str):
+            what, reason = "whether the volume can be attached", "it or its server has no known zone"
+            yield gap(server.address, what, reason, "give both the same zone: cross_az_attach is off")
+        elif volume.zone != zone:
+            summary = f"the server is in {zone} and its volume in {volume.zone}, and cross_az_attach is off"
+            yield _error("volume-zone-mismatch", server.address, summary, f"put {volume.address} in {zone}")
+
+
+def _error(rule: str, place: str, summary: str, fix: str) -> Finding:
+    return Finding(rule=rule, severity="error", summary=summary, fix=fix, place=place)

@@ -1,0 +1,105 @@
+"""Where the model ends: constraints that it cannot evaluate make the verdict `unknown`."""
+
+from collections.abc import Iterator, Sequence
+
+from hostspread.findings import Finding
+from hostspread.placement.gaps import gap
+from hostspread.placement.inventory import DEFAULT_FILTERS, Host
+from hostspread.placement.scheduler import extra_specs
+from hostspread.placement.scheduler.filters import EXTRA_SPECS_FILTER, IMAGE_FILTER, Ask, Cloud
+from hostspread.placement.topology import Server
+
+_HINT_FILTERS = {
+    "different_host": "DifferentHostFilter",
+    "same_host": "SameHostFilter",
+    "query": "JsonFilter",
+    "build_near_host_ip": "SimpleCIDRAffinityFilter",
+}
+# These pass every host unless a flavor, a port or a hint calls on them, which is reported by itself.
+_DORMANT = {"NUMATopologyFilter", "PciPassthroughFilter", "AllHostsFilter", *_HINT_FILTERS.values()}
+_NOW_BUILT_IN = {"AvailabilityZoneFilter", "RetryFilter"}
+_DORMANT_WITHOUT_KEY = {
+    "AggregateMultiTenancyIsolation": "filter_tenant_id",
+    "AggregateTypeAffinityFilter": "instance_type",
+}
+_MODELLED = {*DEFAULT_FILTERS, EXTRA_SPECS_FILTER, IMAGE_FILTER}
+
+# ComputeCapabilitiesFilter also reads a spec with no scope, if the host's state has that name.
+_HOST_STATE = ("hypervisor_", "free_", "total_usable_", "vcpus_", "num_instances", "num_io_ops", "cpu_info")
+_CAPABILITIES = {"hw_architecture": "architecture", "img_hv_type": "hypervisor_type", "hw_vm_mode": "vm_mode"}
+_SAME = {"kvm": "qemu", "amd64": "x86_64"}
+
+
+def of_cloud(cloud: Cloud) -> Iterator[Finding]:
+    keys = [key for aggregate in cloud.aggregates for key in aggregate.metadata]
+    for name in cloud.settings.filters:
+        key = _DORMANT_WITHOUT_KEY.get(name)
+        dormant = key and not any(each.startswith(key) for each in keys)
+        if not dormant and name not in _MODELLED | _DORMANT | _NOW_BUILT_IN:
+            yield _not_modelled(None, f"the filter {name}")
+    if cloud.settings.image_isolation_namespace:
+        yield _not_modelled(None, "aggregate_image_properties_isolation_namespace")
+
+
+def of_ask(ask: Ask, hosts: Sequence[Host], cloud: Cloud, place: str) -> Iterator[Finding]:
+    """`hosts` are those that the modelled rules allow."""
+    filters, flavor, image = (
+        cloud.settings.filters,
+        ask.flavor and ask.flavor.name,
+        ask.image and ask.image.name,
+    )
+    for key in extra_specs.not_modelled(ask.specs):
+        yield _not_modelled(place, f"{key} of flavor {flavor}")
+    for key in extra_specs.not_modelled(ask.properties):
+        yield _not_modelled(place, f"{key} of image {image}")
+    for key in ask.specs if "ComputeCapabilitiesFilter" in filters else ():
+        if key.startswith(("capabilities:", *_HOST_STATE)):
+            yield _not_modelled(place, f"{key} of flavor {flavor}")
+    for key, capability in _CAPABILITIES.items():
+        wanted = _spelled(ask.properties.get(key, ""))
+        offered = {_spelled(host.capabilities.get(capability, "")) for host in hosts}
+        if "ImagePropertiesFilter" in filters and wanted not in ("", "hvm") and offered - {wanted}:
+            reason = f"the inventory does not say that every host has this {capability}"
+            yield _missing(place, f"where image {image} can run, with {key}={wanted},", reason)
+    for trait in sorted(ask.required_traits | extra_specs.traits(ask.specs, "forbidden")):
+        if not cloud.knows_trait(trait):
+            yield _missing(place, f"which hosts have {trait}", "the inventory lists no standard trait")
+    if ask.flavor:
+        for name in extra_specs.demand(ask.flavor, boots_from_volume=ask.boots_from_volume):
+            if name not in cloud.classes and cloud.hosts:
+                yield _missing(place, f"the free {name} for flavor {flavor}", "no host lists any")
+        for key, wanted in (
+            extra_specs.for_aggregates(ask.flavor).items() if EXTRA_SPECS_FILTER in filters else ()
+        ):
+            try:
+                for offered_value in {value for host in hosts for value in host.metadata.get(key, ())}:
+                    extra_specs.matches(offered_value, wanted)
+            except ValueError:
+                summary = f"{key}={wanted} of flavor {flavor} compares numbers, and one side is not a number"
+                fix = "correct the value, or use `s==`: Nova's scheduler stops with an error here"
+                yield Finding(rule="bad-extra-spec", severity="error", summary=summary, fix=fix, place=place)
+
+
+def of_hints(server: Server, cloud: Cloud) -> Iterator[Finding]:
+    for hint in server.hints:
+        if hint in _HINT_FILTERS and _HINT_FILTERS[hint] not in cloud.settings.filters:
+            summary = f"the hint {hint} does nothing, because {_HINT_FILTERS[hint]} is not enabled"
+            fix = "use a server group"
+            yield Finding(
+                rule="ignored-hint", severity="warning", summary=summary, fix=fix, place=server.address
+            )
+        else:
+            yield _not_modelled(server.address, f"the hint {hint}")
+
+
+def _spelled(capability: str) -> str:
+    return _SAME.get(capability.lower(), capability.lower())
+
+
+def _not_modelled(place: str | None, what: str) -> Finding:
+    fix = "try one server on the cloud itself, or ask its operator"
+    return gap(place, f"the effect of {what}", "it is not modelled", fix, rule="not-modelled")
+
+
+def _missing(place: str, what: str, reason: str) -> Finding:
+    return gap(place, what, reason, "add it to the hosts in the inventory", rule="missing-fact")

@@ -1,0 +1,71 @@
+"""Everything about one apply that decides whether it fits."""
+
+from collections.abc import Collection, Mapping
+
+from attrs import field, frozen
+
+from hostspread.findings import Finding
+from hostspread.placement.topology import Action, Lookup, Server, Volume
+
+
+@frozen(kw_only=True)
+class Aggregate:
+    name: str
+    address: str | None = None
+    """Set on one that the workload manages."""
+    hosts: tuple[str, ...] = ()
+    metadata: Mapping[str, str] = field(factory=dict, hash=False)
+    """Holds the zone, if any, as `availability_zone`."""
+    action: Action = "keep"
+
+
+@frozen(kw_only=True)
+class Claim:
+    """What one resource takes of each quota. Quotas are named like `nova.cores`."""
+
+    address: str
+    action: Action
+    after: Mapping[str, int]
+    before: Mapping[str, int] = field(factory=dict)
+    perhaps: Mapping[str, int] = field(factory=dict)
+    """What it may take besides, which depends on the cloud or the order."""
+    kind: str = ""
+    """The list of an inventory's `resources` in which its name appears once it exists."""
+    name: str | None = None
+    block: str = ""
+    uses: Collection[str] = ()
+
+
+@frozen(kw_only=True)
+class NetworkUse:
+    address: str
+    network: Lookup
+    external: bool
+
+
+@frozen(kw_only=True)
+class Workload:
+    name: str
+    planned: bool = False
+    """Whether the actions come from a plan. A configuration says `create` for everything."""
+    servers: tuple[Server, ...] = ()
+    volumes: tuple[Volume, ...] = ()
+    """Those that will be created as resources of their own."""
+    aggregates: tuple[Aggregate, ...] = ()
+    claims: tuple[Claim, ...] = ()
+    networks: tuple[NetworkUse, ...] = ()
+    key_pairs: Mapping[str, str] = field(factory=dict)
+    """Those that must exist already, each with the address of a server that names it."""
+    dependencies: Mapping[str, Collection[str]] = field(factory=dict)
+    """What each node waits for. Resources are nodes under their addresses, among others."""
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def remaining(self) -> list[Server]:
+        """The servers that there are after the apply."""
+        return [server for server in self.servers if server.action != "delete"]
+
+    @property
+    def scheduled(self) -> list[Server]:
+        """The servers that Nova has to find a host for."""
+        return [server for server in self.remaining if server.action != "keep" or server.resized]

@@ -1,0 +1,212 @@
+"""Evaluates a folder of `*.tf.json` into a deployment, with no Terraform, Node or credentials."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from hostspread.findings import Finding, InputError
+from hostspread.placement.gaps import gap
+from hostspread.placement.topology import Unknown
+from hostspread.terraform.deployment import Attributes, Deployment, Reference, Resource
+from hostspread.terraform.language.evaluation import Evaluator, Names, TooLarge
+from hostspread.terraform.language.syntax import Unreadable, parse_template, references
+from hostspread.terraform.language.values import Failure, NotYet, as_text, entries
+from hostspread.terraform.shapes import mistyped
+from hostspread.terraform.sources import gather, labelled, variables
+
+MAX_INSTANCES = 200_000
+"""Of resources and data sources in one configuration, after `count` and `for_each`."""
+
+_PLAN_IT = "give check a plan from `terraform show -json`"
+
+
+def from_configuration(name: str, files: Mapping[Path, Any], folder: Path) -> Deployment:
+    """`files` holds the parsed JSON of each file."""
+    with _limited(str(folder)):
+        return _Module(files, folder).deployment(name)
+
+
+class _Lazy(Mapping[str, Any]):
+    """Computes each value when it is first read. Any key can be read; only `keys` are listed."""
+
+    def __init__(self, compute: Callable[[str], Any], keys: Mapping[str, Any]) -> None:
+        self._compute, self._keys = compute, keys
+        self._values: dict[str, Any] = {}
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in self._values:
+            self._values[key] = Unknown("it refers to itself")
+            self._values[key] = self._compute(key)
+        return self._values[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+
+class _Module:
+    def __init__(self, files: Mapping[Path, Any], folder: Path) -> None:
+        self._blocks = gather(files)
+        self._variables = variables(self._blocks, folder)
+        self._named = _Lazy(self._evaluate_name, {})
+        self._evaluator = Evaluator(self._named.__getitem__)
+        self._uses = {name: _uses(block.body) for name, block in self._blocks.items()}
+        self._resources: dict[str, list[Resource]] = {}
+        self._gaps: list[Finding] = []
+        self._instances = 0
+
+    def deployment(self, name: str) -> Deployment:
+        graph: dict[str, set[str]] = {}
+        for block, uses in self._uses.items():
+            graph[f"start {block}"] = {f"end {used}" for used in uses & self._blocks.keys() if used != block}
+            graph[f"end {block}"] = {f"start {block}"}
+            if block.startswith("module."):
+                self._gaps.append(gap(block, "what the module holds", "only a plan shows it", _PLAN_IT))
+            elif not block.startswith(("var.", "local.")):
+                self._named[block]
+            for resource in self._resources.get(block, ()):
+                graph[resource.address] = {f"start {block}"}
+                graph[f"end {block}"].add(resource.address)
+        resources = [each for block in self._blocks for each in self._resources.get(block, ())]
+        return Deployment(name=name, planned=False, resources=resources, dependencies=graph, gaps=self._gaps)
+
+    def _evaluate_name(self, name: str) -> Any:
+        """The value of a dotted name such as `local.a`; for the start of one, a mapping to go on with."""
+        kind, _, rest = name.partition(".")
+        if name.count(".") < (2 if kind == "data" else 1):
+            return _Lazy(lambda step: self._named[f"{name}.{step}"], {})
+        if name not in self._blocks or kind == "module":
+            return Unknown(f"{name} is not declared in the files that were read")
+        if kind == "var":
+            return self._variables[rest]
+        if kind == "local":
+            return self._evaluator.json(self._blocks[name].body, {})
+        return self._expand(name)
+
+    def _expand(self, block: str) -> Any:
+        body, place = self._blocks[block].body, f"{self._blocks[block].place}: {block}"
+        repeat = next((key for key in ("for_each", "count") if body.get(key) is not None), None)
+        if repeat is None:
+            self._reserve(1, place)
+            return self._instance(block, "", {})
+        value = self._evaluator.json(body[repeat], {})
+        if isinstance(value, Unknown):
+            if block.startswith("openstack_"):
+                self._gaps.append(gap(block, f"its `{repeat}`", value.reason))
+            return Unknown(value.reason)
+        if repeat == "count":
+            count = Attributes({"count": value}, place).number("count")
+            if not isinstance(count, int) or count < 0:
+                raise InputError.at(f"{place}.count", "expected 0 or more", "correct it", rule="wrong-type")
+            self._reserve(count, place)
+            return [self._instance(block, f"[{n}]", {"count": {"index": n}}) for n in range(count)]
+        if isinstance(value, list) and all(isinstance(item, str) for item in value):
+            value = {item: item for item in value}
+        if not isinstance(value, Mapping):
+            raise mistyped(f"{place}.for_each", "a map or a set of text", value)
+        self._reserve(len(value), place)
+        return {
+            key: self._instance(block, f"[{_quoted(key)}]", {"each": {"key": key, "value": item}})
+            for key, item in entries(value)
+        }
+
+    def _reserve(self, count: int, place: str) -> None:
+        self._instances += count
+        if self._instances > MAX_INSTANCES:
+            summary = f"the configuration holds more than the limit of {MAX_INSTANCES:,} resources"
+            raise InputError.at(place, summary, "split it into several stacks", rule="too-large")
+
+    def _instance(self, block: str, key: str, names: Names) -> Mapping[str, Any]:
+        """Record one instance, and return it as other expressions see it."""
+        body, address, kind = self._blocks[block].body, block + key, block.removeprefix("data.").split(".")[0]
+        place = f"{self._blocks[block].place}: {address}"
+        arguments = _Lazy(partial(self._argument, body, names, place), body)
+        self._resources.setdefault(block, []).append(
+            Resource(
+                address=address,
+                block=block,
+                type=kind,
+                managed=not block.startswith("data."),
+                action="create",
+                after=Attributes(arguments, place),
+                before=Attributes({}, place),
+                provider=str(body.get("provider", "")).partition(".")[2],
+                uses=self._uses[block],
+            )
+        )
+
+        def attribute(name: str) -> Any:
+            # The provider adds to nested blocks and maps, so only what it leaves alone is known.
+            value = arguments[name] if name in body else None
+            if value is not None and not _holds_a_map(value):
+                return value
+            reason = f"{address}.{name} is known only after apply"
+            is_id = name in ("id", "flavor_id", "image_id")
+            return (
+                Reference(reason, lambda wanted: [address] * (wanted == kind)) if is_id else Unknown(reason)
+            )
+
+        return _Lazy(attribute, dict.fromkeys(["id", *body]))
+
+    def _argument(self, body: dict[str, Any], names: Names, place: str, key: str) -> Any:
+        with _limited(f"{place}.{key}"):
+            value = self._evaluator.json(body.get(key), names)
+            for (label,), dynamic in labelled(body.get("dynamic") or {}, 1, f"{place}.dynamic"):
+                if label == key:
+                    more = self._dynamic(label, dynamic, names, f"{place}.dynamic.{label}")
+                    written = value if isinstance(value, list) else [value] * (value is not None)
+                    value = more if isinstance(more, Unknown) else [*written, *more]
+            return value
+
+    def _dynamic(self, label: str, dynamic: dict[str, Any], names: Names, place: str) -> list[Any] | Unknown:
+        over = self._evaluator.json(dynamic.get("for_each"), names)
+        try:
+            iterator = as_text(dynamic.get("iterator", label))
+            turns = [{**names, iterator: {"key": key, "value": item}} for key, item in entries(over)]
+        except NotYet as error:
+            return error.unknown
+        except Failure:
+            raise mistyped(f"{place}.for_each", "a list or a map", over) from None
+        contents = [content for _, content in labelled(dynamic.get("content"), 0, f"{place}.content")]
+        return [self._evaluator.json(content, turn) for turn in turns for content in contents]
+
+
+def _uses(data: Any) -> set[str]:
+    """The names that a block refers to anywhere. Terraform orders whole blocks by these."""
+    found: set[str] = set()
+    if isinstance(data, str) and "${" in data:
+        with suppress(Unreadable):
+            found.update(references(parse_template(data)))
+    elif isinstance(data, list):
+        found.update(*map(_uses, data))
+    elif isinstance(data, dict):
+        for key, item in data.items():
+            if key == "depends_on" and isinstance(item, list):
+                item = [each if "${" in str(each) else f"${{{each}}}" for each in item]
+            if key != "//" and isinstance(item, str | list | dict):
+                found |= _uses(item)
+    return found
+
+
+def _holds_a_map(value: Any) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and any(map(_holds_a_map, value)))
+
+
+def _quoted(key: str) -> str:
+    return json.dumps(key, ensure_ascii=False)
+
+
+@contextmanager
+def _limited(place: str) -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        raise InputError.at(place, "values are nested too deeply", _PLAN_IT, rule="too-deep") from None
+    except TooLarge:
+        summary = "an expression makes too large a value, or takes too many steps"
+        raise InputError.at(place, summary, _PLAN_IT, rule="too-large") from None

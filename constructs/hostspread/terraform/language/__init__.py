@@ -1,0 +1,1 @@
+"""Terraform's expression language, as far as it can be evaluated without a plan."""

@@ -1,0 +1,169 @@
+"""Evaluates expressions. Whatever cannot be evaluated is `Unknown`, and so is anything made from it."""
+
+import math
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from hostspread.placement.topology import Unknown
+from hostspread.terraform.language.functions import FUNCTIONS, MAX_LENGTH
+from hostspread.terraform.language.syntax import ITEM, Tree, Unreadable, parse_template
+from hostspread.terraform.language.values import (
+    Failure,
+    NotYet,
+    as_bool,
+    as_int,
+    as_list,
+    as_number,
+    as_text,
+    entries,
+    known,
+    wholly_known,
+)
+
+MAX_STEPS = 2_000_000
+"""Turns of `for` expressions and splats, in one configuration."""
+
+Names = Mapping[str, Any]
+
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "%": math.fmod,
+    "<": operator.lt,
+    ">": operator.gt,
+    "<=": operator.le,
+    ">=": operator.ge,
+}
+
+
+class TooLarge(Exception):
+    pass
+
+
+class Evaluator:
+    """`resolve` gives the value of a name that no `for`, `each` or `count` binds."""
+
+    def __init__(self, resolve: Callable[[str], Any]) -> None:
+        self._resolve, self._steps = resolve, 0
+
+    def json(self, data: Any, names: Names) -> Any:
+        """Evaluate a value of a `*.tf.json` file, in which every string is a template."""
+        try:
+            if isinstance(data, str):
+                return self.value(parse_template(data), names) if "{" in data else data
+            if isinstance(data, dict):
+                return {as_text(self.json(key, names)): self.json(item, names) for key, item in data.items()}
+            return [self.json(item, names) for item in data] if isinstance(data, list) else data
+        except NotYet as error:
+            return error.unknown
+        except Unreadable:
+            return Unknown("its expression cannot be read")
+        except Failure:
+            return Unknown("its expression ends in an error; see `terraform validate`")
+
+    def value(self, tree: Tree, names: Names) -> Any:
+        try:
+            result = self._value(tree, names)
+        except NotYet as error:
+            return Unknown(error.unknown.reason)  # no longer a plain reference to anything
+        if isinstance(result, str | list | dict) and len(result) > MAX_LENGTH:
+            raise TooLarge
+        return result
+
+    def _value(self, tree: Tree, names: Names) -> Any:
+        match tree:
+            case ("literal", value):
+                return value
+            case ("get", target, key):
+                return _get(self.value(target, names), self.value(key, names))
+            case ("name", name):
+                return names[name] if name in names else self._resolve(name)
+            case ("template", *pieces):
+                return "".join([as_text(self.value(piece, names)) for piece in pieces])
+            case ("list", *items):
+                return [self.value(item, names) for item in items]
+            case ("object", *pairs):
+                return {as_text(self.value(key, names)): self.value(item, names) for key, item in pairs}
+            case ("if", condition, yes, no):
+                return self.value(yes if as_bool(self.value(condition, names)) else no, names)
+            case ("unary", symbol, operand):
+                value = self.value(operand, names)
+                return not as_bool(value) if symbol == "!" else -as_number(value)
+            case ("binary", "&&" | "||" as symbol, left, right):
+                first = as_bool(self.value(left, names))
+                return first if first == (symbol == "||") else as_bool(self.value(right, names))
+            case ("binary", symbol, left, right):
+                return _operate(symbol, self.value(left, names), self.value(right, names))
+            case ("splat", target, of_item):
+                value = known(self.value(target, names))
+                items = self._spend(value if isinstance(value, list) else [] if value is None else [value])
+                return [self.value(of_item, {**names, ITEM: item}) for item in items]
+            case ("call", name, expand, *arguments):
+                return self._call(name, arguments, names, expand=expand)
+        return self._for(tree, names)
+
+    def _call(self, name: str, arguments: list[Tree], names: Names, *, expand: bool) -> Any:
+        if name in ("try", "can"):
+            for argument in arguments:
+                try:
+                    value = self.value(argument, names)
+                except Failure:
+                    continue
+                return value if name == "try" or isinstance(value, Unknown) else True
+            if name == "try":
+                raise Failure
+            return False
+        if name not in FUNCTIONS:
+            return Unknown(f"the function `{name}` is not evaluated")
+        values = [self.value(argument, names) for argument in arguments]
+        try:
+            return FUNCTIONS[name](*values[:-1], *(as_list(values[-1]) if expand else values[-1:]))
+        except (TypeError, ValueError, LookupError, ArithmeticError, StopIteration):
+            raise Failure from None
+
+    def _for(self, tree: Tree, names: Names) -> Any:
+        _, key_name, value_name, over, key, value, condition, grouped = tree
+        pairs = []
+        for index, item in self._spend(entries(self.value(over, names))):
+            inner = {**names, key_name: index, value_name: item}
+            if as_bool(self.value(condition, inner)):
+                pairs.append((as_text(self.value(key, inner)) if key else "", self.value(value, inner)))
+        if key is None:
+            return [item for _, item in pairs]
+        groups: dict[str, list[Any]] = {}
+        for name, item in pairs:
+            groups.setdefault(name, []).append(item)
+        if not grouped and len(groups) < len(pairs):
+            raise Failure
+        return groups if grouped else dict(pairs)
+
+    def _spend(self, items: list[Any]) -> list[Any]:
+        self._steps += len(items)
+        if self._steps > MAX_STEPS:
+            raise TooLarge
+        return items
+
+
+def _get(target: Any, key: Any) -> Any:
+    try:
+        if isinstance(known(target), list) and (index := as_int(key)) >= 0:
+            return target[index]
+        if isinstance(target, Mapping):
+            return target[as_text(key)]
+    except LookupError:
+        pass
+    raise Failure
+
+
+def _operate(symbol: str, left: Any, right: Any) -> Any:
+    if symbol in ("==", "!="):
+        same = wholly_known(left) == wholly_known(right) and isinstance(left, bool) == isinstance(right, bool)
+        return same == (symbol == "==")
+    try:
+        result = _ARITHMETIC[symbol](as_number(left), as_number(right))
+    except (ArithmeticError, ValueError):
+        raise Failure from None
+    return result if isinstance(result, bool) else as_number(result)

@@ -1,0 +1,146 @@
+"""Gathers the blocks of one module from its `*.tf.json` files, and gives its variables their values."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from attrs import frozen
+
+from hostspread.files import read_json, read_text
+from hostspread.findings import InputError, suggest
+from hostspread.placement.topology import Unknown
+from hostspread.terraform.language.evaluation import Evaluator
+from hostspread.terraform.language.syntax import Tree, Unreadable, parse_expression
+from hostspread.terraform.language.values import Failure, NotYet, as_bool, as_number, as_set, as_text
+from hostspread.terraform.shapes import expect
+
+_LABELS = {"resource": 2, "data": 2, "variable": 1, "module": 1}
+_PREFIXES = {"resource": (), "data": ("data",), "variable": ("var",), "module": ("module",)}
+_NOT_READ = (
+    "//",
+    "terraform",
+    "provider",
+    "output",
+    "moved",
+    "import",
+    "removed",
+    "check",
+    "ephemeral",
+    "action",
+)
+_SCALARS = {"string": as_text, "number": as_number, "bool": as_bool}
+
+
+@frozen
+class Block:
+    body: Any
+    place: str
+
+
+def gather(files: Mapping[Path, Any]) -> dict[str, Block]:
+    """Blocks by the name that refers to them, such as `TYPE.NAME`, `var.a` or `local.b`."""
+    blocks: dict[str, Block] = {}
+    for path in sorted(files, key=lambda path: (_overrides(path), path)):
+        for name, body in _declared(files[path], str(path)):
+            if name not in blocks:
+                blocks[name] = Block(body, str(path))
+            elif _overrides(path):
+                whole = body if name.startswith("local.") else blocks[name].body | body
+                blocks[name] = Block(whole, str(path))
+            else:
+                summary = f"{name} is also declared in {blocks[name].place}"
+                raise InputError.at(f"{path}: {name}", summary, "rename one of the two", rule="duplicate-key")
+    return blocks
+
+
+def variables(blocks: Mapping[str, Block], folder: Path) -> dict[str, Any]:
+    """As Terraform does: the default, then `TF_VAR_`, then the `tfvars` files that load by themselves."""
+    declared = {name[4:]: block.body for name, block in blocks.items() if name.startswith("var.")}
+    values = {name: body["default"] for name, body in declared.items() if "default" in body}
+    for name, body in declared.items():
+        if (text := os.environ.get(f"TF_VAR_{name}")) is not None:
+            values[name] = _constant(text) if "(" in str(body.get("type")) else text
+    automatic = sorted([*folder.glob("*.auto.tfvars"), *folder.glob("*.auto.tfvars.json")])
+    for path in filter(
+        Path.is_file, [folder / "terraform.tfvars", folder / "terraform.tfvars.json", *automatic]
+    ):
+        if path.suffix == ".json":
+            values |= expect(read_json(path), dict, str(path))
+        else:
+            given = _constant(f"{{{read_text(path)}\n}}")
+            values |= given if isinstance(given, dict) else dict.fromkeys(declared, given)
+    return {name: _value(name, body, values) for name, body in declared.items()}
+
+
+def labelled(value: Any, labels: int, place: str) -> Iterator[tuple[list[str], dict[str, Any]]]:
+    """The labels and body of each block. At any level, a list of objects may stand for one."""
+    for item in value if isinstance(value, list) else [value]:
+        if not labels:
+            yield [], expect(item, dict, place)
+            continue
+        for label, inner in expect(item, dict, place).items():
+            if label != "//":
+                for others, body in labelled(inner, labels - 1, f"{place}.{label}"):
+                    yield [label, *others], body
+
+
+def _declared(data: Any, file: str) -> Iterator[tuple[str, Any]]:
+    for _, root in labelled(data, 0, file):
+        for kind, value in root.items():
+            place = f"{file}: {kind}"
+            if kind == "locals":
+                for _, body in labelled(value, 0, place):
+                    yield from ((f"local.{name}", item) for name, item in body.items() if name != "//")
+            elif kind in _LABELS:
+                for labels, body in labelled(value, _LABELS[kind], place):
+                    yield ".".join([*_PREFIXES[kind], *labels]), body
+            elif kind not in _NOT_READ:
+                summary = f"{kind[:60]!r} is not a block of a Terraform configuration"
+                fix = suggest(kind[:60], [*_LABELS, "locals", *_NOT_READ[1:]])
+                raise InputError.at(file, summary, fix, rule="unknown-key")
+
+
+def _overrides(path: Path) -> bool:
+    return f"_{path.name}".endswith("_override.tf.json")
+
+
+def _constant(text: str) -> Any:
+    unknown = Unknown("a variable's value cannot be read")
+    try:
+        return Evaluator(lambda _: unknown).value(parse_expression(text), {})
+    except (Unreadable, Failure):
+        return unknown
+
+
+def _value(name: str, body: dict[str, Any], values: Mapping[str, Any]) -> Any:
+    if name not in values:
+        return Unknown(f"var.{name} has no value")
+    try:
+        return _conform(values[name], parse_expression(str(body.get("type", "any"))))
+    except NotYet as error:
+        return error.unknown
+    except (Unreadable, Failure):
+        return Unknown(f"var.{name} does not suit its type")
+
+
+def _conform(value: Any, kind: Tree) -> Any:
+    """Convert a value to a declared type, and fill in its optional attributes."""
+    match kind, value:
+        case ("call", "optional", _, inner, default), None:
+            return _conform(Evaluator(Unknown).value(default, {}), inner)
+        case _, None:
+            return None
+        case ("call", "optional", _, inner, *_), _:
+            return _conform(value, inner)
+        case ("name", name), _ if name in _SCALARS:
+            return _SCALARS[name](value)
+        case ("call", "set", _, inner), list():
+            return as_set([_conform(item, inner) for item in value])
+        case ("call", "list", _, inner), list():
+            return [_conform(item, inner) for item in value]
+        case ("call", "map", _, inner), dict():
+            return {key: _conform(item, inner) for key, item in value.items()}
+        case ("call", "object", _, ("object", *fields)), dict():
+            return {key[1]: _conform(value.get(key[1]), inner) for key, inner in fields}
+    return value
