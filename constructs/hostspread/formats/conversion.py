@@ -35,12 +35,17 @@ def built(
     """Add a model's resources to a scope, and its warnings as annotations, which `cdktf` prints."""
     from cdktf import Annotations  # starts Node, which `checked` must not
 
+    from hostspread.provider import site_of
+
+    annotated = site_of(scope).ledger.warnings
+    earlier = len(annotated)
     with inputs.problems.gathered():
         result = build(scope, model, inputs)
     inputs.problems.raise_errors()
     annotations = Annotations.of(scope)
     for finding in inputs.problems.warnings:
         (annotations.add_info if finding.severity == "info" else annotations.add_warning)(str(finding))
+    inputs.problems.add(*annotated[earlier:])  # the constructs' own, which they have annotated already
     return result
 
 

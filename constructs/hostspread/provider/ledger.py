@@ -8,7 +8,7 @@ import jsii
 from cdktf import TerraformElement, TerraformResource, TerraformStack
 from constructs import IValidation
 
-from hostspread.findings import InputError
+from hostspread.findings import Finding, InputError
 
 Path = tuple[str, ...]
 T = TypeVar("T")
@@ -28,6 +28,7 @@ class Ledger(TerraformElement):
         self.renamings: list[tuple[Path, Path]] = []
         self.paths: set[Path] = set()
         self.elements: set[object] = set()
+        self.warnings: list[Finding] = []
         self._owners: dict[str, str] = {}
         self._shared: dict[Hashable, object] = {}
         self._blocks: dict[str, list[dict[str, str]]] = {"moved": [], "import": []}

@@ -5,7 +5,7 @@ import unicodedata
 from functools import cache
 from typing import cast
 
-from attrs import frozen
+from attrs import evolve, frozen
 from cdktf import Annotations, TerraformStack
 from constructs import Construct
 
@@ -46,6 +46,7 @@ class Site:
         """Have `cdktf synth` print a warning."""
         finding = Finding(rule=rule, severity="warning", summary=summary, fix=fix)
         Annotations.of(self.scope).add_warning(str(finding))
+        self.ledger.warnings.append(evolve(finding, place=self.place))
 
 
 def label_for(text: str) -> str:
