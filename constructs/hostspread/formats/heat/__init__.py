@@ -15,6 +15,7 @@ from hostspread.formats.heat import composition
 from hostspread.formats.heat.conversion import Conversion, Definition, Runaway
 from hostspread.formats.heat.hidden import HiddenParameters
 from hostspread.formats.heat.language.environment import SECTIONS, Environment
+from hostspread.formats.heat.language.late import is_late
 from hostspread.formats.heat.language.sources import Sources, default_root
 from hostspread.formats.heat.language.template import VERSION_KEY, Template
 from hostspread.formats.heat.plan import SERVER, Output, Plan
@@ -45,6 +46,7 @@ def read(inputs: Inputs) -> Plan:
     stack = Stack(conversion, template, _given(inputs, template, environment), top)
     try:
         stack.convert()
+        conversion.at_outputs = True
         for name, node in template.outputs.items():
             with problems.gathered():
                 plan.outputs[name] = Output(
@@ -56,7 +58,7 @@ def read(inputs: Inputs) -> Plan:
         summary = "functions and templates are nested too deeply to evaluate"
         raise template.node.error(summary, "flatten them", rule="too-deep") from None
     limit_servers(len(plan.all_made(SERVER)), template.node)
-    plan.in_order()  # refuses a cycle before Node starts
+    _ = plan.in_order  # refuses a cycle before Node starts
     return plan
 
 
@@ -79,7 +81,9 @@ def _given(inputs: Inputs, template: Template, environment: Environment) -> Give
             inputs.problems.error(node, summary, fix, rule="unknown-parameter")
     given = {name: (node.plain(), node) for name, node in environment.parameters.items()}
     for name, declared in template.parameters.items():
-        if explicit := inputs.parameter(name):
+        if is_late(token := inputs.parameters.get(name)):
+            given[name] = token, Node(None, f"parameter {name}")
+        elif explicit := inputs.parameter(name):
             value = explicit.plain()
             if (
                 declared.text_at("type") == "comma_delimited_list"

@@ -38,7 +38,7 @@ class Builder:
                     self._providers.setdefault(key, []).append(entry)
 
     def build(self) -> None:
-        entries = self._plan.in_order()
+        entries = self._plan.in_order
         for entry in entries:
             if isinstance(entry, Planned):
                 self.built[entry.number] = self._resource(entry)

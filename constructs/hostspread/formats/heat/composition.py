@@ -26,7 +26,10 @@ def convert(conversion: Conversion, resource: Definition) -> Outcome:
     first = len(conversion.plan.entries)
     name, mention = resource.registry.resolve(resource.type, resource.path[-1], resource.node.at("type"))
     name = types.current_name(name)
-    properties = Properties(resource.properties, resource.node.at("properties"), conversion.problems)
+    values = {
+        key: one for key, one in resource.properties.items() if one is not None or not resource.is_member
+    }
+    properties = Properties(values, resource.node.at("properties"), conversion.problems)
     if is_file(name):
         outcome = _nested(conversion, resource, name, mention)
     elif name in groups.TYPES and (name != types.AUTOSCALING or conversion.initial_size):

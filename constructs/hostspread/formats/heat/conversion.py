@@ -37,6 +37,8 @@ class Conversion:
     plan: Plan
     hidden: HiddenParameters
     resources: int = 0
+    at_outputs: bool = False
+    """Whether every resource is converted, so that what is read now only goes to an output."""
 
     def make_room(self, resource: "Definition", coming: int) -> None:
         if self.resources + coming > MAX_RESOURCES:
@@ -64,5 +66,7 @@ class Definition:
     properties: dict[str, Value]
     registry: Registry
     after: list[Planned]
+    is_member: bool = False
+    """Whether it is in a group, where a null property counts as left out."""
     settings: dict[str, Value] = field(factory=dict)
     """`metadata`, `deletion_policy`, `update_policy` and `external_id`, where they are given."""

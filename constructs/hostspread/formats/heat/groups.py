@@ -97,7 +97,8 @@ def _member(
         path=(*group.path, name),
         node=node,
         type=type_name,
-        properties={key: value for key, value in properties.items() if value is not None},
+        properties=properties,
+        is_member=True,
         registry=group.registry.within(group.path[-1]),
         after=group.after,
     )

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Literal
 
@@ -169,6 +170,7 @@ class Plan:
             *(entry.depends_on if isinstance(entry, Planned) else ()),
         ]
 
+    @cached_property
     def in_order(self) -> list[Entry]:
         """The entries as they were added, but for those that a router's gateway, folded in later, needs."""
         graph = {entry: self.prerequisites(entry) for entry in self.entries}

@@ -16,6 +16,21 @@ from hostspread.formats.heat.properties import Properties
 Attributes = Mapping[str, Value]
 """By Heat's names. A value may be a function or a `View`, which is only worked out if it is read."""
 
+UNREADABLE = "unreadable-attribute"
+_ONLY_IN_HEAT = (
+    *("show", "status", "instance_name", "console_urls", "os_collect_config", "router_id", "qos_policy_id"),
+    *("l2_adjacency", "segments", "propagate_uplink_status", "port_security_enabled", "attachments"),
+    *(
+        "attachments_list",
+        "bootable",
+        "created_at",
+        "encrypted",
+        "multiattach",
+        "snapshot_id",
+        "source_volid",
+    ),
+)
+
 
 @define
 class Outcome:
@@ -47,16 +62,19 @@ class Outcome:
             return found.attribute([*inner, *rest]) if inner or rest else select(found.reference, [])
         if self.other:
             return self.other(name, rest)
-        raise _no_attribute(name, self.attributes)
+        if name in _ONLY_IN_HEAT:
+            raise _unreadable(name)
+        raise Fault(
+            f"there is no attribute {shown(name)}", suggest(name[:200], self.attributes), "unknown-name"
+        )
 
 
 def failed() -> Outcome:
     return Outcome(BROKEN, other=lambda *_: BROKEN)
 
 
-def _no_attribute(name: Value, known: Attributes) -> Fault:
-    summary = f"there is no attribute {shown(name)}, or Terraform cannot read it"
-    return Fault(summary, suggest(str(name)[:200], known), "unknown-attribute")
+def _unreadable(name: Value) -> Fault:
+    return Fault(f"Terraform cannot read the attribute {shown(name)}", "ask the API for it", UNREADABLE)
 
 
 @frozen(kw_only=True)
@@ -134,7 +152,7 @@ class Request:
 
         def item(key: Value) -> Value:
             if not isinstance(key, str) or key not in fields:
-                raise _no_attribute(key, fields)
+                raise _unreadable(key)
             return fields[key]
 
         return View(whole, item)

@@ -13,7 +13,7 @@ from hostspread.formats.heat.language.late import is_late
 from hostspread.formats.heat.language.template import Template
 from hostspread.formats.heat.language.values import BROKEN, Fault, Value, is_broken, located, select, shown
 from hostspread.formats.heat.plan import Planned, label_of
-from hostspread.formats.heat.request import Outcome, failed, stand_in_id
+from hostspread.formats.heat.request import UNREADABLE, Outcome, failed, stand_in_id
 
 Given = Mapping[str, tuple[Value, Node]]
 """Values for parameters, each with where it was given."""
@@ -76,7 +76,14 @@ class Stack:
         return select(self._outcome(name).reference, [])
 
     def attribute(self, name: str, path: Sequence[Value]) -> Value:
-        return self._outcome(name).attribute(path)
+        try:
+            return self._outcome(name).attribute(path)
+        except Fault as fault:
+            if fault.rule != UNREADABLE or not self._conversion.at_outputs:
+                raise
+            summary = f"{fault.summary}, so it is null in the outputs"
+            self._problems.warn(self._template.resources[name], summary, fault.fix, rule=fault.rule)
+            return None
 
     def file(self, name: str, mention: Node) -> str:
         return self._conversion.sources.text(name, mention)

@@ -8,6 +8,7 @@ import json
 import re
 import secrets
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from attrs import frozen
@@ -70,6 +71,7 @@ def hcl(value: Any) -> str:
     return f'join("", [{", ".join(parts)}])' if len(parts) > 1 else "".join(parts) or '""'
 
 
+@lru_cache(maxsize=4096)
 def _spelled(piece: str) -> str:
     if _TOKEN.fullmatch(piece):
         return bytes.fromhex(piece[len(_SEAL) + 2 : -1]).decode()
@@ -78,15 +80,20 @@ def _spelled(piece: str) -> str:
 
 def symbols(value: Any) -> list[int]:
     """The numbers of everything that a value refers to."""
-    if isinstance(value, dict):
-        value = [*value, *value.values()]
-    if isinstance(value, list):
-        return [number for item in value for number in symbols(item)]
-    return [int(found[1]) for found in SYMBOL.finditer(hcl(value))] if is_late(value) else []
+    return [int(found[1]) for code in _expressions(value) for found in SYMBOL.finditer(code)]
+
+
+def _expressions(value: Any) -> list[str]:
+    if isinstance(value, str):
+        return list(map(_spelled, _TOKEN.findall(value))) if _SEAL in value else []
+    if isinstance(value, dict | list):
+        items = [*value, *value.values()] if isinstance(value, dict) else value
+        return [code for item in items for code in _expressions(item)]
+    return [value.expression] if isinstance(value, Deferred) else []
 
 
 def is_secret(value: Any) -> bool:
-    return is_late(value) and any(found[2] for found in SYMBOL.finditer(hcl(value)))
+    return any(found[2] for code in _expressions(value) for found in SYMBOL.finditer(code))
 
 
 def is_id(value: Any) -> bool:

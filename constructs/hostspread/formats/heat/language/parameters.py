@@ -42,6 +42,8 @@ def typed(type_name: str, value: Value) -> Value:
 
 
 def number(value: Value) -> Value:
+    if isinstance(value, Deferred) and type(value.like) is int:
+        return value
     if isinstance(value, Deferred) or (isinstance(value, str) and is_late(value)):
         return deferred(f"tonumber({hcl(value)})", like=0)
     if isinstance(value, str):
@@ -86,6 +88,8 @@ def _json(value: Value) -> Value:
 
 
 def _boolean(value: Value) -> Value:
+    if isinstance(value, Deferred) and isinstance(value.like, bool):
+        return value
     if is_late(value):
         return deferred(f"contains({hcl(list(_TRUE))}, lower({hcl(value)}))", like=False)
     if (word := str(value).strip().lower()) not in _TRUE + _FALSE:

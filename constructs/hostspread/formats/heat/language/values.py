@@ -54,7 +54,11 @@ def expected(wanted: str, value: Value) -> Fault:
 
 def too_late(what: str) -> Fault:
     summary = f"{what} must be known when the template is converted, but is known only at apply"
-    return Fault(summary, "take it from a parameter that is not hidden", "known-too-late")
+    return Fault(
+        summary,
+        "take it from a parameter; a hidden one serves only a condition, and needs -p",
+        "known-too-late",
+    )
 
 
 def shown(value: Value) -> str:

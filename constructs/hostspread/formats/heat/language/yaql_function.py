@@ -5,6 +5,7 @@ tokens, but any look inside one would give a wrong answer, so every yaql functio
 """
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
@@ -60,14 +61,19 @@ class _Interpreter:
 
     def evaluate(self, expression: str, data: Value) -> Value:
         self._steps = 0
+        statement = None
         try:
-            result = self._parse(expression).evaluate({"data": data}, self._context.create_child_context())
+            statement = self._parse(expression)
+            result = statement.evaluate({"data": data}, self._context.create_child_context())
         except Fault:
             raise
         except Exception as error:  # an expression can raise whatever Python can
             if "Deferred(" in str(error):
                 raise _looks_inside("expression") from None
-            summary = f"yaql failed with {type(error).__name__}: {shown(str(error))}"
+            # Once it runs, its messages quote the data, which may be a hidden parameter.
+            function = re.match(r'(Unknown|No) (function|method) "[^"]+"', str(error))
+            detail = f": {shown(str(error))}" if statement is None else f": {function[0]}" if function else ""
+            summary = f"yaql failed with {type(error).__name__}{detail}"
             raise Fault(summary, "correct the expression, or its data") from None
         return _as_data(result)
 

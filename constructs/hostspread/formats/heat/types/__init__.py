@@ -72,7 +72,7 @@ def convert(name: str, request: Request, settings: Mapping[str, Value], *, initi
     if initial_size and refusals.drives_scaling(name):
         summary = f"{name} is left out, as groups keep their initial size"
         request.problems.warn(request.node, summary, "remove it, and what reads it", rule="fixed-size")
-        return values.none(request)
+        return Outcome(request.stand_in_id, other=lambda *_: "")
     if name not in TYPES:
         raise refusals.refusal(name, request.node, TYPES)
     if name == "OS::Heat::None":

@@ -82,7 +82,9 @@ def router(_: Request, source: Source) -> Attributes:
 
 def port(heat: Request, source: Source) -> Attributes:
     def subnet_at(index: int) -> Value:
-        found = heat.plan.source("subnet", _subnet_of(heat, source, address(source, index)))
+        if not (id := _subnet_of(heat, source, address(source, index))):
+            return None
+        found = heat.plan.source("subnet", id)
         return heat.part_of("a port's subnet", {"id": found.id, **subnet(heat, found)})
 
     def own_network() -> Value:
@@ -142,8 +144,8 @@ def _subnet_of(heat: Request, port: Source, ip: str) -> str:
         return late.text(f"one([for id, cidr in {cidrs} : id if {holds}])")
     summary = "the subnet of this port's address can be told only if its network has just one"
     heat.problems.warn(heat.node, summary, "name the subnet in fixed_ips", rule="partial-attribute")
-    found = heat.read("networking_network_v2", "network", network_id=port.text("network_id"))
-    return late.text(f"try(one({found.code('subnets')}), null)")
+    found = heat.plan.source("network", port.text("network_id"))
+    return "" if _is_own(found) else late.text(f"try(one({found.code('subnets')}), null)")
 
 
 def subnets_of(heat: Request, port: Source) -> list[str]:

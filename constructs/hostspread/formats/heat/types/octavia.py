@@ -33,7 +33,7 @@ def load_balancer(heat: Request) -> Outcome:
         vip_subnet_id=heat.id_of("subnet", p.required("vip_subnet")),
         vip_address=p.text("vip_address"),
         loadbalancer_provider=p.text("provider"),
-        flavor_id=found_id(heat, "loadbalancer_flavor_v2", "flavor", p.text("flavor")),
+        flavor_id=found_id(heat, "openstack_lb_flavor_v2", "flavor", p.text("flavor")),
         availability_zone=p.text("availability_zone"),
         tenant_id=p.text("tenant_id"),
     )

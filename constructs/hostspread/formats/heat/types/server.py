@@ -12,7 +12,7 @@ from hostspread.formats.heat.types import attributes, server_addresses
 from hostspread.formats.heat.types.configs import user_data
 from hostspread.formats.heat.types.neutron import NO_ARGUMENT
 from hostspread.formats.heat.types.server_disks import block_devices
-from hostspread.formats.heat.types.server_networks import networks
+from hostspread.formats.heat.types.server_networks import connect, networks
 
 _LONGEST_DEFAULT_NAME = 53
 
@@ -46,12 +46,9 @@ def server(heat: Request) -> Outcome:
         ],
         tags=p.texts("tags"),
     )
-    made.related["nics"] = list(nics)
-    made.needs += [("subnets", nic.network_id) for nic in nics if nic.network_id and not nic.port_id]
-    if not nics and network_arguments.get("network_mode") != "none":
-        made.needs += [("subnets", one.id) for one in heat.plan.all_made("networking_network_v2")]
+    connect(heat, made, nics)
     if p.choice("user_data_update_policy", ("REPLACE", "IGNORE", "REBUILD"), "REPLACE") == "IGNORE":
-        made.lifecycle["ignore_changes"] = ["user_data"]
+        made.lifecycle.setdefault("ignore_changes", []).append("user_data")
     fields = {
         "name": made.text("name"),
         "tags": made.arguments.get("tags", []),

@@ -4,6 +4,7 @@ from attrs import field, frozen
 
 from hostspread.formats.heat.language.late import Deferred, is_late
 from hostspread.formats.heat.language.values import Value
+from hostspread.formats.heat.plan import Planned
 from hostspread.formats.heat.properties import Properties
 from hostspread.formats.heat.request import Request
 from hostspread.formats.heat.types import floating, ports
@@ -41,6 +42,22 @@ def networks(heat: Request) -> tuple[list[Nic], dict[str, Value]]:
         for nic in nics
     ]
     return nics, {"network": blocks}
+
+
+def connect(heat: Request, server: Planned, nics: list[Nic]) -> None:
+    """Settle what follows from a server's interfaces, once it is planned."""
+    arguments = server.arguments
+    server.related["nics"] = list(nics)
+    server.needs += [("subnets", nic.network_id) for nic in nics if nic.network_id and not nic.port_id]
+    if not nics and arguments.get("network_mode") != "none":
+        server.needs += [("subnets", one.id) for one in heat.plan.all_made("networking_network_v2")]
+        if "tags" in arguments or any(disk.get("volume_type") for disk in arguments.get("block_device", ())):
+            arguments["network_mode"] = "auto"  # at the microversion that these need, Nova wants it said
+    own_ports = filter(None, (heat.plan.made("networking_port_v2", nic.port_id or "") for nic in nics))
+    if any("no_fixed_ip" in port.arguments for port in own_ports):
+        server.lifecycle["ignore_changes"] = ["network"]
+        summary = "the provider loses track of a port with no address, so edits to networks will be ignored"
+        heat.properties.warn("networks", summary, "after such an edit, apply with -replace for this server")
 
 
 def _nic(heat: Request, entry: Properties, index: int, groups: Value) -> Nic:

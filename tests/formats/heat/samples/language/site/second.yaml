@@ -1,0 +1,1 @@
+parameters: {in_later_file: second}

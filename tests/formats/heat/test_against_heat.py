@@ -1,0 +1,57 @@
+"""Templates on the lab: beside the real Heat, and the affinity guide's pair on their own."""
+
+import re
+from pathlib import Path
+
+from tests.formats.heat.differential import Case, compare, differences
+from tests.support.commands import hostspread
+from tests.support.corpus import SHARED, needs_shared
+
+SAMPLES = Path(__file__).with_name("samples")
+
+
+def test_the_language_gives_what_heat_gives(lab, tmp_path):
+    case = Case(
+        template=SAMPLES / "language/main.yaml",
+        environments=[SAMPLES / "language/site/first.yaml", SAMPLES / "language/site/second.yaml"],
+        prepare=lambda _: {"explicit": "from-the-command"},
+    )
+    heats, ours = compare(lab, case, tmp_path)
+    assert differences(heats, ours) == []
+    assert ours["outputs"]["precedence"] == ["from-the-command", "from-parameters", "from-defaults", "second"]
+
+
+def test_resources_are_what_heat_makes(lab, tmp_path):
+    def prepare(project):
+        network = project.cloud.network.create_network(name="there-already")
+        project.cloud.network.create_subnet(
+            network_id=network.id, name="there", cidr="10.3.0.0/24", ip_version=4
+        )
+        return {
+            "image_id": project.cloud.image.find_image("linux").id,
+            "public_id": project.cloud.network.find_network("public").id,
+            "existing_net": network.id,
+            "password": 'se$cret"s:${x}',
+        }
+
+    heats, ours = compare(
+        lab, Case(template=SAMPLES / "cloud/main.yaml", prepare=prepare, secrets=("password",)), tmp_path
+    )
+    for seen in (heats, ours):
+        assert re.fullmatch(r"[A-Za-z0-9]{32}", seen["outputs"].pop("random"))
+    assert differences(heats, ours) == []
+    assert [kind for kind, found in ours.items() if not found] == []
+
+
+@needs_shared
+def test_the_affinity_guide_puts_one_pair_together_and_the_other_apart(project, tmp_path):
+    guide = (SHARED / "references/heat-affinity-guide.txt").read_text()
+    templates = re.findall(r"^heat_template_version.*?(?=^[A-Z])", guide, re.DOTALL | re.MULTILINE)
+    for name, text in zip(("group.yaml", "server.yaml"), templates, strict=True):
+        (tmp_path / name).write_text(re.sub("image: .*", "image: linux", text))
+    hostspread("synth", "group.yaml", cwd=tmp_path)
+    project.terraform(tmp_path / "cdktf.out/stacks/group").apply()
+    hosts = {name: server.host_id for name, server in project.servers().items()}
+    assert all(hosts.values())
+    assert hosts["server_0"] == hosts["server_1"]
+    assert hosts["antiserver_0"] != hosts["antiserver_1"]
