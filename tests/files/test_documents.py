@@ -124,6 +124,7 @@ def test_faults_come_together():
         ("é: ü\nb:\n\tc: 1", "in.yaml:3:1", "a tab"),
         ("a: 1\nb: \x07", "in.yaml:2", "control character"),
         ("a: {{ values.x }}", "in.yaml:1: a", "placeholder"),
+        ("a: 1\nb:\xa02\nc: 3", "in.yaml:3:1", "no-break space"),
         ("a: &a [*a]", "in.yaml:1: a[0]", "anchor"),
     ],
 )

@@ -9,7 +9,7 @@ from hostspread.files import parse_documents
 from hostspread.formats.inputs import Inputs
 from hostspread.formats.recognition import recognise
 from hostspread.formats.synthesis import default_stack_name
-from tests.support.commands import hostspread
+from tests.support.commands import cdktf, hostspread
 
 GROUP = """\
 apiVersion: openstack.openmcf.org/v1
@@ -144,6 +144,7 @@ def test_settings_come_from_cdktf_json_unless_a_flag_gives_them(run_synth, group
     [
         (["-e", "env.yaml"], "only Heat templates"),
         (["-p", "flavor=a"], "no parameter 'flavor'"),
+        (["-p", "a=${TfToken[TOKEN.1]}"], "holds a CDKTF token"),
         (["--name", "../up"], "cannot name a stack"),
         (["--terraform-cloud", "a//b"], "does not name a workspace"),
     ],
@@ -164,6 +165,14 @@ def test_it_writes_where_cdktf_says_and_refuses_hcl(group, tmp_path):
     listed = json.loads((tmp_path / "elsewhere/manifest.json").read_text())["stacks"]["my-group"]
     assert (tmp_path / "elsewhere" / listed["synthesizedStackPath"]).is_file()
     assert "--hcl" in hostspread("synth", group, env={"SYNTH_HCL_OUTPUT": "true"}, status=2).stderr
+
+
+@pytest.mark.slow
+def test_cdktf_prints_each_warning_once(group, tmp_path):
+    group.write_text(f"{GROUP}status: {{}}\n")
+    config = {"language": "python", "app": f"hostspread synth '{group}'", "sendCrashReports": "false"}
+    (tmp_path / "cdktf.json").write_text(json.dumps(config))
+    assert cdktf("synth", cwd=tmp_path).output.count("warning[ignored-field]") == 1
 
 
 @pytest.mark.slow

@@ -11,6 +11,8 @@ from hostspread.formats.inputs import Inputs
 from hostspread.formats.settings import stack_settings
 from hostspread.formats.synthesis import default_stack_name, synthesize
 
+_RUN_BY_CDKTF = "CDKTF_CONTINUE_SYNTH_ON_ERROR_ANNOTATIONS"
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="a YAML or JSON file, or a folder of them")
@@ -65,7 +67,8 @@ def run(arguments: Namespace) -> int:
     except InputError as error:
         print_findings(error.findings, stderr=True)
         return 2
-    print_findings(inputs.problems.warnings, stderr=True)
+    if _RUN_BY_CDKTF not in os.environ:  # which prints the same warnings, from the annotations
+        print_findings(inputs.problems.warnings, stderr=True)
     print(printable(f"Wrote {written}"))
     return 0
 

@@ -23,6 +23,7 @@ from hostspread.findings import InputError
 Steps = tuple[str | int, ...]
 
 _QUOTE_IT = "if this is text, put it in quotes"
+_NO_BREAK_SPACE = "\xa0"
 _ESCAPES = re.compile(r"\\\\|(?P<pair>\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
 
 
@@ -73,6 +74,8 @@ def _syntax_error(error: yaml.YAMLError, text: str, file: str) -> InputError:
         fix = f"check the indentation, and the line above; {_QUOTE_IT}"
         if text[error.problem_mark.index :].startswith("\t"):
             cause, fix = "a tab is used to indent", "indent with spaces"
+        elif _NO_BREAK_SPACE in "".join(text.split("\n", line)[max(line - 2, 0) : line]):
+            fix = "this line or the one above holds a no-break space, as web pages do: retype its spaces"
         return InputError.at(f"{file}:{line}:{column}", f"not valid YAML: {cause}", fix, rule="bad-syntax")
     line = text.encode().count(b"\n", 0, getattr(error, "position", 0)) + 1
     summary = "not valid YAML: it holds a control character"

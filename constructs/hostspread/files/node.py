@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any, Self
 
 from attrs import field, frozen
@@ -50,6 +51,13 @@ class Node:
         if isinstance(self.value, list):
             return [item.plain() for item in self.value]
         return self.value
+
+    def walk(self) -> "Iterator[Node]":
+        """This value and every one within it."""
+        yield self
+        if isinstance(self.value, dict | list):
+            for item in self.value.values() if isinstance(self.value, dict) else self.value:
+                yield from item.walk()
 
     def get(self, *steps: str | int) -> "Node | None":
         """The value at a path below this one, unless it is missing or null."""

@@ -77,8 +77,9 @@ def read_manifest(document: Node, problems: Problems) -> Manifest | None:
     with problems.gathered():
         envelope = structure(document, _Envelope, CONVERTER)
     spec_node = document.get("spec") or evolve(document, value={}, path=("spec",))
-    if placeholders := [*_placeholders(document.at("metadata", "name")), *_placeholders(spec_node)]:
-        problems.add(*placeholders)
+    filled = filter(None, [document.get("metadata", "name"), spec_node])
+    placeholders = [finding for node in filled for finding in _placeholders(node)]
+    problems.add(*placeholders)
     if not any(finding.severity == "error" for finding in placeholders):
         with problems.gathered():
             spec = structure(spec_node, KINDS[kind], CONVERTER)
@@ -110,13 +111,11 @@ def _kind(document: Node) -> str:
     return kind
 
 
-def _placeholders(node: Node) -> Iterator[Finding]:
+def _placeholders(within: Node) -> Iterator[Finding]:
     """The blanks of a preset or a chart. In free text, such a thing may be meant."""
-    if isinstance(node.value, dict | list) and node.path[:1] == ("spec",):
-        for item in node.value.values() if isinstance(node.value, dict) else node.value:
-            yield from _placeholders(item)
-    elif isinstance(node.value, str) and node.path[-1:] != ("secret",):
-        free = _FREE_TEXT.intersection(node.path[1:])
-        if found := (_PLACEHOLDER.fullmatch if free else _PLACEHOLDER.search)(node.value):
-            summary = f"{found[0][:80]} is a placeholder"
-            yield node.finding("warning" if free else "error", summary, "fill it in", rule="placeholder")
+    for node in within.walk():
+        if isinstance(node.value, str) and node.path[:1] + node.path[-1:] != ("spec", "secret"):
+            free = _FREE_TEXT.intersection(node.path[1:])
+            if found := (_PLACEHOLDER.fullmatch if free else _PLACEHOLDER.search)(node.value):
+                summary = f"{found[0][:80]} is a placeholder"
+                yield node.finding("warning" if free else "error", summary, "fill it in", rule="placeholder")
