@@ -3,7 +3,9 @@
 import json
 
 from hostspread import Volume
+from tests.lab.layout import REGION
 from tests.support.commands import hostspread
+from tests.support.planning import SERVER, kept, plan, server
 from tests.support.quorum import copy_plain, declare_quorum, upload_image
 from tests.support.terraform import actions
 from tests.support.waiting import wait_for
@@ -12,9 +14,9 @@ from tests.support.waiting import wait_for
 def judge(terraform, *plan_options, flags=(), env=None, status):
     """Plan without a refresh, unless the options ask for one, and return the guard's findings by rule."""
     assert actions(terraform.plan("-refresh=false", *plan_options))
-    plan = terraform.folder / "plan.json"
+    file = terraform.folder / "plan.json"
     by_rule = {}
-    for finding in hostspread("guard", plan, "--format=json", *flags, env=env, status=status).json[
+    for finding in hostspread("guard", file, "--format=json", *flags, env=env, status=status).json[
         "findings"
     ]:
         by_rule.setdefault(finding["rule"], []).append(" | ".join([finding["summary"], *finding["details"]]))
@@ -67,9 +69,9 @@ def test_a_pool_of_ours_needs_no_flag(project, tmp_path):
     for command in (["audit"], ["guard", terraform.folder / "plan.json"], ["roll", terraform.folder]):
         refused = hostspread(*command, env=project.env | {"OS_PASSWORD": "hunter2"}, status=2).stderr
         assert "the cloud refused the credentials" in refused and "hunter2" not in refused
-    stranger = project.admin_env | {"OS_PROJECT_NAME": "admin", "OS_PROJECT_ID": ""}
-    refused = hostspread("guard", terraform.folder / "plan.json", env=stranger, status=2)
-    assert "see none of the plan's servers" in refused.stderr
+    elsewhere = tmp_path / "elsewhere.json"
+    elsewhere.write_text(json.dumps(plan(kept(f"{SERVER}.a", server("a", region=REGION)))))
+    assert "none of the plan's servers" in hostspread("guard", elsewhere, env=project.env, status=2).stderr
 
 
 def test_count_for_each_and_modules_under_opentofu(project, tmp_path):
