@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from openstack.exceptions import HttpException
+from openstack.orchestration.v1.stack import Stack
 
 from tests.lab.layout import Lab
 from tests.support.waiting import wait_for
@@ -35,10 +36,16 @@ def kinds(cloud: Any, lab: Lab) -> Iterator[Kind]:
         return [group for group in network.security_groups(project_id=project) if group.name != "default"]
 
     def stacks() -> list[Any]:
-        return [stack for stack in cloud.orchestration.stacks() if stack.get("project_id") in (None, project)]
+        """Heat shows an administrator every project's, unless asked for one."""
+        listed = cloud.orchestration.get("/stacks", params={"tenant": project}, raise_exc=True).json()
+        return [Stack.existing(**stack) for stack in listed["stacks"]]
+
+    def delete_stack(stack: Any) -> None:
+        if stack.status != "DELETE_IN_PROGRESS":  # asking again would start it over
+            cloud.orchestration.delete_stack(stack)
 
     if "heat" in lab.ports:
-        yield Kind("stack", stacks, cloud.orchestration.delete_stack)
+        yield Kind("stack", stacks, delete_stack)
     if "octavia" in lab.ports:
         delete_balancer = partial(cloud.load_balancer.delete_load_balancer, cascade=True)
         yield Kind("load balancer", own(cloud.load_balancer.load_balancers), delete_balancer)
