@@ -1,5 +1,6 @@
 """`hostspread check`."""
 
+import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
@@ -35,6 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy starts faster, and no matrix is multiplied
     result = check(
         arguments.target,
         arguments.inventory,

@@ -1,13 +1,12 @@
 """Prints findings for a terminal or as JSON, and turns them into an exit status."""
 
 import json
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Mapping, Sequence
 
 from attrs import asdict
 from rich.cells import cell_len
-from rich.console import Console
-from rich.text import Text
 
 from hostspread.findings import Finding
 from hostspread.placement.waivers import Waiver, waive
@@ -59,11 +58,17 @@ def report(
 
 def print_findings(findings: Iterable[Finding], *, stderr: bool = False) -> None:
     """Print each finding and a blank line, in colour on a terminal."""
-    console = Console(stderr=stderr, soft_wrap=True)
+    stream = sys.stderr if stderr else sys.stdout
     for finding in findings:
-        label = Text(f"{finding.severity}[{finding.rule}]", COLOURS[finding.severity])
+        label = f"{finding.severity}[{finding.rule}]"
+        if stream.isatty():
+            from rich.console import Console  # slow to load, and a pipe has no use for it
+
+            Console(file=stream).out(label, style=COLOURS[finding.severity], highlight=False, end="")
+        else:
+            stream.write(label)
         lines = [finding.summary, finding.place, *finding.details, f"fix: {finding.fix}"]
-        console.print(Text.assemble(label, ": ", "\n  ".join(map(printable, filter(None, lines))), "\n"))
+        print(":", "\n  ".join(map(printable, filter(None, lines))), end="\n\n", file=stream)
 
 
 def table(heading: Sequence[str], rows: Iterable[Sequence[object]], *, indent: int = 2) -> list[str]:

@@ -55,7 +55,7 @@ def connect(cloud: str | None = None) -> Iterator["Connection"]:
         fix = "check the user, password, project and domains, or the application credential"
         raise fault("wrong-credentials", "the cloud refused the credentials", fix) from None
     except (keystone.ConnectionError, keystone.DiscoveryFailure) as error:
-        fix = "check auth_url, the network, and the CA certificate"
+        fix = "check auth_url, the network and the CA certificate; for a slow cloud, raise api_timeout"
         raise fault("cloud-unreachable", f"the cloud cannot be reached: {error}", fix) from None
     except (keystone.ClientException, openstack.exceptions.SDKException) as error:
         fix = "check the region, the account's roles and the service's health, then try again"

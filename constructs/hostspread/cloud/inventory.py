@@ -197,7 +197,13 @@ class _Reader:
         for kind in _NEUTRON_LISTS:  # first, because listing security groups makes a new project's default
             listed = self._api.items("network", f"/{kind.replace('_', '-')}", kind, project_id=self._project)
             self._resources[kind] = sorted(each["name"] for each in listed if each["name"])
-        return _limits("neutron", self._api.get("network", f"/quotas/{self._project}/details")["quota"])
+        limits = _limits("neutron", self._api.get("network", f"/quotas/{self._project}/details")["quota"])
+        # Neutron's figure leaves out the default group's rules until another rule is made.
+        rules = self._api.items(
+            "network", "/security-group-rules", "security_group_rules", project_id=self._project
+        )
+        limits["security_group_rule"]["used"] = len(list(rules))
+        return limits
 
     def _cinder(self) -> Json:
         query = {} if self._project == self._own else {"all_tenants": True, "project_id": self._project}

@@ -1,5 +1,6 @@
 """Reads an inventory's `quotas`, and the options under `config` that bear on scheduling."""
 
+import re
 from collections.abc import Iterable
 
 from hostspread.cloud.inventory_format import InventoryFile, Limit, QuotaEntry
@@ -9,6 +10,11 @@ from hostspread.placement.inventory import DEFAULT_FILTERS, DISK, RAM, VCPUS, WE
 from hostspread.placement.quota import DEFAULTS
 
 _QUOTA_OPTIONS = {"nova": ("quota", ""), "neutron": ("quotas", "quota_"), "cinder": ("DEFAULT", "quota_")}
+_OTHER_QUOTAS = re.compile(
+    r"nova\.(injected_file\w+|fixed_ips|floating_ips|security_groups|security_group_rules)"
+    r"|neutron\.(rbac_policy|subnetpool|trunk|address_\w+|router_route|firewall_\w+)"
+    r"|cinder\.((volumes|gigabytes|snapshots)_.+|snapshots|backups|backup_gigabytes|groups)"
+)
 _WEIGHER_CLASSES = dict(
     zip(
         WEIGHERS,
@@ -76,8 +82,8 @@ def quotas(file: InventoryFile) -> dict[str, Quota]:
         for name, node in entries.items():
             key = f"{service}.{name}"
             names = [each.partition(".")[2] for each in DEFAULTS if each.startswith(service)]
-            if key not in DEFAULTS and (fix := suggest(name, names)).startswith("did") and "_" not in name:
-                raise node.error(f"unknown quota {name!r}", fix, rule="unknown-key")
+            if key not in DEFAULTS and not _OTHER_QUOTAS.fullmatch(key):
+                raise node.error(f"unknown quota {name!r}", suggest(name, names), rule="unknown-key")
             found[key] = _quota(node, DEFAULTS.get(key, Quota(limit=-1)))
     return {
         key: quota for key, quota in found.items() if f"quotas.{key.partition('.')[0]}" not in file.unknown

@@ -9,6 +9,7 @@ import json
 import sys
 from pathlib import Path
 
+from tests.placement.differential.compare import compare
 from tests.placement.differential.observe import observe
 from tests.support.environment import isolate
 
@@ -27,8 +28,6 @@ for seed in sorted(set(range(arguments.topologies)) - {record["seed"] for record
         records.append(record | {"seed": seed})
         with arguments.log.open("a") as log:
             print(json.dumps(records[-1]), file=log)
-
-from tests.placement.differential.compare import compare
 
 tally = compare(records)
 print(tally)

@@ -35,8 +35,8 @@ class Tally:
 
     def __str__(self):
         rows = [
-            f"{verdict}: {count} workloads, {self.runs[verdict]} runs, {self.stranded[verdict]} failed on Nova,"
-            f" {self.predicted[verdict]} predicted"
+            f"{verdict}: {count} workloads, {self.runs[verdict]} runs,"
+            f" {self.stranded[verdict]} failed on Nova, {self.predicted[verdict]} predicted"
             for verdict, count in self.verdicts.items()
         ]
         return "\n".join([*rows, f"wrong verdicts: {len(self.wrong)}", *map(json.dumps, self.wrong)])

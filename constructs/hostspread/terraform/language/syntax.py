@@ -114,8 +114,7 @@ class _Parser:
                 if (name := self._take()) == "*":  # the old splat takes in only the attributes after it
                     tree = ("splat", tree, self._steps(("name", ITEM), (".",)))
                 else:
-                    for step in name.split("."):  # `a.0.1` ends in what looks like one number
-                        tree = ("get", tree, ("literal", step))
+                    tree = ("get", tree, ("literal", name))
             elif self._accept("*"):
                 self._take("]")
                 tree = ("splat", tree, self._steps(("name", ITEM)))

@@ -1,0 +1,121 @@
+import json
+
+import pytest
+
+from hostspread import InputError, check
+from hostspread.terraform.discovery import read_target
+from hostspread.terraform.workload import read_workload
+from tests.support.checking import GROUP, SERVER, cloud, only, server, write
+
+TYPICAL = {
+    "variable": {
+        "zones": {"default": ["a", "b"]},
+        "nodes": {
+            "type": 'map(object({group = string, flavor = optional(string, "small")}))',
+            "default": {"x": {"group": "one"}, "y": {"group": "two", "flavor": "large"}},
+        },
+    },
+    "locals": [{"ids": f"${{{{for name, g in {GROUP}.g : name => g.id}}}}"}],
+    "data": {"openstack_images_image_v2": {"os": {"name": "linux"}}},
+    "resource": {
+        GROUP: {
+            "g": {"for_each": '${toset(["one", "two"])}', "name": "${each.key}", "policies": ["affinity"]}
+        },
+        SERVER: {
+            "node": {
+                "for_each": "${var.nodes}",
+                "name": "node-${each.key}",
+                "flavor_name": "${each.value.flavor}",
+                "image_id": "${data.openstack_images_image_v2.os.id}",
+                "dynamic": {
+                    "scheduler_hints": {
+                        "for_each": "${[each.value.group]}",
+                        "content": {"group": "${local.ids[scheduler_hints.value]}"},
+                    }
+                },
+            },
+            "web": {
+                "count": "${length(var.zones) + 1}",
+                "name": '${format("web-%02d", count.index)}',
+                "flavor_name": "small",
+                "image_name": "linux",
+                "availability_zone": "${element(var.zones, count.index)}",
+                "user_data": '${templatefile("init.sh", {})}',
+            },
+        },
+    },
+}
+
+
+def servers(folder):
+    return {
+        each.address.removeprefix(f"{SERVER}."): each for each in read_workload(*read_target(folder)).servers
+    }
+
+
+@pytest.fixture
+def typical(tmp_path):
+    (tmp_path / "main.tf.json").write_text(json.dumps(TYPICAL))
+    return tmp_path
+
+
+def test_variables_locals_count_for_each_and_dynamic_blocks(typical):
+    read = {
+        key: (s.name, s.zone, str(s.flavor), s.group and s.group.name) for key, s in servers(typical).items()
+    }
+    assert read == {
+        'node["x"]': ("node-x", None, "small", "one"),
+        'node["y"]': ("node-y", None, "large", "two"),
+        "web[0]": ("web-00", "a", "small", None),
+        "web[1]": ("web-01", "b", "small", None),
+        "web[2]": ("web-02", "a", "small", None),
+    }
+
+
+def test_values_come_from_where_terraform_takes_them(typical, monkeypatch):
+    monkeypatch.setenv("TF_VAR_nodes", '{z = {group = "one"}}')
+    (typical / "terraform.tfvars").write_text('# one zone\r\nzones = ["c"]\r\n')
+    (typical / "override.tf.json").write_text(json.dumps({"resource": {SERVER: {"web": {"count": 1}}}}))
+    assert {key: each.zone for key, each in servers(typical).items()} == {'node["z"]': None, "web[0]": "c"}
+
+
+@pytest.mark.parametrize(
+    "argument", ["count", "flavor_name", "availability_zone", "image_name", "scheduler_hints"]
+)
+def test_what_cannot_be_resolved_is_unknown_with_its_address(tmp_path, argument):
+    report = check(write(tmp_path, {"s": server(**{argument: "${random_pet.x.id}"})}), cloud("a"))
+    assert (report.verdict, only(report, "unknown-value").place) == ("unknown", f"{SERVER}.s")
+
+
+@pytest.mark.parametrize(("name", "text"), [("more.tf", ""), ("more.tf.json", '{"module": {"m": {}}}')])
+def test_parts_that_are_not_read_make_it_unknown(tmp_path, name, text):
+    write(tmp_path, {"s": server()})
+    (tmp_path / name).write_text(text)
+    assert check(tmp_path, cloud("a")).verdict == "unknown"
+
+
+def test_a_reference_through_another_resource_orders_servers(tmp_path):
+    members = {"a": server(group="g"), "b": server(group="g", user_data="${terraform_data.wait.id}")}
+    between = {"wait": {"input": f"${{{SERVER}.a.id}}"}}
+    write(tmp_path, members, {"g": {"policies": ["anti-affinity"]}}, terraform_data=between)
+    assert check(tmp_path, cloud("a", "a")).verdict == "fits"
+
+
+def test_a_cycle_is_bad_input(tmp_path):
+    with pytest.raises(InputError, match="wait for each other"):
+        check(write(tmp_path, {"a": server(after="b"), "b": server(after="a")}))
+
+
+@pytest.mark.parametrize(
+    "count",
+    [
+        10**9,
+        "${" + "(" * 5000 + "1" + ")" * 5000 + "}",
+        "${length([for a in range(999) : [for b in range(999) : [for c in range(999) : 1]]])}",
+    ],
+    ids=["instances", "nesting", "steps"],
+)
+def test_limits(tmp_path, monkeypatch, count):
+    monkeypatch.setattr("hostspread.terraform.language.evaluation.MAX_STEPS", 10_000)
+    with pytest.raises(InputError, match=r"error\[too-(large|deep)\]"):
+        check(write(tmp_path, {"s": server(count=count)}))
