@@ -276,6 +276,12 @@ def test_a_name_that_matches_nothing_is_refused(tmp_path, capsys):
     assert "did you mean 'prod/db'" in capsys.readouterr().err
 
 
+def test_an_action_that_is_not_known_is_never_a_pass():
+    unheard_of = parse_plan(plan(change(db(0)[0], "recycle", db(0)[1], db(0)[1])), "plan.json")
+    with pytest.raises(InputError, match="db-0"):
+        read_disruption(unheard_of)
+
+
 def test_a_plan_for_another_provider_or_with_no_changes_passes(judge):
     other = deleted(f"{SERVER}.a", {"id": 7, "network": "x"}) | {"type": "aws_instance"}
     assert judge() == judge(other, drift=(other,)) == {}

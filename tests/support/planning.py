@@ -54,7 +54,7 @@ def change(address: str, actions: str, before: Json | None, after: Json | None, 
     parts = _ADDRESS.fullmatch(address)
     assert parts
     module, data, kind, name, index = parts.groups()
-    marks = {key: [] for key, value in (before or after or {}).items() if isinstance(value, list)}
+    marks: Json = {key: [] for key, value in (before or after or {}).items() if isinstance(value, list)}
     marked = dict.fromkeys(("after_unknown", "before_sensitive", "after_sensitive"), marks)
     return {
         "address": address,

@@ -72,7 +72,7 @@ def explain(server: LiveServer) -> tuple[tuple[str, ...], str]:
         evidence = (
             f"Nova says: {' '.join(server.fault.split())}" if server.fault else "Nova recorded no fault",
             f"that means {meaning}",
-            "Terraform plans nothing for a server that fails after it was created: use -replace",
+            "if it failed after its creation, Terraform plans nothing for it: use -replace",
         )
         return evidence, fix.format(id=server.id)
     blocks = ("until then, every Terraform plan that holds this server fails",)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+from hostspread.findings import InputError
 from hostspread.terraform.plan import Change, Plan
 from hostspread.terraform.shapes import each, optional
 
@@ -17,6 +18,7 @@ VOLUMES = tuple(f"openstack_blockstorage_volume_v{version}" for version in (1, 2
 VOLUME_ATTACHMENT = "openstack_compute_volume_attach_v2"
 PORT_ATTACHMENT = "openstack_compute_interface_attach_v2"
 
+_ACTIONS = frozenset({"no-op", "read", "create", "update", "delete", "forget"})
 _IDS_IN = {"network": ("port", "uuid"), "block_device": ("uuid",), "scheduler_hints": ("group",)}
 
 
@@ -84,8 +86,11 @@ class Resources:
         for change in plan.changes:
             if not change.type.startswith("openstack_"):
                 continue
-            self._by_type[change.type if change.mode == "managed" else f"data.{change.type}"].append(change)
-            if change.mode == "managed" and change.type in (SERVER, GROUP, PORT, NETWORK, SUBNET, *VOLUMES):
+            if not change.actions or not _ACTIONS.issuperset(change.actions):
+                summary = "its actions are not ones that this release can judge"
+                raise InputError.at(change.address, summary, "write the plan again, or upgrade hostspread")
+            self._by_type[f"data.{change.type}" if change.mode == "data" else change.type].append(change)
+            if change.mode != "data" and change.type in (SERVER, GROUP, PORT, NETWORK, SUBNET, *VOLUMES):
                 self.by_id[before(change).text("id")] = change
         self.by_id.pop("", None)
         for change in self.of(VOLUME_ATTACHMENT, PORT_ATTACHMENT):
