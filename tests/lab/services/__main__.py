@@ -8,11 +8,10 @@ import socket
 import sys
 import threading
 import time
-from importlib import import_module
 from pathlib import Path
 
 from tests.lab.layout import HOST, Lab
-from tests.lab.services import applications, messaging, schemas, sqlite
+from tests.lab.services import applications, messaging, schemas, sqlite, threads
 
 
 def end_with(owner: int) -> None:
@@ -24,19 +23,6 @@ def end_with(owner: int) -> None:
             time.sleep(1)
     finally:
         os._exit(1)
-
-
-def use_threads(service: str) -> None:
-    """Choose threads over eventlet, each project in its own way."""
-    os.environ[f"OS_{service.upper()}_DISABLE_EVENTLET_PATCHING"] = "true"
-    if service in ("nova", "cinder"):
-        import_module(f"{service}.monkey_patch").patch(backend="threading")
-    elif service == "neutron":
-        import_module("neutron")
-    else:
-        from oslo_service import backend
-
-        backend.init_backend(backend.BackendType.THREADING)
 
 
 def stay_on_loopback() -> None:
@@ -55,6 +41,7 @@ def serve(lab: Lab, service: str) -> None:
     sqlite.pool_connections()
     messaging.copy_requests()
     messaging.wake_listeners()
+    threads.reuse_idle_workers()
     application = applications.load(lab, service)
 
     # What is loaded by now stays for good, and collections that walk it are a large share of the work.
@@ -79,7 +66,7 @@ def main(state: str, service: str, action: str) -> None:
     faulthandler.register(signal.SIGUSR1)  # writes every thread's stack to the log
     sys.argv = [service, "--config-file", str(lab.conf(service))]
     os.environ[f"OS_{service.upper()}_CONFIG_DIR"] = str(lab.home(service))
-    use_threads(service)
+    threads.choose_over_eventlet(service)
     stay_on_loopback()
     if lab.owner:
         threading.Thread(target=end_with, args=[lab.owner], daemon=True).start()
