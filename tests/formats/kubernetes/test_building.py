@@ -32,7 +32,7 @@ def test_the_sample_deploys_lands_by_its_rules_and_plans_empty(project, run_synt
         for name, server in servers.items()
         if name.startswith("ledger")
     }
-    assert sorted(terraform.outputs()["cart_addresses"]) == ["cart-0", "cart-1"]
+    assert terraform.outputs()["addresses"].keys() == servers.keys()
 
 
 @pytest.mark.slow

@@ -65,6 +65,13 @@ def test_what_a_claim_loses_is_said():
     assert convert(manifest, **{"storageClass.fast": "ssd"}).pools["web"].disks["data"].type == "ssd"
 
 
+def test_an_older_chart_gives_its_storage_class_in_an_annotation():
+    manifest = with_claim()
+    (claim,) = manifest["spec"]["volumeClaimTemplates"]
+    claim["metadata"]["annotations"] = {"volume.beta.kubernetes.io/storage-class": "fast"}
+    assert convert(manifest, **{"storageClass.fast": "ssd"}).pools["web"].disks["data"].type == "ssd"
+
+
 @pytest.mark.parametrize(
     ("documents", "path", "fix"),
     [
@@ -79,7 +86,7 @@ def test_what_a_claim_loses_is_said():
         ([workload(apart=[term(HOST, weight=101)])], "weight", "1 to 100"),
         ([workload(replicas=10_001)], "spec.replicas", "check the count"),
         ([workload("Web")], "metadata.name", "lower-case"),
-        ([workload(), workload("db") | {"kind": "Statefulset"}], "kind", "'StatefulSet'"),
+        ([workload(), workload("db") | {"kind": "StatefulSet."}], "kind", "'StatefulSet'"),
         ([with_claim() | {"kind": "Deployment"}], "volumeClaimTemplates", "StatefulSet"),
     ],
 )

@@ -47,7 +47,7 @@ def _disk(claim: Claim, types: Mapping[str, str], problems: Problems) -> Disk:
         node = spec.origin.at("resources", "requests", "storage")
         summary = f"{node.shown} is rounded up to {ceil(gib)} GiB, as Cinder counts in those"
         problems.warn(node, summary, f"write {ceil(gib)}Gi", rule="approximated")
-    if (storage_class := spec.storage_class_name) and storage_class not in types:
+    if (storage_class := claim.storage_class) and storage_class not in types:
         summary = f"the storage class {storage_class!r} is lost: volumes get the cloud's default type"
         fix = f"give its volume type with -p storageClass.{storage_class}=TYPE"
         problems.warn(spec.origin.at("storageClassName"), summary, fix, rule="no-counterpart")

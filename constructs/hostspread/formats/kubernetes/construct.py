@@ -10,6 +10,7 @@ from hostspread.compute.volumes import ROOT, Volume
 from hostspread.formats.conversion import built, checked, stack_name_of
 from hostspread.formats.inputs import Files, Inputs
 from hostspread.network.network import Network
+from hostspread.network.security_group import SecurityGroup
 from hostspread.provider import Component, output
 
 from . import Pool, read
@@ -44,18 +45,25 @@ class KubernetesWorkloads(Component):
 def build(scope: Construct, pools: Sequence[Pool], inputs: Inputs) -> dict[str, ServerPool]:
     groups: dict[Group | None, ServerGroup | None] = {None: None}
     made = {}
+    # One group for all, as the default quota is ten. A pool gets its own once a rule needs one. No
+    # workload's name has an underscore, so the ids here are free.
+    closed = []
+    if not all(pool.machine.security_groups for pool in pools):
+        closed.append(SecurityGroup(scope, "shared_security"))
     for pool in pools:
         name = pool.workload.name
         with inputs.problems.gathered(at=pool.workload.origin):
             if pool.group and pool.group not in groups:
-                # No workload's name has an underscore, so this id is free.
                 groups[pool.group] = ServerGroup(scope, f"{name}_group", policy=pool.group.policy, name=name)
-            made[name] = servers = _server_pool(scope, pool, groups[pool.group])
-            output(servers, "addresses", {key: member.address for key, member in servers.members.items()})
+            made[name] = _server_pool(scope, pool, groups[pool.group], closed)
+    members = (member for servers in made.values() for member in servers.members.values())
+    output(scope, "addresses", {member.server_name: member.address for member in members})
     return made
 
 
-def _server_pool(scope: Construct, pool: Pool, group: ServerGroup | None) -> ServerPool:
+def _server_pool(
+    scope: Construct, pool: Pool, group: ServerGroup | None, closed: Sequence[SecurityGroup]
+) -> ServerPool:
     name, numbers, machine = pool.workload.name, pool.workload.numbers, pool.machine
     network, root_gb = machine.network, machine.root_disk_gb
     return ServerPool(
@@ -71,7 +79,7 @@ def _server_pool(scope: Construct, pool: Pool, group: ServerGroup | None) -> Ser
         flavor=machine.flavor,
         image=machine.image,
         key_pair=machine.key_pair,
-        security_groups=machine.security_groups,
+        security_groups=machine.security_groups or closed,
         root_volume=Volume(size_gb=root_gb, storage_zone=pool.storage_zones) if root_gb else None,
         data_volumes={
             f"{claim}_claim" if claim == ROOT else claim: Volume(

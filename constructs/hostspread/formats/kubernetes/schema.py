@@ -175,6 +175,12 @@ class Claim:
     kind: str | None = None
     status: Node | None = None
 
+    @property
+    def storage_class(self) -> str:
+        """Older charts give it in an annotation, which the API still prefers."""
+        annotated = self.metadata.origin.text_at("annotations", "volume.beta.kubernetes.io/storage-class")
+        return annotated or self.spec.storage_class_name
+
 
 @frozen(kw_only=True)
 class PodSpec:

@@ -63,9 +63,7 @@ def read_settings(inputs: Inputs) -> Settings:
 
 def check_parameters(inputs: Inputs, settings: Settings, workloads: Sequence[Workload]) -> None:
     """Refuse a parameter that nothing would use, as it is most likely misspelt."""
-    classes = (
-        claim.spec.storage_class_name for one in workloads for claim in one.spec.volume_claim_templates
-    )
+    classes = (claim.storage_class for one in workloads for claim in one.spec.volume_claim_templates)
     used = {key for one in workloads for key in _label_keys(one.spec.origin.at("template", "spec"))}
     allowed = dict.fromkeys((*_REQUIRED, *_SHARED, *_OWN))
     allowed |= dict.fromkeys(_STORAGE_CLASS + name for name in classes if name)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from attrs import frozen
 
 from hostspread.files import Node, Problems, structure
+from hostspread.findings import suggest
 from hostspread.formats.inputs import limit_servers
 from hostspread.formats.parameters import note_skipped
 
@@ -15,6 +16,10 @@ from .selectors import Labels, Requirement, read_labels
 
 # The label that each controller adds, which tells its pods from any other workload's.
 _REVISION_LABELS = {"StatefulSet": "controller-revision-hash", "Deployment": "pod-template-hash"}
+_BUILT_IN_KINDS = {
+    "apps": (*_REVISION_LABELS, "DaemonSet", "ReplicaSet", "ControllerRevision"),
+    "policy": ("PodDisruptionBudget", "PodSecurityPolicy", "Eviction"),
+}
 
 
 @frozen(kw_only=True, eq=False)
@@ -99,10 +104,11 @@ def _unwrapped(documents: Iterable[Node], implied: str = "") -> Iterator[tuple[s
 
 
 def _refuse_near_miss(kind: str, document: Node) -> None:
-    for known in (*_REVISION_LABELS, "PodDisruptionBudget"):
-        if kind.casefold().removesuffix("s") == known.casefold():
-            fix = f"did you mean {known!r}?"
-            raise document.at("kind").error(f"there is no kind {kind!r}", fix, rule="unknown-kind")
+    """Skipping a misspelt workload would leave its servers out, or delete them."""
+    known = _BUILT_IN_KINDS.get((document.text_at("apiVersion") or "").partition("/")[0])
+    if kind and known and kind.removesuffix("List") not in known:
+        node = document.at("kind")
+        raise node.error(f"there is no kind {node.shown}", suggest(kind[:60], known), rule="unknown-kind")
     if not kind and document.get("spec", "template"):
         raise document.error("'kind' is missing", "add StatefulSet or Deployment", rule="missing-key")
 
