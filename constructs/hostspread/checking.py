@@ -13,6 +13,7 @@ from hostspread.findings import Finding, InputError
 from hostspread.placement.assessment import Assessment, Verdict, assess, worst
 from hostspread.placement.inventory import Inventory
 from hostspread.placement.waivers import Waiver, waive
+from hostspread.terraform.configuration import limited
 from hostspread.terraform.discovery import read_target
 from hostspread.terraform.workload import read_workload
 
@@ -60,7 +61,8 @@ def check(
     if parallelism < 1 or not (time_limit is None or time_limit > 0):
         name = "parallelism" if parallelism < 1 else "the time limit"
         raise InputError.at(None, f"{name} must be above 0", "give a larger number, or leave it out")
-    workloads = [read_workload(deployment) for deployment in read_target(Path(target))]
+    with limited(str(target)):
+        workloads = [read_workload(deployment) for deployment in read_target(Path(target))]
     if isinstance(inventory, Mapping):
         cloud: Inventory | None = parse_inventory(Node.of(dict(inventory), "inventory"))
     else:

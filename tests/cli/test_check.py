@@ -88,6 +88,10 @@ def test_an_inventory_saved_on_windows_reads_the_same(tmp_path):
         ('{"version": 4, "terraform_version": "1.9.0", "resources": []}', "this is a state"),
         ('{"format_version": "1.0", "values": {}}', "this is a state"),
         ('{"resource_changes": [{"change": []}]}', r"expected an object.*\n.*resource_changes\[0\].change"),
+        ('{"resource": {"openstack_compute_instance_v3": {"a": {}}}}', "did you mean .*_v2"),
+        ('{"resource": {"openstack_compute_instance_v2": {"a": {"scheduler_hint": {}}}}}', "_hints"),
+        ('{"resource": {"a": {"b": {"depends_on": "a.c"}}}}', "expected a list"),
+        ("[]", "declares nothing"),
         ("", "empty"),
     ],
 )

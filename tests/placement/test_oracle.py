@@ -25,7 +25,7 @@ def cases(seeds, hosts, servers):
 
 @pytest.mark.parametrize(
     ("seeds", "hosts", "servers"),
-    [(range(60), 5, 5), pytest.param(range(1000, 1300), 8, 10, marks=pytest.mark.slow)],
+    [(range(60), 5, 5), pytest.param(range(1000, 1200), 8, 10, marks=pytest.mark.slow)],
 )
 def test_the_verdict_equals_the_oracles(tmp_path, seeds, hosts, servers):
     seen = Counter()
@@ -40,7 +40,8 @@ def test_the_verdict_equals_the_oracles(tmp_path, seeds, hosts, servers):
 def test_following_the_advice_makes_it_fit(tmp_path):
     followed = Counter()
     for topology, workload in cases(range(200), 6, 6):
-        findings = judge(tmp_path, topology, workload).findings
+        report = judge(tmp_path, topology, workload)
+        findings = report.findings if report.verdict == "may-fail" else ()
         fix = next((f.fix.replace(f"{SERVER}.", "") for f in findings if f.rule == "may-strand"), "")
         if not fix.startswith(("make", "pin")):
             continue

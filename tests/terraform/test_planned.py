@@ -79,3 +79,11 @@ def test_quota_is_judged_by_the_net_and_the_peak_need(judge):
     overlapping = judge(plan("no-op", "create delete"), full)
     assert overlapping.verdict == "may-fail"
     assert "may need 1 during the apply" in only(overlapping, "quota-peak").summary
+
+
+def test_an_inventory_that_lists_no_servers(judge):
+    assert judge(plan("no-op", "delete create"), cloud(*"aa")).verdict == "fits"
+    assert judge(plan("no-op", "no-op", "create"), cloud(*"aa")).verdict == "impossible"
+    assert judge(plan("no-op", "create delete"), cloud(*"aa")).verdict == "unknown"
+    counted = cloud(hosts={"h0": {"used": {"ram_mb": 8192}}, "h1": {}})
+    assert judge(plan("no-op"), counted).verdict == "fits"

@@ -109,9 +109,9 @@ def _with_hosts(
 ) -> list[Finding]:
     cloud = hosts.cloud_after(workload, inventory)
     findings = [*hosts.survey(workload, cloud), *hosts.own_aggregates(workload, inventory, cloud, order)]
-    if unlocated := list(hosts.unlocated(workload, cloud, residents)):
-        return [*findings, *unlocated]
-    if not workload.scheduled:
+    unlocated = list(hosts.unlocated(workload, cloud, residents))
+    findings += unlocated
+    if not workload.scheduled or (unlocated and cloud.in_use):  # then even a shortage cannot be proved
         return findings
     problem = setup.build(workload, cloud, order, inventory.residents or (), residents)
     misnamed = {finding.place for finding in so_far if finding.rule == "unknown-name"}

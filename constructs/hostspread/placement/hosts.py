@@ -69,18 +69,15 @@ def own_aggregates(workload: Workload, inventory: Inventory, cloud: Cloud, order
 
 
 def unlocated(workload: Workload, cloud: Cloud, residents: Mapping[str, Resident]) -> Iterator[Finding]:
-    """Servers that will free a host, where the inventory counts their use but does not say where."""
-    in_use = any(supply.used for host in cloud.hosts for supply in host.supplies.values())
-    for server in workload.servers if in_use and workload.scheduled else ():
-        if (server.action not in ("create", "keep") or server.resized) and server.address not in residents:
-            fix = "take the inventory again, or list the server in it"
-            yield gap(
-                server.address,
-                "the host that it leaves",
-                "it is not in the inventory",
-                fix,
-                rule="missing-fact",
-            )
+    """Servers that hold a host for part of the apply, where the inventory does not say which.
+
+    On hosts that are stated to be empty, one that is destroyed and made again is as good as new.
+    """
+    harmless = ("create", "keep") if cloud.in_use else ("create", "keep", "replace")
+    for server in workload.servers if workload.scheduled else ():
+        if (server.action not in harmless or server.resized) and server.address not in residents:
+            what, fix = "the host that it leaves", "take the inventory again, or list the server in it"
+            yield gap(server.address, what, "the server is not in the inventory", fix, rule="missing-fact")
 
 
 def _merged(existing: Sequence[Aggregate], managed: Sequence[Aggregate]) -> list[Aggregate]:

@@ -69,8 +69,9 @@ def resolve(workload: Workload, inventory: Inventory | None) -> Workload:
         found = (names if needed and inventory else unneeded).find(kind, value, among, place)
         return value.seen or value if isinstance(found, Lookup) else found
 
-    def volume(old: Volume, needed: bool) -> Volume:
-        return evolve(old, image=find("image", old.image, cloud.images, old.address, needed))
+    def volume(old: Volume, needed: bool, beside: str | Unknown | None = None) -> Volume:
+        zone = beside if old.made_by_nova and not cloud.settings.cross_az_attach else old.zone
+        return evolve(old, zone=zone, image=find("image", old.image, cloud.images, old.address, needed))
 
     def server(old: Server) -> Server:
         needed, place, group = old.address in scheduled, old.address, old.group
@@ -82,7 +83,8 @@ def resolve(workload: Workload, inventory: Inventory | None) -> Workload:
             old,
             flavor=find("flavor", old.flavor, cloud.flavors, place, needed),
             image=find("image", old.image, cloud.images, place, needed and not old.resized),
-            boot_volume=old.boot_volume and volume(old.boot_volume, needed and not old.resized),
+            boot_volume=old.boot_volume and volume(old.boot_volume, needed and not old.resized, old.zone),
+            data_volumes=tuple(volume(each, False, old.zone) for each in old.data_volumes),
             group=group,
             zone=old.zone or cloud.settings.schedule_zone,
         )

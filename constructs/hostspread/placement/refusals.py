@@ -19,7 +19,8 @@ def refusals(workload: Workload, inventory: Inventory | None) -> Iterator[Findin
     for server in workload.scheduled:
         if isinstance(server.flavor, Flavor):
             yield from _too_small(server, server.flavor, administrator=administrator)
-        yield from _volume_zones(server, settings, inventory)
+        if not settings.cross_az_attach:
+            yield from _volume_zones(server)
     for volume in new_volumes(workload):
         image, size = volume.image, volume.size_gb
         if isinstance(image, Image) and isinstance(size, int) and size < image.min_disk:
@@ -60,17 +61,11 @@ def _too_small(server: Server, flavor: Flavor, *, administrator: bool) -> Iterat
         yield _error("below-image-minimum", place, summary, "choose a larger flavor, or boot from a volume")
 
 
-def _volume_zones(server: Server, settings: Settings, inventory: Inventory | None) -> Iterator[Finding]:
-    """With `cross_az_attach` off, a volume must be in the zone of its server."""
-    if settings.cross_az_attach or not inventory:
-        return
-    zone, offered = server.known_zone, inventory.volume_zones
-    for volume in server.volumes:
-        if volume.made_by_nova:
-            if zone and offered is not None and zone not in offered:
-                summary = f"Nova will ask for a volume in {zone}, which Cinder does not have"
-                yield _error("volume-zone-mismatch", server.address, summary, f"use {listed(offered)}")
-        elif zone is None or not isinstance(volume.zone, str):
+def _volume_zones(server: Server) -> Iterator[Finding]:
+    """With `cross_az_attach` off, a volume must be in the zone of its server. Nova sees to those it makes."""
+    zone = server.known_zone
+    for volume in (each for each in server.volumes if not each.made_by_nova):
+        if zone is None or not isinstance(volume.zone, str):
             what, reason = "whether the volume can be attached", "it or its server has no known zone"
             yield gap(server.address, what, reason, "give both the same zone: cross_az_attach is off")
         elif volume.zone != zone:

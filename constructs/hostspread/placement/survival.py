@@ -20,18 +20,10 @@ class Survival:
     after_host_loss: int
     after_loss_of_zone: dict[str, int]
     """By compute or storage zone; `ANY_ZONE` where the pool names none."""
-
-    @property
-    def after_zone_loss(self) -> int:
-        return min(self.after_loss_of_zone.values())
-
-    @property
-    def survives_host_loss(self) -> bool:
-        return self.after_host_loss >= self.needed
-
-    @property
-    def survives_zone_loss(self) -> bool:
-        return self.after_zone_loss >= self.needed
+    after_zone_loss: int
+    """After the worst of those."""
+    survives_host_loss: bool
+    survives_zone_loss: bool
 
 
 def guaranteed(pool: Pool) -> Survival:
@@ -43,12 +35,16 @@ def guaranteed(pool: Pool) -> Survival:
         _most_on_one_host([each for each in members if each.known_zone in (zone, None)]) for zone in compute
     )
     zones = sorted({zone for zone in compute if zone} | storage) or [ANY_ZONE]
+    left = {zone: sum(not _may_need(each, zone) for each in members) for zone in zones}
     return Survival(
         pool=pool.name,
         members=size,
         needed=pool.needed,
         after_host_loss=size - on_one_host,
-        after_loss_of_zone={zone: sum(not _may_need(each, zone) for each in members) for zone in zones},
+        after_loss_of_zone=left,
+        after_zone_loss=min(left.values()),
+        survives_host_loss=size - on_one_host >= pool.needed,
+        survives_zone_loss=min(left.values()) >= pool.needed,
     )
 
 

@@ -16,6 +16,7 @@ from hostspread.terraform.language.syntax import Unreadable, parse_template, ref
 from hostspread.terraform.language.values import Failure, NotYet, as_text, entries
 from hostspread.terraform.shapes import mistyped
 from hostspread.terraform.sources import gather, labelled, variables
+from hostspread.terraform.spelling import check_spelling
 
 MAX_INSTANCES = 200_000
 """Of resources and data sources in one configuration, after `count` and `for_each`."""
@@ -25,7 +26,7 @@ _PLAN_IT = "give check a plan from `terraform show -json`"
 
 def from_configuration(name: str, files: Mapping[Path, Any], folder: Path) -> Deployment:
     """`files` holds the parsed JSON of each file."""
-    with _limited(str(folder)):
+    with limited(str(folder)):
         return _Module(files, folder).deployment(name)
 
 
@@ -90,6 +91,7 @@ class _Module:
 
     def _expand(self, block: str) -> Any:
         body, place = self._blocks[block].body, f"{self._blocks[block].place}: {block}"
+        check_spelling(block, body, place)
         repeat = next((key for key in ("for_each", "count") if body.get(key) is not None), None)
         if repeat is None:
             self._reserve(1, place)
@@ -154,7 +156,7 @@ class _Module:
         return _Lazy(attribute, dict.fromkeys(["id", *body]))
 
     def _argument(self, body: dict[str, Any], names: Names, place: str, key: str) -> Any:
-        with _limited(f"{place}.{key}"):
+        with limited(f"{place}.{key}"):
             value = self._evaluator.json(body.get(key), names)
             for (label,), dynamic in labelled(body.get("dynamic") or {}, 1, f"{place}.dynamic"):
                 if label == key:
@@ -202,11 +204,12 @@ def _quoted(key: str) -> str:
 
 
 @contextmanager
-def _limited(place: str) -> Iterator[None]:
+def limited(place: str) -> Iterator[None]:
     try:
         yield
     except RecursionError:
-        raise InputError.at(place, "values are nested too deeply", _PLAN_IT, rule="too-deep") from None
+        summary, fix = "values are nested too deeply", "flatten them"
+        raise InputError.at(place, summary, fix, rule="too-deep") from None
     except TooLarge:
         summary = "an expression makes too large a value, or takes too many steps"
         raise InputError.at(place, summary, _PLAN_IT, rule="too-large") from None

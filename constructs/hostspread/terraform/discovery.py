@@ -21,6 +21,8 @@ def read_target(path: Path) -> list[Deployment]:
         raise InputError.at(str(path), "this is HCL, which is read through a plan", _PLAN_IT)
     if not path.is_dir():
         data = read_terraform_json(path)
+        if not data:
+            raise InputError.at(str(path), "the file declares nothing", "check that it is the right file")
         if is_state_or_plan(data):
             return [from_plan(parse_plan(data, str(path)))]
         name = path.resolve().parent.name if path.name == "cdk.tf.json" else path.name

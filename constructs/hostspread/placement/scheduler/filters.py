@@ -78,6 +78,7 @@ class Cloud:
         ]
         self.aggregates, self.settings = aggregates, settings
         self.zones = {host.zone for host in self.hosts}
+        self.in_use = any(supply.used for host in self.hosts for supply in host.supplies.values())
         self.classes = {name for host in self.hosts for name in host.supplies}
         self.lists_standard_traits = any(not t.startswith("CUSTOM_") for h in self.hosts for t in h.traits)
 

@@ -35,15 +35,7 @@ class _Builder:
         self._freed: dict[str | None, Counter[str]] = defaultdict(Counter)
         for resident in self._leaving.values():
             self._freed[resident.host].update(resident.size)
-        leaving = set(map(id, self._leaving.values()))
-        self._settled: dict[str | None, Counter[int]] = defaultdict(Counter)
-        for resident in residents:
-            if resident.host in self._index and id(resident) not in leaving:
-                self._settled[resident.group][self._index[resident.host]] += 1
-        for server in workload.remaining:  # an inventory written by hand need not repeat the groups
-            found, group = self._located.get(server.address), server.known_group
-            if found and group and not found.group and id(found) not in leaving:
-                self._settled[group.id or group.key][self._index[found.host or ""]] += 1
+        self._settled = self._count_members(residents)
         self._running = [
             server
             for server in workload.servers
@@ -84,6 +76,20 @@ class _Builder:
         free = tuple(tuple(self._free(host, name) for name in self._classes) for host in self._cloud.hosts)
         return Problem(cloud=self._cloud, classes=self._classes, free=free, requests=tuple(requests))
 
+    def _count_members(self, residents: Sequence[Resident]) -> dict[str | None, Counter[int]]:
+        """Of those that stay, by group and host. The workload knows its own servers' groups best."""
+        groups = {id(resident): resident.group for resident in residents}
+        for server in self._workload.servers:
+            if server.address in self._leaving:
+                groups[id(self._leaving[server.address])] = None
+            elif server.address in self._located and (group := server.known_group):
+                groups[id(self._located[server.address])] = group.id or group.key
+        members: dict[str | None, Counter[int]] = defaultdict(Counter)
+        for resident in residents:
+            if resident.host and resident.host in self._index:
+                members[groups[id(resident)]][self._index[resident.host]] += 1
+        return members
+
     def _free(self, host: Host, name: str) -> int:
         supply, freed = host.supplies.get(name), self._freed.get(host.name)
         return max(0, supply.free + (freed[name] if freed else 0)) if supply else 0
@@ -116,18 +122,18 @@ class _Builder:
     def _running_request(self, server: Server, new: int) -> Request:
         """If the inventory states any use, this server is part of it, and only its group counts."""
         if ("running", ask := Ask.of(server)) not in self._shapes:
-            counted = any(supply.used for host in self._cloud.hosts for supply in host.supplies.values())
             anywhere = Shape(
                 tuple(self._cloud.allowed(evolve(ask, flavor=None, image=None))[0]), self._amounts({})
             )
-            self._shapes["running", ask] = anywhere if counted else self._shape(server)
+            self._shapes["running", ask] = anywhere if self._cloud.in_use else self._shape(server)
         shape = self._shapes["running", ask]
         return Request(server=server, shape=shape, team=self._team(server), role="running", after=new)
 
     def _leaving_request(self, server: Server) -> Request:
         old = self._leaving[server.address]
         shape = Shape((self._index[old.host or ""],), self._amounts(old.size))
-        return Request(server=server, shape=shape, team=self._teams.get(old.group or ""), role="leaving")
+        team = self._teams.get(old.group) if old.group else self._team(server)
+        return Request(server=server, shape=shape, team=team, role="leaving")
 
     def _amounts(self, by_class: Mapping[str, int]) -> tuple[int, ...]:
         return tuple(by_class.get(name, 0) for name in self._classes)
