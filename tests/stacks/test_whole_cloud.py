@@ -16,11 +16,13 @@ from tests.support.waiting import wait_for
 pytestmark = [pytest.mark.lab, pytest.mark.xdist_group("whole-cloud")]
 
 HOSTS = {f"{zone}-host{n}": {"zone": zone} for zone in ("az1", "az2") for n in range(1, 6)}
+# By default a host's recent build counts as much against it as soft affinity counts for it.
+CONFIG = {"nova": {"filter_scheduler": {"soft_affinity_weight_multiplier": 5}}}
 
 
 @pytest.fixture(scope="module")
 def lab(own_lab):
-    with own_lab(default_topology() | {"hosts": HOSTS}, without=("heat", "octavia")) as lab:
+    with own_lab(default_topology() | {"hosts": HOSTS, "config": CONFIG}, without=("heat", "octavia")) as lab:
         yield lab
 
 
