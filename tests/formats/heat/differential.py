@@ -5,8 +5,8 @@
 
 import argparse
 import json
-import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from tests.lab.layout import Lab
 from tests.support.commands import hostspread
 from tests.support.entries import corpus_entries
 from tests.support.environment import isolate
-from tests.support.project import new_project
+from tests.support.project import Project
 from tests.support.terraform import Terraform
 from tests.support.waiting import wait_for
 
@@ -42,25 +42,24 @@ class HeatRefused(Exception):
     pass
 
 
-def compare(lab, case, folder):
+def compare(heats, ours, case, folder):
     """What Heat built and what Terraform built, each in a project of its own. A second plan must be empty."""
     written = "".join(path.read_text() for path in case.template.parent.glob("*.y*ml"))
-    with new_project(lab) as heats, new_project(lab) as ours:
-        stack = _start_heat(heats, case)
-        parameters = case.prepare(ours)
-        written += json.dumps(parameters)
-        words = [
-            f"-p{name}={one if isinstance(one, str) else json.dumps(one)}" for name, one in parameters.items()
-        ]
-        words += [f"-e{path}" for path in case.environments]
-        hostspread("synth", case.template, *words, "--name", NAME, "-o", folder)
-        secrets = {f"TF_VAR_{name}": parameters[name] for name in case.secrets}
-        terraform = Terraform(folder / "stacks" / NAME, ours.env | secrets)
-        applied = terraform.apply(status=None)
-        expected = observe(heats, _finish_heat(heats, stack), written)
-        assert applied.status == 0, applied.output
-        terraform.assert_plans_empty()
-        return expected, observe(ours, terraform.outputs(), written)
+    stack = _start_heat(heats, case)
+    parameters = case.prepare(ours)
+    written += json.dumps(parameters)
+    words = [
+        f"-p{name}={one if isinstance(one, str) else json.dumps(one)}" for name, one in parameters.items()
+    ]
+    words += [f"-e{path}" for path in case.environments]
+    hostspread("synth", case.template, *words, "--name", NAME, "-o", folder)
+    secrets = {f"TF_VAR_{name}": parameters[name] for name in case.secrets}
+    terraform = Terraform(folder / "stacks" / NAME, ours.env | secrets)
+    applied = terraform.apply(status=None)
+    expected = observe(heats, _finish_heat(heats, stack), written)
+    assert applied.status == 0, applied.output
+    terraform.assert_plans_empty()
+    return expected, observe(ours, terraform.outputs(), written)
 
 
 def _start_heat(project, case):
@@ -107,13 +106,21 @@ def differences(expected, actual, path=""):
 def main():
     isolate()
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("only", nargs="*", help="parts of the names of the samples to compare; default: all")
-    only = parser.parse_args().only or [""]
-    running = os.environ.get("HOSTSPREAD_LAB")
-    with nullcontext(Lab.load(Path(running))) if running else temporary() as lab:
-        for entry in corpus_entries():
-            if entry["format"] == "heat" and entry["core"] and any(part in entry["id"] for part in only):
-                print(f"{entry['id']}: {_verdict(lab, entry)}", flush=True)
+    parser.add_argument("only", nargs="*", default=[""], help="parts of the samples' names; default: all")
+    parser.add_argument("--lab", type=Path, help="the state of a running lab to use, and to leave full")
+    parser.add_argument("--jobs", type=int, default=3, help="how many to compare at once")
+    chosen = parser.parse_args()
+    entries = [
+        entry
+        for entry in corpus_entries()
+        if entry["format"] == "heat" and entry["core"] and any(part in entry["id"] for part in chosen.only)
+    ]
+    with (
+        nullcontext(Lab.load(chosen.lab)) if chosen.lab else temporary() as lab,
+        ThreadPoolExecutor(chosen.jobs) as pool,
+    ):
+        for done in as_completed([pool.submit(_verdict, lab, entry) for entry in entries]):
+            print(done.result(), flush=True)
 
 
 def _verdict(lab, entry):
@@ -127,12 +134,13 @@ def _verdict(lab, entry):
             prepare=partial(hosting.prepare, entry),
         )
         try:
-            lines = differences(*compare(lab, case, folder / "out"))
+            lines = differences(*compare(Project(lab, folder), Project(lab, folder), case, folder / "out"))
+            verdict = "\n    ".join(["differs", *(line[:400] for line in lines)]) if lines else "same"
         except HeatRefused as refusal:
-            return f"Heat cannot build it here: {refusal}"
-        except AssertionError as failure:
-            return f"FAILED: {failure}"
-    return "\n    ".join(["differs", *(line[:400] for line in lines)]) if lines else "same"
+            verdict = f"Heat cannot build it here: {refusal}"
+        except Exception as failure:
+            verdict = f"FAILED: {failure}"
+    return f"{entry['id']}: {verdict}"
 
 
 if __name__ == "__main__":

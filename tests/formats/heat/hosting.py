@@ -15,6 +15,7 @@ RENAMED = {
     r"(NeCTAR )?Ubuntu [\w .]*\([\w-]+\)( amd64)?|ubuntu-?[\d.]{4,}": "linux",
     r"m1\.tiny|t3\.xsmall|ds512M": "m1.small",
     r"ext-net": "public",
+    r'(?<=VMs.\n    type: number\n    default: )"0"': "1",  # the size of a volume
     r"key0": "demo-key",
     r"(?<=default: )nova\b": "az1",
 }
@@ -46,7 +47,7 @@ def prepare(entry, project):
     def subnet():
         network = cloud.network.create_network(name="demo-net")
         made = cloud.network.create_subnet(
-            name="demo-subnet", network_id=network.id, cidr="192.168.10.0/24", ip_version=4
+            name="demo-subnet", network_id=network.id, cidr="192.168.0.0/16", ip_version=4
         )
         cloud.network.add_interface_to_router(router(), subnet=made.id)
         return made

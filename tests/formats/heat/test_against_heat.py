@@ -3,25 +3,37 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from tests.formats.heat.differential import Case, compare, differences
 from tests.support.commands import hostspread
 from tests.support.corpus import SHARED, needs_shared
+from tests.support.project import new_project
 
 SAMPLES = Path(__file__).with_name("samples")
 
 
-def test_the_language_gives_what_heat_gives(lab, tmp_path):
+@pytest.fixture
+def projects(lab, project):
+    """One for Heat, and one for Terraform."""
+    with new_project(lab) as other:
+        yield project, other
+
+
+def test_the_language_gives_what_heat_gives(projects, tmp_path):
     case = Case(
         template=SAMPLES / "language/main.yaml",
         environments=[SAMPLES / "language/site/first.yaml", SAMPLES / "language/site/second.yaml"],
         prepare=lambda _: {"explicit": "from-the-command"},
     )
-    heats, ours = compare(lab, case, tmp_path)
-    assert differences(heats, ours) == []
+    heats, ours = compare(*projects, case, tmp_path)
+    # The one deliberate difference, which comes with a warning.
+    assert [seen["outputs"].pop("null_property") for seen in (heats, ours)] == ["", "its-default"]
+    assert not (lines := differences(heats, ours)), "\n".join(lines)
     assert ours["outputs"]["precedence"] == ["from-the-command", "from-parameters", "from-defaults", "second"]
 
 
-def test_resources_are_what_heat_makes(lab, tmp_path):
+def test_resources_are_what_heat_makes(projects, tmp_path):
     def prepare(project):
         network = project.cloud.network.create_network(name="there-already")
         project.cloud.network.create_subnet(
@@ -35,11 +47,13 @@ def test_resources_are_what_heat_makes(lab, tmp_path):
         }
 
     heats, ours = compare(
-        lab, Case(template=SAMPLES / "cloud/main.yaml", prepare=prepare, secrets=("password",)), tmp_path
+        *projects,
+        Case(template=SAMPLES / "cloud/main.yaml", prepare=prepare, secrets=("password",)),
+        tmp_path,
     )
     for seen in (heats, ours):
         assert re.fullmatch(r"[A-Za-z0-9]{32}", seen["outputs"].pop("random"))
-    assert differences(heats, ours) == []
+    assert not (lines := differences(heats, ours)), "\n".join(lines)
     assert [kind for kind, found in ours.items() if not found] == []
 
 

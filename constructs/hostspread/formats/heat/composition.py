@@ -65,6 +65,15 @@ def _nested(conversion: Conversion, resource: Definition, file: str, mention: No
                 node.at(name), f"{file} has no parameter {shown(name)}", fix, rule="unknown-key"
             )
         else:
+            if (
+                value is None
+                and not resource.is_member
+                and (default := template.parameters[name].get("default"))
+                and default.value
+            ):
+                summary = f"null takes the default of {name!r} here, where Heat would pass an empty value"
+                fix = "give the value that you mean, or leave the property out"
+                conversion.problems.warn(node, summary, fix, rule="null-property")
             listed = type_of(template.parameters[name]) == "comma_delimited_list"
             given[name] = _flattened(value) if listed else value, node.at(name)
     parent = evolve(resource, registry=resource.registry.within(resource.path[-1], mention))

@@ -5,6 +5,7 @@ from collections import Counter
 
 from hostspread.formats.heat.language import late
 from hostspread.formats.heat.language.parameters import EMPTY, typed
+from hostspread.formats.heat.language.values import Value
 from hostspread.formats.heat.properties import Properties
 from hostspread.formats.heat.request import Outcome, Request
 
@@ -26,12 +27,19 @@ def none(heat: Request) -> Outcome:
 def value(heat: Request) -> Outcome:
     p = heat.properties
     type_name = p.choice("type", EMPTY, "")
-    found = p.read(
+
+    def checked(given: Value) -> Value:
+        """Heat holds the value to its type, but gives it back as it was."""
+        if type_name in EMPTY:
+            typed(type_name, given)
+        return given
+
+    p.read(
         ["value"],
-        lambda one: typed(type_name, one) if type_name in EMPTY else one,
+        checked,
         required="value" not in p.values,
     )
-    return Outcome(heat.default_name, {"value": p.values.get("value") if found is None else found})
+    return Outcome(heat.default_name, {"value": p.values.get("value")})
 
 
 def random_string(heat: Request) -> Outcome:

@@ -8,7 +8,7 @@ parameters:
   password: {type: string, hidden: true, constraints: [length: {min: 4}, allowed_pattern: "[^ ]+"]}
 
 resources:
-  net: {type: OS::Neutron::Net, properties: {name: inside, value_specs: {mtu: 1400}, tags: [a]}}
+  net: {type: OS::Neutron::Net, properties: {name: inside, tags: [a]}}
   subnet:
     type: OS::Neutron::Subnet
     properties:
@@ -17,7 +17,7 @@ resources:
       dns_nameservers: [192.0.2.2, 192.0.2.1]
       allocation_pools: [{start: 10.1.0.100, end: 10.1.0.199}]
       host_routes: [{destination: 192.0.2.0/24, nexthop: 10.1.0.9}]
-  back.net: {type: OS::Neutron::Net}
+  back.net: {type: OS::Neutron::Net, properties: {value_specs: {mtu: 1400}}}
   no_gateway: {type: OS::Neutron::Subnet, properties: {network: {get_resource: back.net}, cidr: 10.2.0.0/24, gateway_ip: null}}
   existing: {type: OS::Neutron::Net, external_id: {get_param: existing_net}}
   router: {type: OS::Neutron::Router}

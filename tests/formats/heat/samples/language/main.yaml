@@ -29,12 +29,12 @@ resources:
   nothing: {type: OS::Heat::None, depends_on: absent, properties: {anything: goes}}
   mapped_away: {type: OS::Heat::WaitConditionHandle}
   by_wildcard: {type: Site::Heat::Value, properties: {value: through a wildcard}}
-  special: {type: Site::Part, properties: {value: mapped for this resource alone}}
+  special: {type: Site::Special, properties: {value: mapped for this resource alone}}
   no_properties:
     type: Site::Part
   nested:
     type: parts/part.yaml
-    properties: {label: null, items: ["a,b", c]}
+    properties: {label: given, items: ["a,b", c], optional: null}
   old: {type: parts/old.yaml}
   numbered:
     type: OS::Heat::ResourceGroup
@@ -62,7 +62,7 @@ resources:
   wrappers:
     type: OS::Heat::ResourceGroup
     properties:
-      resource_def: {type: parts/part.yaml, properties: {label: "w%index%"}, metadata: {role: web}}
+      resource_def: {type: parts/part.yaml, properties: {label: "w%index%", optional: null}, metadata: {role: web}}
   config:
     type: OS::Heat::CloudConfig
     properties:
@@ -113,6 +113,8 @@ outputs:
   nested:
     value: [get_attr: [nested, seen], get_attr: [no_properties, seen], get_resource: nested,
             get_attr: [nested, resource.inner.value], get_attr: [nested, script]]
+  null_property: {value: {get_attr: [nested, optional]}}
+  null_in_a_group: {value: {get_attr: [wrappers, optional]}}
   old: {value: {get_attr: [old, all]}}
   group:
     value: [get_attr: [numbered, value], get_attr: [numbered, attributes, value, picked],

@@ -5,4 +5,4 @@ resource_registry:
   Site::Heat::*: OS::Heat::*
   OS::Heat::WaitConditionHandle: OS::Heat::None
   resources:
-    special: {Site::Part: OS::Heat::Value}
+    special: {Site::Special: OS::Heat::Value}
