@@ -90,7 +90,8 @@ def take_inventory(cloud: str | None = None, *, project: str | None = None) -> d
     the `project` whose quotas and resources to read; without it, that is the project of the credentials.
     """
     from hostspread.cloud.connection import connect
-    from hostspread.cloud.inventory import read_inventory
 
-    with connect(cloud) as connection:
+    with connect(cloud) as connection:  # first, as it explains a missing extra
+        from hostspread.cloud.inventory import read_inventory
+
         return read_inventory(connection, project)
