@@ -15,7 +15,7 @@ from tests.support.environment import isolate
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("log", type=Path)
-parser.add_argument("--topologies", type=int, default=6)
+parser.add_argument("--seeds", type=int, nargs="+", default=range(7), help="one for each topology")
 parser.add_argument("--workloads", type=int, default=50, help="on each topology")
 parser.add_argument("--orders", type=int, default=2, help="of each workload")
 arguments = parser.parse_args()
@@ -23,7 +23,8 @@ arguments = parser.parse_args()
 isolate()
 arguments.log.touch()
 records = [json.loads(line) for line in arguments.log.read_text().splitlines()]
-for seed in sorted(set(range(arguments.topologies)) - {record["seed"] for record in records}):
+done = {record["seed"] for record in records}
+for seed in (seed for seed in arguments.seeds if seed not in done):
     for record in observe(seed, workloads=arguments.workloads, orders=arguments.orders):
         records.append(record | {"seed": seed})
         with arguments.log.open("a") as log:

@@ -11,22 +11,13 @@ from tests.support.project import new_project
 
 PATIENCE_SECONDS = 900  # only to end a hang
 
-# Nova fills its pools with threads that cost CPU while idle, and one boot at a time needs few.
-POOLS = (
-    "executor_thread_pool_size",
-    "default_thread_pool_size",
-    "cell_worker_thread_pool_size",
-    "max_concurrent_builds",
-)
-FEW_THREADS = {"nova": {"DEFAULT": dict.fromkeys(POOLS, 4)}}
-
 
 def observe(seed, *, workloads, orders):
     """Start a lab of the seed's topology, and yield each workload with the outcome of each order."""
     random = Random(seed)
     topology = random_topology(random)
     with (
-        control.temporary(topology | {"config": FEW_THREADS}, without=OPTIONAL) as lab,
+        control.temporary(topology, without=OPTIONAL) as lab,
         new_project(lab) as project,
     ):
         nova = Nova(lab, project.cloud)
