@@ -54,3 +54,27 @@ def test_following_the_advice_makes_it_fit(tmp_path):
         followed[fix.split()[0]] += 1
     assert followed["make"] >= 10
     assert followed["pin"] >= 1
+
+
+@pytest.mark.slow
+def test_counting_clears_no_server_that_the_solver_can_strand(tmp_path, monkeypatch):
+    """Roomier clouds with servers on them already, where the oracle would take too long."""
+    fitting = 0
+    for seed, (topology, workload) in enumerate(cases(range(80), 8, 10)):
+        random = Random(seed)
+        for host in topology["hosts"].values():
+            host |= {key: host[key] * random.randint(2, 5) for key in ("vcpus", "ram_mb", "disk_gb")}
+        topology["server_groups"] = {
+            name: {"policy": each["policy"], "max_server_per_host": each["most"]}
+            for name, each in workload["groups"].items()
+        }
+        topology["servers"] = [
+            {"name": "old", "flavor": "small", "group": name, "host": random.choice(list(topology["hosts"]))}
+            for name in workload["groups"]
+        ]
+        if judge(tmp_path, topology, workload).verdict == "fits":
+            fitting += 1
+            with monkeypatch.context() as patch:
+                patch.setattr("hostspread.placement.scheduler.counting._Counter.clears", lambda *_: False)
+                assert judge(tmp_path, topology, workload).verdict == "fits", (topology, workload)
+    assert fitting >= 20

@@ -1,7 +1,6 @@
 """Reads a live cloud into the form of an inventory file, as far as the credentials can see."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from keystoneauth1 import exceptions as keystone
@@ -10,6 +9,7 @@ from openstack.exceptions import NotFoundException, ServiceDisabledException, Se
 
 from hostspread.cloud.api import Api, Json
 from hostspread.cloud.census import Nova
+from hostspread.cloud.inventory_catalog import read_flavors, read_images
 from hostspread.cloud.inventory_format import VERSION
 from hostspread.cloud.inventory_hosts import read_aggregates, read_hosts
 from hostspread.findings import InputError
@@ -22,17 +22,6 @@ _OUT_OF_SIGHT = (
     keystone.EndpointNotFound,
     ServiceDisabledException,
     ServiceDiscoveryException,
-)
-_PROPERTIES = (
-    "hw_",
-    "img_",
-    "os_type",
-    "os_distro",
-    "os_secure_boot",
-    "trait:",
-    "architecture",
-    "hypervisor_type",
-    "vm_mode",
 )
 _NEUTRON_LISTS = "networks", "subnets", "ports", "routers", "security_groups"
 
@@ -63,8 +52,8 @@ class _Reader:
         found |= self._visible(
             {
                 "zones": lambda: self._zones("compute"),
-                "flavors": self._flavors,
-                "images": self._images,
+                "flavors": lambda: read_flavors(self._api),
+                "images": lambda: read_images(self._api),
                 "volume_zones": lambda: self._zones("block_storage"),
                 "volume_types": self._volume_types,
                 "networks": self._networks,
@@ -108,44 +97,6 @@ class _Reader:
     def _zones(self, service: str) -> list[str]:
         zones = self._api.get(service, "/os-availability-zone")["availabilityZoneInfo"]
         return sorted({zone["zoneName"] for zone in zones if zone["zoneState"]["available"]})
-
-    def _flavors(self) -> Json:
-        def entry(flavor: Json) -> Json:
-            if "extra_specs" not in flavor:  # before microversion 2.61
-                flavor |= self._api.get("compute", f"/flavors/{flavor['id']}/os-extra_specs")
-            return {
-                "id": flavor["id"],
-                "name": flavor["name"],
-                "vcpus": flavor["vcpus"],
-                "ram_mb": flavor["ram"],
-                "disk_gb": flavor["disk"],
-                "ephemeral_gb": flavor["OS-FLV-EXT-DATA:ephemeral"],
-                "swap_mb": flavor["swap"] or 0,
-                "extra_specs": flavor["extra_specs"],
-            }
-
-        return _by_name(
-            [
-                entry(each)
-                for each in self._api.items("compute", "/flavors/detail", "flavors", is_public="none")
-            ]
-        )
-
-    def _images(self) -> Json:
-        def entry(image: Json) -> Json:
-            kept = ("id", "min_ram", "min_disk")
-            return {key: value for key, value in image.items() if key in kept or key.startswith(_PROPERTIES)}
-
-        def images(**query: str) -> Iterator[Json]:
-            return self._api.items("image", "/images", "images", status="active", limit=1000, **query)
-
-        by_id = {
-            each["id"]: entry(each) for each in (*images(visibility="community"), *images(os_hidden="true"))
-        }
-        named = [entry(each) | {"name": each["name"] or each["id"]} for each in images()]
-        return {key: by_id[key] for key in sorted(by_id.keys() - {each["id"] for each in named})} | _by_name(
-            named
-        )
 
     def _volume_types(self) -> list[str]:
         types = self._api.items("block_storage", "/types", "volume_types", is_public="none")
@@ -216,8 +167,8 @@ class _Reader:
 
 
 def _server(record: Json, group_of: dict[str, str], hosts: Json, flavors: Json) -> Json:
-    flavor: Json = flavors.get(
-        record["flavor"].get("id", ""), record["flavor"]
+    flavor = (
+        flavors.get(record["flavor"].get("id")) or record["flavor"]
     )  # only an id, before microversion 2.47
     root = flavor.get("disk", 0) if record["image"] else 0
     entry = {
@@ -235,13 +186,6 @@ def _server(record: Json, group_of: dict[str, str], hosts: Json, flavors: Json) 
         "stack": record["metadata"].get(STACK),
     }
     return {key: value for key, value in entry.items() if value is not None}
-
-
-def _by_name(entries: list[Json]) -> Json:
-    """Those that share a name go under their ids."""
-    counts = Counter(entry["name"] for entry in entries)
-    ordered = sorted(entries, key=lambda entry: (entry["name"], entry["id"]))
-    return {entry.pop("name") if counts[entry["name"]] == 1 else entry["id"]: entry for entry in ordered}
 
 
 def _limits(service: str, details: Json) -> Json:

@@ -96,17 +96,20 @@ class References:
             graph[f"end {module} {name}"] = {change.address for change in instances.values()}
             graph |= {change.address: {f"start {module} {name}"} for change in instances.values()}
             graph.setdefault(f"end {module}", set()).add(f"end {module} {name}")
-        for (parent, _), children in self._children.items():
+        for (parent, called), children in self._children.items():
             for module in children.values():
                 call = self._calls.get(without_keys(module), {})
                 graph[f"start {module}"] = {f"start {parent}"}
+                graph.setdefault(f"end {parent} module.{called}", set()).add(f"end {module}")
                 graph.setdefault(f"end {parent}", set()).add(f"end {module}")
                 expansion = [call.get("count_expression"), call.get("for_each_expression")]
                 pending.append((f"start {module}", parent, expansion, call))
                 for name, given in optional(call, "expressions", dict, self._place).items():
                     pending.append((f"var {module} {name}", parent, [given], {}))
                 for name, output in self._outputs(module).items():
-                    pending.append((f"output {module} {name}", module, [output.get("expression")], output))
+                    pending.append(
+                        (f"output {parent} {called}.{name}", module, [output.get("expression")], output)
+                    )
         for node, module, expressions, block in pending:
             waits = graph.setdefault(node, set())
             for text in [*self._texts(expressions), *each(block, "depends_on", str, self._place)]:
@@ -118,11 +121,7 @@ class References:
             case [("var", _), (name, _), *_]:
                 return [f"var {module} {name}"]
             case [("module", _), (name, _), (output, _), *_]:
-                return [
-                    f"output {child} {output}" for child in self._children.get((module, name), {}).values()
-                ]
-            case [("module", _), (name, _)]:
-                return [f"end {child}" for child in self._children.get((module, name), {}).values()]
+                return [f"output {module} {name}.{output}"]
             case [("data", _), (kind, _), (name, _), *_]:
                 return [f"end {module} data.{kind}.{name}"]
             case [(kind, _), (name, _), *_]:
