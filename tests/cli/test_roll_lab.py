@@ -76,6 +76,9 @@ def test_five_members_get_a_new_image_and_user_data_with_four_always_up(project,
         assert server.image.id == image
         assert f"{name} {server.id} {server.addresses['test-net'][0]['addr']}\n" in checked
     terraform.assert_plans_empty()
+    audited = hostspread("audit", "--format=json", env=project.env).json
+    assert [each["rule"] for each in audited["findings"]] == ["survival"]
+    assert len({each["host"] for each in audited["servers"]}) == 5
 
 
 def test_opentofu_rolls_root_volumes_and_refuses_what_cannot_be_rolled(project, tmp_path):

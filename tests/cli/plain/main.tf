@@ -15,7 +15,7 @@ variable "note" { default = "one" }
 variable "cidr" { default = "10.0.0.0/24" }
 variable "power_state" { default = "active" }
 variable "volume_zone" { default = "az1" }
-variable "device_tag" { default = "data" }
+variable "device_tag" { default = null }
 variable "ports_up" { default = true }
 variable "only_counted" { default = false }
 
