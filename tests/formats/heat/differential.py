@@ -17,7 +17,7 @@ from attrs import field, frozen
 from tests.formats.heat import hosting
 from tests.formats.heat.observing import observe
 from tests.lab.control import temporary
-from tests.lab.layout import Lab
+from tests.lab.layout import Lab, default_topology
 from tests.support.commands import hostspread
 from tests.support.entries import corpus_entries
 from tests.support.environment import isolate
@@ -110,13 +110,14 @@ def main():
     parser.add_argument("--lab", type=Path, help="the state of a running lab to use, and to leave full")
     parser.add_argument("--jobs", type=int, default=3, help="how many to compare at once")
     chosen = parser.parse_args()
+    topology = default_topology() | {"hosts": {f"host{n}": {"zone": "az1"} for n in range(3)}}
     entries = [
         entry
         for entry in corpus_entries()
         if entry["format"] == "heat" and entry["core"] and any(part in entry["id"] for part in chosen.only)
     ]
     with (
-        nullcontext(Lab.load(chosen.lab)) if chosen.lab else temporary() as lab,
+        nullcontext(Lab.load(chosen.lab)) if chosen.lab else temporary(topology) as lab,
         ThreadPoolExecutor(chosen.jobs) as pool,
     ):
         for done in as_completed([pool.submit(_verdict, lab, entry) for entry in entries]):

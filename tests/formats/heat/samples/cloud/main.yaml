@@ -166,12 +166,12 @@ outputs:
       - get_attr: [on_port, addresses, inside, 0, addr]
       - get_attr: [on_port, addresses, inside, 1, port]
       - get_attr: [on_port, show, key_name]
-      - get_attr: [members, networks, inside]
-      - get_attr: [members, addresses, inside, 0, OS-EXT-IPS:type]
+      - get_attr: [members, resource.2.networks, inside]
+      - get_attr: [members, resource.2.addresses, inside, 0, OS-EXT-IPS:type]
       - get_attr: [from_volume, networks, inside]
   others:
     value: [get_attr: [subnet, gateway_ip], get_attr: [no_gateway, gateway_ip], get_attr: [no_gateway, allocation_pools],
-            get_attr: [existing, name], get_attr: [net, subnets], get_attr: [floating, floating_ip_address],
+            get_attr: [existing, name], get_attr: [floating, floating_ip_address],
             get_attr: [third_floating, ip], get_attr: [volume, size], get_attr: [balancer, vip_address],
             get_attr: [router, external_gateway_info, network_id], get_attr: [pool, members]]
   random: {value: {get_resource: random}}
