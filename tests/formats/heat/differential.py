@@ -57,7 +57,7 @@ def compare(heats, ours, case, folder):
     terraform = Terraform(folder / "stacks" / NAME, ours.env | secrets)
     applied = terraform.apply(status=None)
     expected = observe(heats, _finish_heat(heats, stack), written)
-    assert applied.status == 0, applied.output
+    assert applied.status == 0, applied.stderr
     terraform.assert_plans_empty()
     return expected, observe(ours, terraform.outputs(), written)
 
@@ -108,7 +108,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", default=[""], help="parts of the samples' names; default: all")
     parser.add_argument("--lab", type=Path, help="the state of a running lab to use, and to leave full")
-    parser.add_argument("--jobs", type=int, default=3, help="how many to compare at once")
+    parser.add_argument("--jobs", type=int, default=2, help="how many to compare at once")
     chosen = parser.parse_args()
     topology = default_topology() | {"hosts": {f"host{n}": {"zone": "az1"} for n in range(3)}}
     entries = [
@@ -116,6 +116,7 @@ def main():
         for entry in corpus_entries()
         if entry["format"] == "heat" and entry["core"] and any(part in entry["id"] for part in chosen.only)
     ]
+    entries.sort(key=lambda entry: entry["expect"]["servers"])  # the quick ones first
     with (
         nullcontext(Lab.load(chosen.lab)) if chosen.lab else temporary(topology) as lab,
         ThreadPoolExecutor(chosen.jobs) as pool,
