@@ -112,8 +112,8 @@ def _read_user_data(text):
         if any(name == "part-handler.py" for _, name, _ in parts):
             heats = ("cloud-config", "boothook.sh", "part-handler.py", "loguserdata.py", "cfn-init-data")
             parts = [part for part in parts if part[1] not in (*heats, "cfn-metadata-server", "cfn-boto-cfg")]
-            if len(parts) == 1 and parts[0][1] in ("cfn-userdata", None, ""):
-                return _read_user_data(parts[0][2])
+        if len(parts) == 1 and parts[0][1] in ("cfn-userdata", None, ""):
+            return _read_user_data(parts[0][2])
         return [[kind, name, _read_user_data(body)] for kind, name, body in parts]
     return yaml.safe_load(text) if text.startswith("#cloud-config") else text
 
