@@ -140,7 +140,7 @@ class Servers(Protected):
         self, member: Member, group: Membership | None, intent: Mapping[str, str], shape: Shape
     ) -> dict[str, Any]:
         site, settings = self._site, self._settings
-        flavor: HasId | str = value_for(member, settings.flavor)
+        flavor: Any = value_for(member, settings.flavor)
         marks = {**intent, GROUPED: "true"} if group else dict(intent)
         return self._source("flavor", flavor) | {
             "name": member.server_name,
@@ -154,7 +154,7 @@ class Servers(Protected):
     def _boot_disks(self, members: Sequence[Member], shape: Shape) -> dict[Member, dict[str, Any]]:
         """A server with a boot volume names no image itself: that would be a diff on every plan."""
         site, settings = self._site, self._settings
-        images: dict[Member, HasId | str] = {member: value_for(member, settings.image) for member in members}
+        images: dict[Member, Any] = {member: value_for(member, settings.image) for member in members}
         if settings.root_volume is None:
             return {member: self._source("image", image) for member, image in images.items()}
         volume = checks.instance(site, "root_volume", settings.root_volume, Volume)
