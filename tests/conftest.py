@@ -51,6 +51,8 @@ def pytest_collection_modifyitems(items):
             item.add_marker("lab")
         if item.get_closest_marker("lab") and sys.platform != "linux":
             item.add_marker(pytest.mark.skip(reason="the lab needs Linux"))
+    # The long tests go first, so that a parallel run does not end with one worker busy.
+    items.sort(key=lambda item: ("own_lab" not in item.fixturenames, not item.get_closest_marker("lab")))
 
 
 @pytest.fixture(scope="session")

@@ -36,7 +36,9 @@ def python_surface():
         ours = [base for base in thing.__mro__ if base.__module__.startswith("hostspread")]
         for attribute in {key for base in ours for key in vars(base) if not key.startswith("_")}:
             member = getattr(thing, attribute)
-            yield from parameters(f"{name}.{attribute}", member) if callable(member) else [f"{name}.{attribute}"]
+            yield from (
+                parameters(f"{name}.{attribute}", member) if callable(member) else [f"{name}.{attribute}"]
+            )
 
 
 def flags():

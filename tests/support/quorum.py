@@ -26,7 +26,8 @@ def declare_quorum(
         if second_group:
             group = hostspread.ServerGroup(stack, "second", policy="anti-affinity")
         usual = {"flavor": "m1.small", "image": "linux", "user_data": "one", "count": 3, "quorum": True}
-        hostspread.ServerPool(stack, "db", subnet=subnet, server_group=group, **usual | pool)
+        arguments: dict[str, Any] = usual | pool
+        hostspread.ServerPool(stack, "db", subnet=subnet, server_group=group, **arguments)
 
     return synthesize(folder, build).folder
 
