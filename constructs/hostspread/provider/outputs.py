@@ -15,11 +15,13 @@ def output(
 ) -> TerraformOutput:
     """Declare an output, named after the scope's ids and then `name`. Its text is escaped."""
     label = _claimed(scope, "output", name)
+    escaped = escape(_with_nulls(value))
+    text = escaped if isinstance(escaped, str) else ""
     element = TerraformOutput(
-        scope, f"output.{label}", value="", description=description, sensitive=sensitive or None
+        scope, f"output.{label}", value=text, description=description, sensitive=sensitive or None
     )
-    # As an override, because CDKTF takes any map with a key "fqn" for a resource.
-    element.add_override("value", escape(_with_nulls(value)))
+    if text != escaped:  # as an override, because CDKTF takes any map with a key "fqn" for a resource
+        element.add_override("value", escaped)
     element.override_logical_id(label)
     return element
 
