@@ -147,6 +147,7 @@ def nova(lab: Lab) -> Sections:
             "service_down_time": 600,
             "report_interval": 60,
         },
+        "api": {"response_validation": "ignore"},  # it only logs, and takes an eighth of Nova's CPU
         "api_database": database(lab, "nova", "api"),
         "compute": {"live_migration_wait_for_vif_plug": False},
         "filter_scheduler": {"enabled_filters": DEFAULT_FILTERS + lab.topology.get("extra_filters", [])},
