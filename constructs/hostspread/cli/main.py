@@ -39,7 +39,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return int(arguments.run(arguments))
     except InputError as error:
-        print(error, file=sys.stderr)
+        from hostspread.cli.report import print_findings  # not at the top, to keep --help quick
+
+        print_findings(error.findings, stderr=True)
         return 2
     except KeyboardInterrupt:
         return 130
