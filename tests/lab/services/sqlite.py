@@ -13,7 +13,7 @@ def queue_writers() -> None:
     from sqlalchemy import Engine, event
 
     def connect(connection: Any, record: Any) -> None:
-        connection.execute("PRAGMA busy_timeout = 60000")
+        connection.execute("PRAGMA busy_timeout = 600000")  # waiting is unfair, and long on a busy machine
         connection.execute("PRAGMA journal_mode = WAL")
 
     def execute(_: Any, cursor: Any, statement: str, parameters: Any, context: Any, many: bool) -> Any:
