@@ -1,9 +1,11 @@
 """Builds the generated, typed classes from plain arguments."""
 
 import inspect
+import typing
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
+from types import SimpleNamespace
 from typing import Any, Union, get_args, get_origin
 
 from cdktf import TerraformDataSource, TerraformResource, Token
@@ -59,7 +61,27 @@ def _block(module: str, block: Any, arguments: Mapping[str, Any]) -> object:
 @cache
 def _class(module: str, name: str) -> Any:
     camel_case = "".join(word.capitalize() for word in name.split("_"))
-    return getattr(import_module(f"cdktf_cdktf_provider_openstack.{module}"), camel_case, None)
+    return getattr(_module(module), camel_case, None)
+
+
+@cache
+def _module(name: str) -> object:
+    """Import a module of the bindings, and spare its type checks the work that cannot change their result.
+
+    On every call they evaluate each annotation anew, and try each option of an argument that was left out.
+    That is two thirds of the time that Python spends on a server.
+    """
+    module: Any = import_module(f"cdktf_cdktf_provider_openstack.{name}")
+    names = module._private  # what its functions see; `publication` hides it behind the public module
+    check = names.check_type
+
+    def check_type(argname: str, value: object, expected_type: object) -> None:
+        if value is not None or type(None) not in get_args(expected_type):
+            check(argname=argname, value=value, expected_type=expected_type)
+
+    names.check_type = check_type
+    names.typing = SimpleNamespace(**vars(typing) | {"get_type_hints": cache(typing.get_type_hints)})
+    return module
 
 
 @cache
