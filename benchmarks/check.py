@@ -75,7 +75,7 @@ def main() -> None:
         "1,000 servers, 1,000 hosts: fits": (stack(1000, 10), cloud(1000, roomy), 0),
         "1,000 servers in one group: fits": (stack(1000, 1000), cloud(1000, (64, 255)), 0),
         "1,000 servers, not chained: may fail": (stack(1000, 10, chained=False), cloud(1000, roomy), 1),
-        "1,000 servers, 1,000 tight hosts: may fail": (stack(1000, 10), cloud(1000, (8, 30)), 0),
+        "1,000 servers, 1,000 tight hosts: may fail": (stack(1000, 10), cloud(1000, (8, 30)), 1),
         "1,000 servers, 1,000 full hosts: impossible": (stack(1000, 10), cloud(1000, (0, 16)), 1),
         "10,000 servers, 1,000 hosts: fits": (stack(10_000, 10), cloud(1000, (200, 255)), 0),
     }
