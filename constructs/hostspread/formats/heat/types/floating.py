@@ -109,8 +109,10 @@ def _existing_address(heat: Request, part: str, given: str, port_id: str) -> str
     found = heat.read(_FLOATING_IP, part)
     found.depends_on = [port for port in [heat.plan.made("networking_port_v2", port_id)] if port]
     found.check = f"self.id == {late.hcl(given)}", f"This is another floating IP: {fix}."
-    # The schema does not mark the address as computed, so under a mocked provider it is null.
-    return late.text(f"coalesce({found.code('address')}, {late.hcl(given)})")
+    # The schema does not mark the address as computed, so it is null under a mocked provider, and until a
+    # look-up that was put off is done. Testing the id, which is unknown until then, makes Terraform wait.
+    address = f"coalesce({found.code('address')}, {late.hcl(given)})"
+    return late.text(f'({found.code("id")} == "" ? null : {address})')
 
 
 def _bind(heat: Request, binding: Planned, address: str, port_id: str) -> None:
