@@ -44,9 +44,10 @@ class Ledger(TerraformElement):
 
     def claim(self, address: str, owner: str) -> None:
         """Reserve an address. CDKTF would merge two resources that share one, and say nothing."""
-        kind, _, label = address.rpartition(".")
-        # The user's own resource may hold it. Asking costs a round trip to Node, which outputs are spared.
-        if kind != "output" and _address_of(self._stack_node.try_find_child(label)) == address:
+        kind, _, label = address.partition(".")
+        # The user's own resource may hold it. Asking costs a round trip to Node, so only resources ask.
+        is_resource = kind not in ("data", "local", "output", "var")
+        if is_resource and _address_of(self._stack_node.try_find_child(label)) == address:
             self._owners[address] = f"{self.stack_name}/{label}"
         if address in self._owners:
             raise InputError.at(
