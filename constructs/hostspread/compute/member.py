@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
+from hostspread.network.addresses import is_ipv6
 from hostspread.provider import Element, Site, expression
 
 if TYPE_CHECKING:
@@ -91,7 +92,7 @@ class Member:
         if not cidr:
             return ports.ref(self, "all_fixed_ips", 0)
         # Neutron adds an address from every SLAAC subnet of the network, in an order of its own.
-        test = f'{"!" if cidr.version == 4 else ""}can(regex(":", ip))'
+        test = ("!" if cidr.version == 4 else "") + is_ipv6("ip")
         return expression(f"[for ip in {ports.ref(self, 'all_fixed_ips')} : ip if {test}][0]")
 
     def _port(self, port: str) -> "Batch":

@@ -45,3 +45,8 @@ def read_address(site: Site, what: str, text: str, *, within: Cidr | None = None
                 f"{what} {text} is not a host address of {within}", f"use one from {first} to {last}"
             )
     return address
+
+
+def is_ipv6(code: str) -> str:
+    """Terraform's test of an address or CIDR that only it will know."""
+    return f'can(regex(":", {code}))'

@@ -15,7 +15,7 @@ from hostspread.provider import (
     resolved,
 )
 
-from .addresses import read_cidr
+from .addresses import is_ipv6, read_cidr
 from .rules import DEFAULT_EGRESS, Rule, RuleSet
 from .traffic import Traffic
 
@@ -53,7 +53,7 @@ class Firewall:
         spelled = resolved(self.site.scope, text)
         first = self.site.ledger.shared(("peer", spelled), lambda: text)
         ethertype = self.site.ledger.shared(
-            ("ethertype", spelled), lambda: expression(f'(can(regex(":", {quote(first)})) ? "IPv6" : "IPv4")')
+            ("ethertype", spelled), lambda: expression(f'({is_ipv6(quote(first))} ? "IPv6" : "IPv4")')
         )
         self._add(_rule(direction, traffic, ethertype, prefix=first), spelled.strip("${}"))
 

@@ -20,7 +20,7 @@ from hostspread.provider import (
 )
 
 from . import wiring
-from .addresses import Cidr, read_address, read_cidr
+from .addresses import Cidr, is_ipv6, read_address, read_cidr
 from .link import Link
 from .network import ExistingNetwork, Network
 from .router import Router
@@ -82,7 +82,7 @@ class Subnet(Component):
             "name": checks.name(site, name),
             "network_id": network_id,
             "cidr": self.cidr,
-            "ip_version": known.version if known else expression(f'(can(regex(":", {quote(cidr)})) ? 6 : 4)'),
+            "ip_version": known.version if known else expression(f"({is_ipv6(quote(cidr))} ? 6 : 4)"),
             "gateway_ip": gateway if isinstance(gateway, str) else None,
             "no_gateway": gateway is False or None,
             "dns_nameservers": nameservers or None,
