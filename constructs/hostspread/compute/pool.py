@@ -10,7 +10,7 @@ from hostspread.network.security_group import Firewall, SecurityGroup
 from hostspread.network.subnet import Pluggable
 from hostspread.placement.intent import Intent
 from hostspread.placement.zones import worst_zone_loss
-from hostspread.provider import HasId, checks
+from hostspread.provider import HasId, Named, checks
 
 from .key_pair import KeyPair
 from .member import Member, PerMember
@@ -108,7 +108,7 @@ class ServerPool(Servers):
             first=first_number,
         )
         members = roster.members(count, retired)
-        self.members: Mapping[str, Member] = {member.name: member for member in members}
+        self.members: Mapping[str, Member] = Named(self._site, "member", {one.name: one for one in members})
         self._parts.founders = tuple(roster.named("founders", founders))
         self._intent = self._intent_for(quorum)
         if self._whole and secured:

@@ -20,6 +20,7 @@ from .component import Component, moved
 from .existing import HasId, id_of
 from .fleet import Fleet
 from .lookup import find, find_id, find_name, is_id, name_or_id, resolved
+from .named import Named
 from .outputs import growing_list, output, variable
 from .resource import Resource, UntypedResource, adopt
 from .site import Site, site_of
@@ -31,6 +32,7 @@ __all__ = [
     "Element",
     "Fleet",
     "HasId",
+    "Named",
     "OpenStackStack",
     "Raw",
     "Resource",
