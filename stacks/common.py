@@ -4,7 +4,17 @@ from typing import Any
 
 from attrs import frozen
 
-from hostspread import KeyPair, Network, OpenStackStack, Router, Subnet, TerraformCloud, Volume
+from hostspread import (
+    Finding,
+    InputError,
+    KeyPair,
+    Network,
+    OpenStackStack,
+    Router,
+    Subnet,
+    TerraformCloud,
+    Volume,
+)
 
 
 @frozen(kw_only=True)
@@ -49,6 +59,12 @@ def foundation(stack: OpenStackStack, settings: CommonSettings) -> dict[str, Any
         "key_pair": KeyPair(stack, "key", public_key=settings.public_key) if settings.public_key else None,
         "root_volume": settings.volume(settings.root_volume_gb) if settings.root_volume_gb else None,
     }
+
+
+def refusal(stack: OpenStackStack, summary: str, fix: str) -> InputError:
+    """The error for settings that contradict each other."""
+    finding = Finding(rule="bad-input", severity="error", summary=summary, fix=fix, place=stack.node.id)
+    return InputError(finding)
 
 
 def _network(stack: OpenStackStack, settings: CommonSettings) -> object:

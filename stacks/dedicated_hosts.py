@@ -7,8 +7,8 @@ from collections import Counter
 
 from attrs import frozen
 
-from hostspread import Flavor, HostAggregate, Image, InputError, OpenStackStack
-from stacks.common import CommonSettings
+from hostspread import Flavor, HostAggregate, Image, OpenStackStack
+from stacks.common import CommonSettings, refusal
 
 
 @frozen(kw_only=True)
@@ -23,7 +23,7 @@ def build(stack: OpenStackStack, settings: Settings) -> None:
     listed = Counter([*settings.general_hosts, *settings.windows_hosts, *settings.gpu_hosts])
     if twice := [host for host, times in listed.items() if times > 1]:
         summary = f"{twice[0]} is listed twice, and would accept the servers of both kinds of host"
-        raise InputError.at(stack.node.id, summary, "keep each host in one list")
+        raise refusal(stack, summary, "keep each host in one list")
 
     # The filter reads the host's os_type, so it is the other hosts' "linux" that keeps Windows off them.
     HostAggregate(

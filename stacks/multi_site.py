@@ -2,8 +2,8 @@
 
 from attrs import frozen
 
-from hostspread import InputError, OpenStackStack, ServerGroup, ServerPool, tcp
-from stacks.common import CommonSettings, foundation
+from hostspread import OpenStackStack, ServerGroup, ServerPool, tcp
+from stacks.common import CommonSettings, foundation, refusal
 
 
 @frozen(kw_only=True)
@@ -20,9 +20,7 @@ def build(stack: OpenStackStack, settings: Settings) -> None:
     sites, lost = sorted(set(settings.zones)), settings.lost_site
     if len(sites) != 2 or lost not in (None, *sites):
         summary = f"zones is {sites} and lost_site is {lost!r}"
-        raise InputError.at(
-            stack.node.id, summary, "list two zones, and name one of them or null as lost_site"
-        )
+        raise refusal(stack, summary, "list two zones, and name one of them or null as lost_site")
 
     common = foundation(stack, settings)
     common |= {"flavor": settings.flavor}

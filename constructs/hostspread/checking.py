@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 
 from hostspread.cloud.inventory_file import parse_inventory
 from hostspread.files import Node, read_document
-from hostspread.findings import Finding, InputError
+from hostspread.findings import Finding, input_error
 from hostspread.placement.assessment import Assessment, Verdict, assess, worst
 from hostspread.placement.inventory import Inventory
 from hostspread.placement.waivers import Waiver, waive
@@ -60,7 +60,7 @@ def check(
     """
     if parallelism < 1 or not (time_limit is None or time_limit > 0):
         name = "parallelism" if parallelism < 1 else "the time limit"
-        raise InputError.at(None, f"{name} must be above 0", "give a larger number, or leave it out")
+        raise input_error(None, f"{name} must be above 0", "give a larger number, or leave it out")
     with limited(str(target)):
         workloads = [read_workload(deployment) for deployment in read_target(Path(target))]
     if isinstance(inventory, Mapping):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Literal, Self
+from typing import Literal
 
 from attrs import frozen
 
@@ -35,13 +35,13 @@ class InputError(ValueError):
         super().__init__(*findings)
         self.findings = findings
 
-    @classmethod
-    def at(cls, place: str | None, summary: str, fix: str, *, rule: str = "bad-input") -> Self:
-        """Build the error for a single fault."""
-        return cls(Finding(rule=rule, severity="error", summary=summary, fix=fix, place=place))
-
     def __str__(self) -> str:
         return "\n\n".join(map(str, self.findings))
+
+
+def input_error(place: str | None, summary: str, fix: str, *, rule: str = "bad-input") -> InputError:
+    """The error for a single fault."""
+    return InputError(Finding(rule=rule, severity="error", summary=summary, fix=fix, place=place))
 
 
 def suggest(given: object, allowed: Iterable[str]) -> str:

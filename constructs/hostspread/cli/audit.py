@@ -12,7 +12,7 @@ from hostspread.cli.maps.layout import lay_out
 from hostspread.cloud import connection
 from hostspread.cloud.census import Nova, project_name
 from hostspread.files import write_atomically
-from hostspread.findings import InputError, suggest
+from hostspread.findings import input_error, suggest
 from hostspread.placement.audit import audit
 from hostspread.placement.census import Census
 from hostspread.placement.standing import Standing, standings
@@ -59,7 +59,7 @@ def _of_stack(census: Census, stack: str) -> Census:
     stacks = sorted({server.stack for server in census.servers.values() if server.stack})
     if stack not in stacks and census.complete:
         fix = suggest(stack, stacks) if stacks else "leave out --stack: no server here names its stack"
-        raise InputError.at("--stack", f"no server belongs to the stack {stack!r}", fix)
+        raise input_error("--stack", f"no server belongs to the stack {stack!r}", fix)
     return census.of_stack(stack)
 
 

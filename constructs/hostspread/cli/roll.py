@@ -16,7 +16,7 @@ from hostspread.cli.rolling.outset import first_plan
 from hostspread.cli.rolling.rollout import Rollout, describe, failure, refuse
 from hostspread.cloud import connection
 from hostspread.cloud.census import with_statuses
-from hostspread.findings import InputError
+from hostspread.findings import input_error
 from hostspread.placement.guard import other_harm, tallies
 from hostspread.placement.steps import Step, arrange, rehearse, relied_on
 from hostspread.placement.waivers import Waiver, waive
@@ -120,7 +120,7 @@ def _ask() -> None:
     print("Apply these steps? Only 'yes' goes ahead: ", end="", flush=True)
     if not (answer := sys.stdin.readline()):
         say()
-        raise InputError.at(None, "there is nobody to ask, so nothing was changed", "pass --auto-approve")
+        raise input_error(None, "there is nobody to ask, so nothing was changed", "pass --auto-approve")
     if answer.strip() != "yes":
         raise Stopped.by("not-approved", "nothing was changed", "answer yes, or pass --auto-approve")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, cast
 
-from hostspread.findings import InputError
+from hostspread.findings import input_error
 from hostspread.placement.census import UNKNOWN, Census, LiveGroup, LiveServer
 from hostspread.placement.disruption import MISSING, Disruption
 from hostspread.placement.intent import GROUPED, STACK, Intent
@@ -88,11 +88,11 @@ def with_statuses(disruption: Disruption, connection: "Connection") -> Disruptio
     for region in sorted({server.region for server in expected}):
         census |= Nova(connection, region).census()
     if census.gaps:
-        raise InputError.at(None, census.gaps[0], "try again when the cloud is well", rule="cloud-error")
+        raise input_error(None, census.gaps[0], "try again when the cloud is well", rule="cloud-error")
     if expected and not any(server.id in census.servers for server in expected):
         summary = "these credentials see none of the plan's servers"
         fix = "use credentials for the project that Terraform deploys to, or make a fresh plan"
-        raise InputError.at(None, summary, fix, rule="wrong-project")
+        raise input_error(None, summary, fix, rule="wrong-project")
     return disruption.seen_in(census)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from hostspread.findings import InputError
+from hostspread.findings import InputError, input_error
 
 if TYPE_CHECKING:
     from openstack.connection import Connection
@@ -34,10 +34,10 @@ def connect(cloud: str | None = None) -> Iterator["Connection"]:
         from yaml import YAMLError
     except ImportError:
         summary, fix = "reading a cloud needs openstacksdk", "pip install 'hostspread[cloud]'"
-        raise InputError.at(None, summary, fix, rule="missing-extra") from None
+        raise input_error(None, summary, fix, rule="missing-extra") from None
 
     def fault(rule: str, summary: str, fix: str) -> InputError:
-        return InputError.at(cloud and f"cloud {cloud}", " ".join(summary.split()), fix, rule=rule)
+        return input_error(cloud and f"cloud {cloud}", " ".join(summary.split()), fix, rule=rule)
 
     logging.getLogger("keystoneauth").addHandler(logging.NullHandler())  # it logs what it then raises
     warnings.filterwarnings("ignore", module="openstack")

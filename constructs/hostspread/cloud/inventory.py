@@ -12,7 +12,7 @@ from hostspread.cloud.census import Nova
 from hostspread.cloud.inventory_catalog import read_flavors, read_images
 from hostspread.cloud.inventory_format import VERSION
 from hostspread.cloud.inventory_hosts import read_aggregates, read_hosts
-from hostspread.findings import InputError
+from hostspread.findings import input_error
 from hostspread.placement.intent import STACK
 from hostspread.placement.inventory import DEFAULT_FILTERS, WEIGHERS
 from hostspread.placement.quota import DEFAULTS
@@ -92,7 +92,7 @@ class _Reader:
             return str(self._connection.identity.find_project(project, ignore_missing=False).id)
         except NotFoundException:
             fix = "give its name or id; only an administrator can read another project"
-            raise InputError.at(None, f"these credentials see no project {project!r}", fix) from None
+            raise input_error(None, f"these credentials see no project {project!r}", fix) from None
 
     def _zones(self, service: str) -> list[str]:
         zones = self._api.get(service, "/os-availability-zone")["availabilityZoneInfo"]
@@ -115,7 +115,7 @@ class _Reader:
         own = list(nova.groups(gaps))
         groups = list(nova.groups(gaps, all_projects=True)) if administrator else own
         if gaps:
-            raise InputError.at(None, gaps[0], "try again when the cloud is well", rule="cloud-error")
+            raise input_error(None, gaps[0], "try again when the cloud is well", rule="cloud-error")
         query = {"all_tenants": True, "project_id": self._project if self._one_project else None}
         records = list(
             self._api.items("compute", "/servers/detail", "servers", **query if administrator else {})

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 from hostspread.files.limits import MAX_TEXT_BYTES, MIB
-from hostspread.findings import InputError
+from hostspread.findings import input_error
 
 FilePath = str | os.PathLike[str]
 
@@ -25,7 +25,7 @@ def read_text(path: FilePath, *, max_bytes: int = MAX_TEXT_BYTES) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         summary = "the file is not UTF-8 or UTF-16 text"
-        raise InputError.at(f"{path}:{line}", summary, "save it as UTF-8", rule="bad-encoding") from None
+        raise input_error(f"{path}:{line}", summary, "save it as UTF-8", rule="bad-encoding") from None
 
 
 def _read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -36,10 +36,10 @@ def _read_bytes(path: Path, max_bytes: int) -> bytes:
     except (OSError, ValueError) as error:
         summary = f"cannot read the file: {getattr(error, 'strerror', error)}"
         fix = _READ_FIXES.get(type(error), "check the path")
-        raise InputError.at(str(path), summary, fix, rule="unreadable-file") from None
+        raise input_error(str(path), summary, fix, rule="unreadable-file") from None
     if max(size, len(data)) > max_bytes:
         summary = f"the file is larger than the limit of {max_bytes / MIB:g} MiB"
-        raise InputError.at(
+        raise input_error(
             str(path), summary, "check that it is the right file, or split it", rule="too-large"
         )
     return data
@@ -56,7 +56,7 @@ def write_atomically(path: FilePath, content: str | bytes) -> None:
     except OSError as error:
         summary = f"cannot write the file: {error.strerror}"
         fix = "choose a place that you can write to"
-        raise InputError.at(str(path), summary, fix, rule="unwritable-file") from None
+        raise input_error(str(path), summary, fix, rule="unwritable-file") from None
 
 
 def _replace(target: Path, data: bytes) -> None:

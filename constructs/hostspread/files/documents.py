@@ -18,7 +18,7 @@ from hostspread.files.node import Node
 from hostspread.files.plain_json import parse_json
 from hostspread.files.problems import Problems
 from hostspread.files.scalars import CORE, read_scalar
-from hostspread.findings import InputError
+from hostspread.findings import InputError, input_error
 
 Steps = tuple[str | int, ...]
 
@@ -76,10 +76,10 @@ def _syntax_error(error: yaml.YAMLError, text: str, file: str) -> InputError:
             cause, fix = "a tab is used to indent", "indent with spaces"
         elif _NO_BREAK_SPACE in "".join(text.split("\n", line)[max(line - 2, 0) : line]):
             fix = "this line or the one above holds a no-break space, as web pages do: retype its spaces"
-        return InputError.at(f"{file}:{line}:{column}", f"not valid YAML: {cause}", fix, rule="bad-syntax")
+        return input_error(f"{file}:{line}:{column}", f"not valid YAML: {cause}", fix, rule="bad-syntax")
     line = text.encode().count(b"\n", 0, getattr(error, "position", 0)) + 1
     summary = "not valid YAML: it holds a control character"
-    return InputError.at(f"{file}:{line}", summary, "check that it is a text file", rule="bad-syntax")
+    return input_error(f"{file}:{line}", summary, "check that it is a text file", rule="bad-syntax")
 
 
 class _Builder:
@@ -191,10 +191,10 @@ class _Builder:
     def _hold_limits(self, line: int | None, depth: int) -> None:
         if depth > limits.MAX_DEPTH:
             summary = f"values are nested deeper than the limit of {limits.MAX_DEPTH}"
-            raise InputError.at(f"{self._file}:{line}", summary, "flatten them", rule="too-deep")
+            raise input_error(f"{self._file}:{line}", summary, "flatten them", rule="too-deep")
         if self._written > limits.MAX_VALUES:
             summary = f"the file holds more than the limit of {limits.MAX_VALUES:,} values"
-            raise InputError.at(f"{self._file}:{line}", summary, "split it", rule="too-large")
+            raise input_error(f"{self._file}:{line}", summary, "split it", rule="too-large")
         if self._aliased > limits.MAX_ALIASED_VALUES:
             summary = f"aliases copy more than the limit of {limits.MAX_ALIASED_VALUES:,} values"
-            raise InputError.at(f"{self._file}:{line}", summary, "use fewer aliases", rule="too-large")
+            raise input_error(f"{self._file}:{line}", summary, "use fewer aliases", rule="too-large")

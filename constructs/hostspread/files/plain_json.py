@@ -6,7 +6,7 @@ from typing import Any
 
 from hostspread.files.disk import FilePath, read_text
 from hostspread.files.limits import MAX_JSON_BYTES
-from hostspread.findings import InputError
+from hostspread.findings import InputError, input_error
 
 _COMMENT_KEY = "//"  # Terraform's JSON syntax lets an object hold any number of these
 
@@ -25,7 +25,7 @@ def parse_json(text: str, file: str) -> Any:
             for key, count in Counter(key for key, _ in pairs).items():
                 if count > 1 and key != _COMMENT_KEY:
                     summary = f"the key {key!r} appears {count} times in one object"
-                    raise InputError.at(file, summary, "merge them into one", rule="duplicate-key")
+                    raise input_error(file, summary, "merge them into one", rule="duplicate-key")
         return mapping
 
     try:
@@ -33,13 +33,11 @@ def parse_json(text: str, file: str) -> Any:
     except json.JSONDecodeError as error:
         summary = f"not valid JSON: {error.msg}" if text.strip() else "the file is empty"
         place = f"{file}:{error.lineno}:{error.colno}"
-        raise InputError.at(
-            place, summary, "correct it, or write the file again", rule="bad-syntax"
-        ) from None
+        raise input_error(place, summary, "correct it, or write the file again", rule="bad-syntax") from None
     except RecursionError:
         summary = "lists and objects are nested too deeply"
-        raise InputError.at(file, summary, "check that it is the right file", rule="too-deep") from None
+        raise input_error(file, summary, "check that it is the right file", rule="too-deep") from None
     except InputError:
         raise
     except ValueError:
-        raise InputError.at(file, "a number has too many digits", "shorten it", rule="bad-syntax") from None
+        raise input_error(file, "a number has too many digits", "shorten it", rule="bad-syntax") from None

@@ -9,7 +9,7 @@ from attrs import field, frozen
 
 from hostspread.files import Node, Problems, read_documents
 from hostspread.files.disk import FilePath
-from hostspread.findings import InputError, suggest
+from hostspread.findings import input_error, suggest
 
 Files = FilePath | Iterable[FilePath]
 """A file or a folder, or several."""
@@ -61,9 +61,7 @@ class Inputs:
         problems.raise_errors()
         if not documents:
             fix = f"give a file with something in it, or a folder of {', '.join(_SUFFIXES)} files"
-            raise InputError.at(
-                ", ".join(map(str, given)), "there is nothing to read", fix, rule="empty-input"
-            )
+            raise input_error(", ".join(map(str, given)), "there is nothing to read", fix, rule="empty-input")
         return cls(
             files=tuple(found.values()),
             documents=tuple(documents),
@@ -79,7 +77,7 @@ class Inputs:
         value: Any = self.parameters.get(name)
         if not isinstance(value, str | int | float | list | tuple | dict | None):
             summary, fix = f"the value is a {type(value).__name__}", "give text, or a token such as its .id"
-            raise InputError.at(f"parameter {name}", summary, fix, rule="wrong-type")
+            raise input_error(f"parameter {name}", summary, fix, rule="wrong-type")
         return None if value is None else Node.of(value, f"parameter {name}")
 
     def refuse_other_parameters(self, allowed: Collection[str]) -> None:
@@ -104,9 +102,7 @@ def paths(files: Files) -> tuple[Path, ...]:
         [files] if isinstance(files, str | os.PathLike) or not isinstance(files, Iterable) else list(files)
     )
     if odd := [each for each in given if not isinstance(each, str | os.PathLike)]:
-        raise InputError.at(
-            None, f"a {type(odd[0]).__name__} is not a path", "give a path, or a list of paths"
-        )
+        raise input_error(None, f"a {type(odd[0]).__name__} is not a path", "give a path, or a list of paths")
     return tuple(map(Path, given))
 
 
@@ -135,6 +131,4 @@ def _is_output(folders: list[str], names: list[str]) -> bool:
 
 def _refuse_folder(error: OSError) -> None:
     summary = f"cannot read the folder: {error.strerror}"
-    raise InputError.at(
-        error.filename, summary, "give yourself permission to read it", rule="unreadable-file"
-    )
+    raise input_error(error.filename, summary, "give yourself permission to read it", rule="unreadable-file")

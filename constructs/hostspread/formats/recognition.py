@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from hostspread.files import Node
-from hostspread.findings import InputError
+from hostspread.findings import input_error
 
 Format = Literal["heat", "openmcf", "deckhouse", "kubernetes"]
 """Each is the name of a package here."""
@@ -70,7 +70,7 @@ def _nearest_format(documents: Sequence[Node]) -> Format:
             return "heat"
     kinds = sorted({document.text_at("kind") or "" for document in documents} - {""})
     summary = "this is none of the formats that can be converted"
-    raise InputError.at(
+    raise input_error(
         documents[0].place,
         f"{summary}; it holds only {', '.join(kinds[:8])}" if kinds else summary,
         f"give a file with one of these marks. {'; '.join(_MARKS)}",

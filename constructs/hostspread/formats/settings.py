@@ -6,7 +6,7 @@ from pathlib import Path
 from attrs import field, frozen
 
 from hostspread.files import Node, read_document, structure
-from hostspread.findings import InputError
+from hostspread.findings import input_error
 
 _CONFIG = Path("cdktf.json")
 
@@ -44,5 +44,5 @@ def _workspace(flag: str) -> Workspace:
     hostname = parts.pop(0) if len(parts) == 3 or (len(parts) == 2 and "." in parts[0]) else None
     if len(parts) > 2 or not all(parts):
         fix = "write ORGANIZATION, ORGANIZATION/WORKSPACE or HOST/ORGANIZATION/WORKSPACE"
-        raise InputError.at("--terraform-cloud", f"{flag!r} does not name a workspace", fix)
+        raise input_error("--terraform-cloud", f"{flag!r} does not name a workspace", fix)
     return Workspace(organization=parts[0], workspace=parts[1] if parts[1:] else None, hostname=hostname)

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from attrs import asdict
 
 from hostspread.files import Node, read_text, write_atomically
-from hostspread.findings import InputError
+from hostspread.findings import input_error
 from hostspread.formats.conversion import built, checked
 from hostspread.formats.inputs import Inputs
 from hostspread.formats.recognition import TITLES, Format, recognise
@@ -68,13 +68,13 @@ def _refuse_stray_tokens(inputs: Inputs) -> None:
 def _refuse_foreign_manifest(path: Path) -> None:
     """The name is a common one, and the folder may be any that the user chose."""
     if os.path.isfile(path) and not re.search(r'"stacks"\s*:', read_text(path)):  # noqa: PTH113
-        raise InputError.at(str(path), "this file is not CDKTF's, and would be replaced", "choose another -o")
+        raise input_error(str(path), "this file is not CDKTF's, and would be replaced", "choose another -o")
 
 
 def _refuse_unusable_settings(inputs: Inputs, format: Format) -> None:
     heat_flags = {"-e": inputs.environments, "--root": inputs.root, "--initial-size": inputs.initial_size}
     if format != "heat" and (flags := [flag for flag, value in heat_flags.items() if value]):
         summary = f"only Heat templates take this flag, and the file is {TITLES[format]}"
-        raise InputError.at(", ".join(flags), summary, "remove it; values go in -p NAME=VALUE")
+        raise input_error(", ".join(flags), summary, "remove it; values go in -p NAME=VALUE")
     if os.environ.get("SYNTH_HCL_OUTPUT") in ("true", "1"):
-        raise InputError.at("--hcl", "CDKTF's HCL writer loses blocks", "remove it: Terraform reads the JSON")
+        raise input_error("--hcl", "CDKTF's HCL writer loses blocks", "remove it: Terraform reads the JSON")

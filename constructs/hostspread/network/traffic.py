@@ -2,7 +2,7 @@
 
 from attrs import frozen
 
-from hostspread.findings import InputError, suggest
+from hostspread.findings import input_error, suggest
 
 from .rules import PROTOCOLS
 
@@ -31,7 +31,7 @@ def protocol(name: str | int) -> Traffic:
     spelled = str(name).lower()
     if spelled not in PROTOCOLS and spelled not in map(str, range(1, 256)):
         fix = f"{suggest(name, PROTOCOLS)}, or a number from 1 to 255"
-        raise InputError.at("protocol()", f"unknown protocol {name!r}", fix, rule="bad-argument")
+        raise input_error("protocol()", f"unknown protocol {name!r}", fix, rule="bad-argument")
     return Traffic(spelled)
 
 
@@ -45,5 +45,5 @@ def _ports(name: str, first: int, last: int | None) -> Traffic:
     if not all(type(port) is int for port in (first, last)) or not 1 <= first <= last <= 65535:
         given = f"port {first!r}" if first == last else f"ports {first!r} to {last!r}"
         fix = f"give whole numbers from 1 to 65535, the lower first, as in {name}(8000, 8080)"
-        raise InputError.at(f"{name}()", f"cannot allow {given}", fix, rule="bad-argument")
+        raise input_error(f"{name}()", f"cannot allow {given}", fix, rule="bad-argument")
     return Traffic(name, first, last)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from attrs import evolve, frozen
 
-from hostspread.findings import InputError, suggest
+from hostspread.findings import input_error, suggest
 from hostspread.placement.intent import Intent, MinUp
 
 
@@ -94,7 +94,7 @@ def settle(
             if not members and need.must_match:
                 fix = suggest(need.pattern.text, [each.name for each in settled.values()] or names)
                 fix = fix if names else "remove the flag: there are no servers here"
-                raise InputError.at(None, f"{need.pattern.text!r} matches no pool, group or server", fix)
+                raise input_error(None, f"{need.pattern.text!r} matches no pool, group or server", fix)
             keys = [frozenset(members)]
             settled.setdefault(keys[0], Cohort(kind="servers", name=need.pattern.text, members=members))
         settled |= {key: evolve(settled[key], minimums=frozenset({need.min_up})) for key in keys}

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from hostspread.findings import InputError
+from hostspread.findings import input_error
 from hostspread.placement.gaps import listed
 
 
@@ -20,7 +20,7 @@ class Order:
         except CycleError as error:
             names = [*dict.fromkeys(node.split()[-1] for node in error.args[1])]
             summary = f"these wait for each other: {listed(names)}"
-            raise InputError.at(names[0], summary, "remove one of the references", rule="cycle") from None
+            raise input_error(names[0], summary, "remove one of the references", rule="cycle") from None
 
     def before(self, addresses: Sequence[str], marks: Sequence[int] | None = None) -> list[int]:
         """For each address, the bits of those that it waits for; or the union of their `marks`."""

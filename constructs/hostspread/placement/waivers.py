@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from attrs import evolve, frozen
 
-from hostspread.findings import Finding, InputError
+from hostspread.findings import Finding, input_error
 
 
 @frozen
@@ -16,7 +16,7 @@ class Waiver:
 
     def __attrs_post_init__(self) -> None:
         if not self.reason.strip():
-            raise InputError.at(self.target, "a waiver has no reason", "say why the finding is acceptable")
+            raise input_error(self.target, "a waiver has no reason", "say why the finding is acceptable")
 
     def covers(self, finding: Finding) -> bool:
         return self.target in (finding.rule, f"{finding.rule}@{finding.place}")

@@ -7,10 +7,10 @@ only CDKTF tokens within it, and `Raw` strings, are left for Terraform to evalua
 import os
 import shutil
 
-from hostspread.findings import InputError
+from hostspread.findings import input_error
 
 if not shutil.which(os.environ.get("JSII_NODE", "node")):
-    raise InputError.at(
+    raise input_error(
         None, "CDKTF needs Node.js, and none is on PATH", "install Node.js 22", rule="missing-node"
     )
 

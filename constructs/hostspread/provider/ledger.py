@@ -8,7 +8,7 @@ import jsii
 from cdktf import TerraformElement, TerraformResource, TerraformStack
 from constructs import IValidation
 
-from hostspread.findings import Finding, InputError
+from hostspread.findings import Finding, input_error
 
 Path = tuple[str, ...]
 T = TypeVar("T")
@@ -50,7 +50,7 @@ class Ledger(TerraformElement):
         if is_resource and _address_of(self._stack_node.try_find_child(label)) == address:
             self._owners[address] = f"{self.stack_name}/{label}"
         if address in self._owners:
-            raise InputError.at(
+            raise input_error(
                 owner,
                 f"its Terraform address, {address}, is also that of {self._owners[address]}",
                 "rename one of the two: addresses keep only letters, digits, '-' and '_', "

@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 from cdktf import Annotations, TerraformStack
 from constructs import Construct
 
-from hostspread.findings import Finding, InputError
+from hostspread.findings import Finding, InputError, input_error
 
 from .ledger import Ledger, Path
 
@@ -40,7 +40,7 @@ class Site:
         return list(reversed(dict.fromkeys(reversed(list(labels)))))
 
     def refusal(self, summary: str, fix: str) -> InputError:
-        return InputError.at(self.place, summary, fix, rule="bad-argument")
+        return input_error(self.place, summary, fix, rule="bad-argument")
 
     def warn(self, rule: str, summary: str, fix: str) -> None:
         """Have `cdktf synth` print a warning."""
@@ -63,7 +63,7 @@ def site_of(scope: Construct) -> Site:
         return Site(scope=scope, ledger=Ledger(scope), place=scope.node.path, history=((),))
     node = scope.node if isinstance(scope, Construct) else None
     if node is None or node.scope is None:
-        raise InputError.at(
+        raise input_error(
             None,
             f"the scope is {type(scope).__name__}, which is not inside a stack",
             'pass a stack first, such as OpenStackStack(app, "prod"), or a construct within one',

@@ -14,7 +14,7 @@ from cdktf import (
 from cdktf_cdktf_provider_openstack.provider import OpenstackProvider
 from constructs import Construct
 
-from hostspread.findings import InputError
+from hostspread.findings import InputError, input_error
 
 from .text import escape
 
@@ -128,4 +128,4 @@ class _CloudBlock(TerraformBackend):
 
 
 def _refusal(place: str | None, summary: str, fix: str) -> InputError:
-    return InputError.at(place, summary, fix, rule="bad-argument")
+    return input_error(place, summary, fix, rule="bad-argument")

@@ -15,7 +15,7 @@ from typing import IO, Any
 from attrs import define, field, frozen
 
 from hostspread.files import parse_json
-from hostspread.findings import InputError
+from hostspread.findings import input_error
 from hostspread.terraform.plan import Plan, parse_plan
 from hostspread.terraform.state import state_resources
 
@@ -122,9 +122,9 @@ def terraform_in(folder: Path, program: str, **options: Any) -> Iterator[Terrafo
             if stacks
             else "name a folder such as cdktf.out/stacks/NAME"
         )
-        raise InputError.at(str(folder), "this is not a folder of Terraform files", fix)
+        raise input_error(str(folder), "this is not a folder of Terraform files", fix)
     if not shutil.which(program):
-        raise InputError.at(None, f"{program} is not on PATH", "install it, or name another with --terraform")
+        raise input_error(None, f"{program} is not on PATH", "install it, or name another with --terraform")
     with TemporaryDirectory(prefix="hostspread-roll-") as scratch:
         yield Terraform(program=program, folder=folder, scratch=Path(scratch).absolute(), **options)
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from hostspread.findings import Finding, InputError
+from hostspread.findings import Finding, input_error
 from hostspread.placement.gaps import gap
 from hostspread.placement.topology import Unknown
 from hostspread.terraform.deployment import Attributes, Deployment, Reference, Resource
@@ -104,7 +104,7 @@ class _Module:
         if repeat == "count":
             count = Attributes({"count": value}, place).number("count")
             if not isinstance(count, int) or count < 0:
-                raise InputError.at(f"{place}.count", "expected 0 or more", "correct it", rule="wrong-type")
+                raise input_error(f"{place}.count", "expected 0 or more", "correct it", rule="wrong-type")
             self._reserve(count, place)
             return [self._instance(block, f"[{n}]", {"count": {"index": n}}) for n in range(count)]
         if isinstance(value, list) and all(isinstance(item, str) for item in value):
@@ -121,7 +121,7 @@ class _Module:
         self._instances += count
         if self._instances > MAX_INSTANCES:
             summary = f"the configuration holds more than the limit of {MAX_INSTANCES:,} resources"
-            raise InputError.at(place, summary, "split it into several stacks", rule="too-large")
+            raise input_error(place, summary, "split it into several stacks", rule="too-large")
 
     def _instance(self, block: str, key: str, names: Names) -> Mapping[str, Any]:
         """Record one instance, and return it as other expressions see it."""
@@ -209,7 +209,7 @@ def limited(place: str) -> Iterator[None]:
         yield
     except RecursionError:
         summary, fix = "values are nested too deeply", "flatten them"
-        raise InputError.at(place, summary, fix, rule="too-deep") from None
+        raise input_error(place, summary, fix, rule="too-deep") from None
     except TooLarge:
         summary = "an expression makes too large a value, or takes too many steps"
-        raise InputError.at(place, summary, _PLAN_IT, rule="too-large") from None
+        raise input_error(place, summary, _PLAN_IT, rule="too-large") from None

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from attrs import field, frozen
 
-from hostspread.findings import Finding, InputError
+from hostspread.findings import Finding, input_error
 from hostspread.placement.topology import Action, Unknown
 from hostspread.terraform.language.values import Failure, NotYet, as_bool, as_int, as_list, as_map, as_text
 from hostspread.terraform.shapes import mistyped
@@ -41,7 +41,7 @@ class Attributes:
         size = self.number(key) or 0
         if isinstance(size, int) and not 0 <= size < 2**31:
             summary = "expected a size from 0 to 2147483647"
-            raise InputError.at(f"{self.place}.{key}", summary, "correct it", rule="bad-value")
+            raise input_error(f"{self.place}.{key}", summary, "correct it", rule="bad-value")
         return size
 
     def flag(self, key: str) -> bool | Unknown | None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from attrs import evolve
 
 from hostspread.files import read_json
-from hostspread.findings import InputError
+from hostspread.findings import input_error
 from hostspread.placement.gaps import gap
 from hostspread.terraform.configuration import from_configuration
 from hostspread.terraform.deployment import Deployment
@@ -18,11 +18,11 @@ _PLAN_IT = "run `terraform plan -out plan.bin`, then `terraform show -json plan.
 def read_target(path: Path) -> list[Deployment]:
     """Read `cdktf.out`, a folder of `*.tf.json`, one such file, or a plan."""
     if path.suffix in (".tf", ".tofu") and path.is_file():
-        raise InputError.at(str(path), "this is HCL, which is read through a plan", _PLAN_IT)
+        raise input_error(str(path), "this is HCL, which is read through a plan", _PLAN_IT)
     if not path.is_dir():
         data = read_terraform_json(path)
         if not data:
-            raise InputError.at(str(path), "the file declares nothing", "check that it is the right file")
+            raise input_error(str(path), "the file declares nothing", "check that it is the right file")
         if is_state_or_plan(data):
             return [from_plan(parse_plan(data, str(path)))]
         name = path.resolve().parent.name if path.name == "cdk.tf.json" else path.name
@@ -30,9 +30,9 @@ def read_target(path: Path) -> list[Deployment]:
     if folders := [path] if _configurations(path) else _stacks(path):
         return [_read_folder(folder) for folder in folders]
     if any(path.glob("*.tf")):
-        raise InputError.at(str(path), "the folder holds HCL, which is read through a plan", _PLAN_IT)
+        raise input_error(str(path), "the folder holds HCL, which is read through a plan", _PLAN_IT)
     fix = "name cdktf.out after `cdktf synth`, a folder of *.tf.json, or a plan"
-    raise InputError.at(str(path), "the folder holds no *.tf.json", fix)
+    raise input_error(str(path), "the folder holds no *.tf.json", fix)
 
 
 def _stacks(path: Path) -> list[Path]:
@@ -42,7 +42,7 @@ def _stacks(path: Path) -> list[Path]:
     if isinstance(manifest, dict) and isinstance(names := manifest.get("stacks"), dict):
         if missing := sorted(names.keys() - {folder.name for folder in folders}):
             summary = "the manifest lists a stack with no *.tf.json"
-            raise InputError.at(str(path / "stacks" / missing[0]), summary, "run `cdktf synth` again")
+            raise input_error(str(path / "stacks" / missing[0]), summary, "run `cdktf synth` again")
         return [folder for folder in folders if folder.name in names]
     return folders
 

@@ -8,7 +8,7 @@ from typing import Any
 from attrs import frozen
 
 from hostspread.files import read_json
-from hostspread.findings import InputError
+from hostspread.findings import input_error
 from hostspread.placement.topology import Action
 from hostspread.terraform.shapes import each, expect, optional
 
@@ -77,7 +77,7 @@ def read_terraform_json(path: str | Path) -> Any:
     """Like `read_json`, with advice for the binary file that `terraform plan -out` writes."""
     if Path(path).is_file() and zipfile.is_zipfile(path):
         fix = "convert it: `terraform show -json PLAN > plan.json`"
-        raise InputError.at(str(path), "this is a binary plan, not JSON", fix, rule="not-a-plan")
+        raise input_error(str(path), "this is a binary plan, not JSON", fix, rule="not-a-plan")
     return read_json(path)
 
 
@@ -91,13 +91,13 @@ def parse_plan(data: Any, file: str) -> Plan:
     root = expect(data, dict, file)
     if "resource_changes" not in root and "planned_values" not in root:
         summary = "this is a state, not a plan" if is_state_or_plan(root) else "this is not a plan"
-        raise InputError.at(file, summary, _HOW, rule="not-a-plan")
+        raise input_error(file, summary, _HOW, rule="not-a-plan")
     if str(root.get("format_version", "1")).partition(".")[0] not in ("0", "1"):
         summary = "the plan's format_version is not one that this release reads"
-        raise InputError.at(file, summary, "upgrade hostspread", rule="not-a-plan")
+        raise input_error(file, summary, "upgrade hostspread", rule="not-a-plan")
     if root.get("errored") is True:
         summary = "planning failed, so this plan is incomplete"
-        raise InputError.at(file, summary, f"correct Terraform's errors, then {_HOW}", rule="not-a-plan")
+        raise input_error(file, summary, f"correct Terraform's errors, then {_HOW}", rule="not-a-plan")
     top = f"{file}: "
     changes = list(_changes(root, "resource_changes", top))
     listed = {change.address for change in changes if not change.deposed}

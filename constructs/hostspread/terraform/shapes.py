@@ -2,7 +2,7 @@
 
 from typing import Any, TypeVar
 
-from hostspread.findings import InputError
+from hostspread.findings import InputError, input_error
 
 T = TypeVar("T")
 
@@ -20,7 +20,7 @@ _WORDS = {
 def mistyped(place: str, wanted: str, found: object) -> InputError:
     """The value itself is never shown: it may be a secret."""
     summary = f"expected {wanted}, found {_WORDS.get(type(found), 'an object')}"
-    return InputError.at(place, summary, "correct it, or write the file again", rule="wrong-type")
+    return input_error(place, summary, "correct it, or write the file again", rule="wrong-type")
 
 
 def expect(value: object, kind: type[T], place: str) -> T:

@@ -8,7 +8,7 @@ from typing import Any
 from attrs import frozen
 
 from hostspread.files import read_json, read_text
-from hostspread.findings import InputError, suggest
+from hostspread.findings import input_error, suggest
 from hostspread.placement.topology import Unknown
 from hostspread.terraform.language.evaluation import Evaluator
 from hostspread.terraform.language.syntax import Tree, Unreadable, parse_expression
@@ -50,7 +50,7 @@ def gather(files: Mapping[Path, Any]) -> dict[str, Block]:
                 blocks[name] = Block(whole, str(path))
             else:
                 summary = f"{name} is also declared in {blocks[name].place}"
-                raise InputError.at(f"{path}: {name}", summary, "rename one of the two", rule="duplicate-key")
+                raise input_error(f"{path}: {name}", summary, "rename one of the two", rule="duplicate-key")
     return blocks
 
 
@@ -98,7 +98,7 @@ def _declared(data: Any, file: str) -> Iterator[tuple[str, Any]]:
             elif kind not in _NOT_READ:
                 summary = f"{kind[:60]!r} is not a block of a Terraform configuration"
                 fix = suggest(kind[:60], [*_LABELS, "locals", *_NOT_READ[1:]])
-                raise InputError.at(file, summary, fix, rule="unknown-key")
+                raise input_error(file, summary, fix, rule="unknown-key")
 
 
 def _overrides(path: Path) -> bool:

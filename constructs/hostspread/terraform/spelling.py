@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from functools import cache
 from typing import Any
 
-from hostspread.findings import InputError
+from hostspread.findings import input_error
 from hostspread.terraform.index import GROUP, SERVER
 from hostspread.terraform.shapes import each
 
@@ -30,7 +30,7 @@ def check_spelling(block: str, body: Mapping[str, Any], place: str) -> None:
     for word, known in words:
         if meant := _near_miss(word, known):
             summary = f"the provider has no {word!r}"
-            raise InputError.at(place, summary, f"did you mean {meant!r}?", rule="unknown-key")
+            raise input_error(place, summary, f"did you mean {meant!r}?", rule="unknown-key")
 
 
 @cache

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from hostspread.findings import InputError
+from hostspread.findings import input_error
 from hostspread.terraform.disruption.resources import SERVER, Values
 from hostspread.terraform.plan import read_terraform_json
 from hostspread.terraform.shapes import each, expect, optional
@@ -24,7 +24,7 @@ def read_grouped(file: str) -> set[str]:
     state = expect(read_terraform_json(file), dict, file)
     if "format_version" not in state or "planned_values" in state:
         fix = "write one with `terraform show -json > state.json`"
-        raise InputError.at(file, "this is not a state as `terraform show -json` prints it", fix)
+        raise input_error(file, "this is not a state as `terraform show -json` prints it", fix)
     place = f"{file}: {SERVER}"
     found = [resource for resource in state_resources(state, file) if resource.get("type") == SERVER]
     servers = [Values(optional(resource, "values", dict, place), place) for resource in found]

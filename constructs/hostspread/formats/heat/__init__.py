@@ -10,7 +10,7 @@ import json
 from contextlib import suppress
 
 from hostspread.files import Node, read_document
-from hostspread.findings import InputError
+from hostspread.findings import input_error
 from hostspread.formats.heat import composition
 from hostspread.formats.heat.conversion import Conversion, Definition, Runaway
 from hostspread.formats.heat.hidden import HiddenParameters
@@ -28,7 +28,7 @@ def read(inputs: Inputs) -> Plan:
     problems, plan = inputs.problems, Plan()
     environment = Environment.merged(map(read_document, inputs.environments), template, problems)
     if inputs.root and not inputs.root.is_dir():
-        raise InputError.at(str(inputs.root), "the root is not a folder", "check the path")
+        raise input_error(str(inputs.root), "the root is not a folder", "check the path")
     files = (*inputs.files, *inputs.environments)
     conversion = Conversion(
         stack_name=inputs.stack_name,

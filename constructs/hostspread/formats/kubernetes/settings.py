@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from attrs import field, frozen
 
 from hostspread.files import Node, at_least, structure
-from hostspread.findings import InputError
+from hostspread.findings import input_error
 from hostspread.formats.inputs import Inputs
 from hostspread.formats.parameters import names
 
@@ -87,7 +87,7 @@ def machine_of(inputs: Inputs, workload: Workload) -> Machine:
     if missing := [name for name in _REQUIRED if inputs.parameters.get(chosen(name)) is None]:
         summary = f"a manifest does not say which {' or '.join(missing)} its servers have"
         fix = "give " + " ".join(f"-p {name}=NAME" for name in missing)
-        raise InputError.at(workload.origin.file, summary, fix, rule="missing-parameter")
+        raise input_error(workload.origin.file, summary, fix, rule="missing-parameter")
     size, groups = inputs.parameter(chosen("rootDiskSize")), inputs.parameters.get(chosen("securityGroups"))
     gigabytes: Any = Annotated[int, at_least(1)]
     return Machine(
@@ -102,7 +102,7 @@ def machine_of(inputs: Inputs, workload: Workload) -> Machine:
 
 def _value(inputs: Inputs, name: str) -> Any:
     if (value := inputs.parameters.get(name)) == "":
-        raise InputError.at(f"parameter {name}", "it is empty", "give a name or an id", rule="bad-value")
+        raise input_error(f"parameter {name}", "it is empty", "give a name or an id", rule="bad-value")
     return value
 
 

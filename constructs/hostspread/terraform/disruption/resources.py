@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from hostspread.findings import InputError
+from hostspread.findings import input_error
 from hostspread.terraform.plan import Change, Plan
 from hostspread.terraform.shapes import each, optional
 
@@ -88,7 +88,7 @@ class Resources:
                 continue
             if not change.actions or not _ACTIONS.issuperset(change.actions):
                 summary = "its actions are not ones that this release can judge"
-                raise InputError.at(change.address, summary, "write the plan again, or upgrade hostspread")
+                raise input_error(change.address, summary, "write the plan again, or upgrade hostspread")
             self._by_type[f"data.{change.type}" if change.mode == "data" else change.type].append(change)
             if change.mode != "data" and change.type in (SERVER, GROUP, PORT, NETWORK, SUBNET, *VOLUMES):
                 self.by_id[before(change).text("id")] = change
