@@ -57,7 +57,7 @@ class Inputs:
         documents: list[Node] = []
         for file in found.values():
             with problems.gathered():
-                documents += read_documents(file)
+                documents += map(refuse_stray_tokens, read_documents(file))
         problems.raise_errors()
         if not documents:
             fix = f"give a file with something in it, or a folder of {', '.join(_SUFFIXES)} files"
@@ -86,6 +86,16 @@ class Inputs:
             if name not in allowed:
                 place, summary = Node(None, f"parameter {name}"), f"these files take no parameter {name!r}"
                 self.problems.error(place, summary, suggest(name, allowed), rule="unknown-parameter")
+
+
+def refuse_stray_tokens(document: Node) -> Node:
+    """Pass a document on, unless CDKTF would take some of its text for a token, and put a value there."""
+    for node in document.walk():
+        for text in (node.spelling, *node.path[-1:]):
+            if isinstance(text, str) and "{TfToken[" in text:
+                summary = "this holds a CDKTF token, which has a meaning only in the program that made it"
+                raise node.error(summary, "write the value itself")
+    return document
 
 
 def limit_servers(total: int, at: Node) -> None:

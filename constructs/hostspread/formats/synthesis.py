@@ -12,7 +12,7 @@ from attrs import asdict
 from hostspread.files import Node, read_text, write_atomically
 from hostspread.findings import input_error
 from hostspread.formats.conversion import built, checked
-from hostspread.formats.inputs import Inputs
+from hostspread.formats.inputs import Inputs, refuse_stray_tokens
 from hostspread.formats.recognition import TITLES, Format, recognise
 from hostspread.formats.settings import StackSettings
 
@@ -32,7 +32,7 @@ def synthesize(inputs: Inputs, settings: StackSettings, output: Path) -> Path:
     format = recognise(inputs.documents)
     _refuse_unusable_settings(inputs, format)
     _refuse_foreign_manifest(output / "manifest.json")
-    _refuse_stray_tokens(inputs)
+    refuse_stray_tokens(Node.of(dict(inputs.parameters), "parameters"))  # only Python can give a real one
     model = checked(import_module(f"hostspread.formats.{format}").read, inputs)
 
     from hostspread import OpenStackStack, TerraformCloud  # isort: skip - first, as it explains a missing Node
@@ -54,15 +54,6 @@ def synthesize(inputs: Inputs, settings: StackSettings, output: Path) -> Path:
         for name in (configuration, Path("manifest.json")):
             write_atomically(output / name, (draft / name).read_bytes())
     return output / configuration
-
-
-def _refuse_stray_tokens(inputs: Inputs) -> None:
-    """CDKTF would take such text for one of this run's tokens, and put another value in its place."""
-    for root in (*inputs.documents, Node.of(dict(inputs.parameters), "parameters")):
-        for node in root.walk():
-            if "{TfToken[" in f"{node.path[-1:]}{node.spelling}":
-                summary = "this holds a CDKTF token, which has a meaning only in the program that made it"
-                raise node.error(summary, "write the value itself")
 
 
 def _refuse_foreign_manifest(path: Path) -> None:
