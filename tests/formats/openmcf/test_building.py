@@ -253,13 +253,13 @@ class TestConstruct:
             hostspread.Subnet(stack, "private", network=lan, cidr="10.0.0.0/24")
             for id in ("blue", "green"):
                 files = hostspread.OpenMcfManifests(stack, id, path, parameters={"lan": lan.id})
-            files.resource("db").config_drive = True
+            files.resources["db"].config_drive = True
             for name, output in {
-                "db": "instanceId",
+                "db": "instance_id",
                 "apart": "members",
                 "edge": "external_gateway_ip",
             }.items():
-                TerraformOutput(stack, name, value=files.output(name, output))
+                TerraformOutput(stack, name, value=files.outputs[name][output])
 
         stack = synthesize(tmp_path, build)
         resources, outputs = stack.terraform().mock_apply()
@@ -278,7 +278,7 @@ class TestConstruct:
             (tmp_path / "user").mkdir()
             port = write(tmp_path / "user", manifest("NetworkPort", networkId=ref("lan")))
             hostspread.OpenMcfManifests(
-                user, "files", port, parameters={"lan": files.output("lan", "network_id")}
+                user, "files", port, parameters={"lan": files.outputs["lan"]["network_id"]}
             )
 
         stacks = synthesize_app(tmp_path, build)
@@ -299,9 +299,9 @@ class TestConstruct:
             )
             files = hostspread.OpenMcfManifests(stack, "files", path, parameters={"ours": ours.id})
             subnet = hostspread.Subnet(
-                stack, "private", network=files.output("lan", "network_id"), cidr="10.0.0.0/24"
+                stack, "private", network=files.outputs["lan"]["network_id"], cidr="10.0.0.0/24"
             )
-            for id, group in {"c": ours, "d": files.output("theirs", "server_group_id")}.items():
+            for id, group in {"c": ours, "d": files.outputs["theirs"]["server_group_id"]}.items():
                 hostspread.Instance(
                     stack, id, subnet=subnet, flavor="m1.small", image="linux", server_group=group
                 )
@@ -315,21 +315,30 @@ class TestConstruct:
             "d": ["files-b"],
         }
 
+    def test_a_token_in_a_file_is_refused(self, tmp_path):
+        def build(stack):
+            lan = hostspread.Network(stack, "lan")
+            with pytest.raises(ValueError, match=r"holds a CDKTF token.*\n.*spec.userData"):
+                hostspread.OpenMcfManifests(stack, "files", write(tmp_path, instance(userData=lan.id)))
+
+        synthesize(tmp_path, build)
+
     def test_it_names_what_it_holds_and_keeps_its_warnings(self, tmp_path):
         def build(stack):
-            path = write(tmp_path, manifest("Keypair", "web"), instance("web"))
+            path = write(tmp_path, manifest("Keypair", "web"), instance("web"), manifest("Network", "lan"))
             files = hostspread.OpenMcfManifests(stack, "files", [path])
             assert (
-                files.resource("OpenStackKeypair/web").terraform_resource_type
+                files.resources["OpenStackKeypair/web"].terraform_resource_type
                 == "openstack_compute_keypair_v2"
             )
+            assert list(files.outputs) == ["OpenStackInstance/web", "OpenStackKeypair/web", "lan"]
             assert [finding.rule for finding in files.findings] == ["generated-key"]
-            with pytest.raises(ValueError, match="OpenStackInstance/web, OpenStackKeypair/web"):
-                files.resource("web")
-            with pytest.raises(ValueError, match="did you mean 'web'"):
-                files.resource("wen")
+            with pytest.raises(ValueError, match=r"OpenStackInstance/web, OpenStackKeypair/web$"):
+                files.resources["web"]
+            with pytest.raises(KeyError, match="did you mean 'lan'"):
+                files.resources["lab"]
             with pytest.raises(ValueError, match="did you mean 'fingerprint'"):
-                files.output("OpenStackKeypair/web", "fingerprnt")
+                files.outputs["OpenStackKeypair/web"]["fingerprnt"]
 
         synthesize(tmp_path, build)
         manifest_json = json.loads((tmp_path / "cdktf.out/manifest.json").read_text())

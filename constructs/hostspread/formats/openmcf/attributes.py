@@ -35,6 +35,13 @@ class Attribute:
 Output = Attribute | list[Attribute]
 
 
+def tokens(outputs: Mapping[str, Output]) -> dict[str, str | list[str]]:
+    return {
+        name: [each.token() for each in output] if isinstance(output, list) else output.token()
+        for name, output in outputs.items()
+    }
+
+
 def label_in(scope: Construct, name: str) -> str:
     """Terraform's name for an output or variable of this scope."""
     return label_for("_".join([*site_of(scope).history[-1], name]))

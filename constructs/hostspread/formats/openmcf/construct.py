@@ -1,22 +1,24 @@
 """Includes OpenMCF manifests in a stack."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, NoReturn, TypeVar, cast
 
 from cdktf import TerraformResource
 from constructs import Construct
 
-from hostspread.findings import suggest
 from hostspread.formats.conversion import built, checked, stack_name_of
 from hostspread.formats.inputs import Files, Inputs
 from hostspread.formats.openmcf import read
-from hostspread.formats.openmcf.attributes import Outputs
+from hostspread.formats.openmcf.attributes import Outputs, tokens
 from hostspread.formats.openmcf.builder import Builder
 from hostspread.formats.openmcf.fields import snake_case
 from hostspread.formats.openmcf.graph import Graph
 from hostspread.formats.openmcf.kinds import PREFIX
-from hostspread.formats.openmcf.manifests import Manifest
-from hostspread.provider import Component, expression, quote
+from hostspread.provider import Component, Named
+
+T = TypeVar("T")
 
 
 def build(scope: Construct, graph: Graph, inputs: Inputs) -> Builder:
@@ -37,7 +39,7 @@ def build(scope: Construct, graph: Graph, inputs: Inputs) -> Builder:
 class OpenMcfManifests(Component):
     """The resources of some OpenMCF manifests, as part of a larger stack.
 
-    A manifest is known by its name, or as `Kind/name` where two kinds share one.
+    `resources` and `outputs` hold a manifest under its name, or as `Kind/name` where two kinds share one.
 
     Args:
         scope: A stack, or a construct within one.
@@ -58,33 +60,35 @@ class OpenMcfManifests(Component):
         super().__init__(scope, id)
         self._builder = built(build, self, graph, inputs)
         self.findings = inputs.problems.warnings
-        self._manifests: dict[str, list[Manifest]] = defaultdict(list)
-        for manifest, label in graph.labels.items():
-            if manifest in self._builder.resources:
-                self._manifests[label].append(manifest)
-                self._manifests[f"{manifest.kind}/{label}"].append(manifest)
+        made = self._builder.resources
+        uses = Counter(graph.labels[manifest] for manifest in made)
+        self._manifests = {
+            label if uses[label] == 1 else f"{manifest.kind}/{label}": manifest
+            for manifest, label in graph.labels.items()
+            if manifest in made
+        }
 
-    def resource(self, name: str) -> TerraformResource:
-        """A manifest's typed resource, such as a `ComputeInstanceV2`."""
-        element = self._builder.resources[self._manifest(name)].element
-        assert isinstance(element, TerraformResource)
-        return element
+    @cached_property
+    def resources(self) -> Mapping[str, TerraformResource]:
+        """Each manifest's typed resource, such as a `ComputeInstanceV2`."""
+        made = self._builder.resources
+        elements = {name: cast(TerraformResource, made[one].element) for name, one in self._manifests.items()}
+        return _ByManifest(self._site, "manifest", elements)
 
-    def output(self, name: str, output: str) -> str:
-        """A token for one of a manifest's `status.outputs`. For a list, pass it to `Token.as_list`."""
-        outputs = self._builder.outputs[self._manifest(name)]
-        if (found := outputs.get(snake_case(output))) is None:
-            raise self._site.refusal(f"{name} has no output {output!r}", suggest(output, outputs))
-        return (
-            expression(quote([each.token() for each in found])) if isinstance(found, list) else found.token()
-        )
+    @cached_property
+    def outputs(self) -> Mapping[str, Mapping[str, Any]]:
+        """Each manifest's `status.outputs`, as string tokens. A group's `members` is a list of them."""
+        named = {
+            name: Named(self._site, f"output of {name} called", tokens(self._builder.outputs[manifest]))
+            for name, manifest in self._manifests.items()
+        }
+        return _ByManifest(self._site, "manifest", named)
 
-    def _manifest(self, name: str) -> Manifest:
-        match self._manifests.get(name):
-            case [only]:
-                return only
-            case None:
-                raise self._site.refusal(f"no manifest is named {name!r}", suggest(name, self._manifests))
-            case several:
-                fix = suggest("", (f"{manifest.kind}/{name}" for manifest in several))
-                raise self._site.refusal(f"several manifests are named {name!r}", fix)
+
+class _ByManifest(Named[T]):
+    """Answers a name that wrongly has or lacks its kind with the keys that it could mean."""
+
+    def __missing__(self, name: str) -> NoReturn:
+        bare = str(name).rpartition("/")[2]
+        namesakes = {key: item for key, item in self.items() if key.rpartition("/")[2] == bare}
+        Named(self._site, self._what, namesakes or self).__missing__(name)
