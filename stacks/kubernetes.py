@@ -59,7 +59,7 @@ def build(stack: OpenStackStack, settings: Settings) -> None:
                 root_volume=root,
                 zones=group.zones,
                 additional_networks=group.additional_networks,
-                floating_ip_pools=group.floating_ip_pools,
+                floating_ip=group.floating_ip_pools,
                 security_groups=settings.security_groups + group.security_groups,
             )
             for name, group in settings.node_groups.items()

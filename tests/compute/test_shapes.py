@@ -245,3 +245,29 @@ def test_a_quorum_that_a_zone_can_take_down_draws_a_warning(tmp_path, count, zon
     )
     notes = json.loads((tmp_path / "cdktf.out/manifest.json").read_bytes())["stacks"]["test"]["annotations"]
     assert [warning in note["message"] for note in notes] == ([True] if warning else [])
+
+
+def test_python_prints_a_warning_only_where_cdktf_will_not(tmp_path, monkeypatch, recwarn):
+    def build(stack):
+        ServerPool(stack, "db", **basics(stack), count=2, zones=["az1", "az2"], quorum=True)
+
+    synthesize(tmp_path, build)
+    assert "losing az1 leaves 1\n  test/db" in str(recwarn.pop(UserWarning).message)
+    monkeypatch.setenv("CDKTF_OUTDIR", str(tmp_path))
+    synthesize(tmp_path, build)
+    assert [one for one in recwarn if one.category is UserWarning] == []
+
+
+def test_a_pool_can_count_towards_another_and_share_its_security_group(tmp_path):
+    def build(stack):
+        common = basics(stack)
+        db = ServerPool(stack, "db", **common, count=3, quorum=True)
+        ServerPool(stack, "spare", **common, count=1, quorum=db, security_groups=[db])
+
+    stack = synthesize(tmp_path, build)
+    servers, ports = (
+        stack.resources(f"openstack_{kind}_v2") for kind in ("compute_instance", "networking_port")
+    )
+    assert servers["spare"]["metadata"] == servers["db"]["metadata"]
+    assert ports["spare"]["security_group_ids"] == ["${openstack_networking_secgroup_v2.db.id}"]
+    assert list(stack.resources("openstack_networking_secgroup_v2")) == ["db"]

@@ -4,6 +4,7 @@ Lines may be added to the snapshot, with HOSTSPREAD_SNAPSHOT=rewrite. None may c
 """
 
 import argparse
+import ast
 import inspect
 import os
 import re
@@ -15,6 +16,7 @@ from hostspread.cli.main import COMMANDS
 from tools.steps import ROOT
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
+ONLY_RETURNED = ("CheckReport", "Member", "Traffic")  # users never call these constructors
 
 
 def parameters(name, function):
@@ -26,16 +28,24 @@ def parameters(name, function):
             yield f"{name}({parameter.replace(annotation=parameter.empty)}) {where}"
 
 
+def attributes(cls):
+    """Those of the class, and those that its methods set."""
+    stores = [node for node in ast.walk(ast.parse(inspect.getsource(cls))) if isinstance(node, ast.Attribute)]
+    own = (node for node in stores if isinstance(node.ctx, ast.Store) and ast.unparse(node.value) == "self")
+    return [*vars(cls), *(node.attr for node in own)]
+
+
 def python_surface():
     for name in hostspread.__all__:
         thing = getattr(hostspread, name)
         if not inspect.isclass(thing):
             yield from parameters(name, thing)
             continue
-        yield from parameters(name, thing.__init__)
+        if name not in ONLY_RETURNED:
+            yield from parameters(name, thing.__init__)
         ours = [base for base in thing.__mro__ if base.__module__.startswith("hostspread")]
-        for attribute in {key for base in ours for key in vars(base) if not key.startswith("_")}:
-            member = getattr(thing, attribute)
+        for attribute in {key for base in ours for key in attributes(base) if not key.startswith("_")}:
+            member = getattr(thing, attribute, None)
             yield from (
                 parameters(f"{name}.{attribute}", member) if callable(member) else [f"{name}.{attribute}"]
             )

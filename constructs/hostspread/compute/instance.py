@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from constructs import Construct
 
-from hostspread.network.security_group import SecurityGroup
+from hostspread.network.security_group import Protected
 from hostspread.network.subnet import Pluggable
 from hostspread.placement.intent import STACK
 from hostspread.provider import Element, HasId, checks
@@ -37,8 +37,8 @@ class Instance(Servers):
         extra_ports: More interfaces, by names of your choice, in the order that the guest sees them.
         floating_ip: `True` for one from the external network of the subnet's router, or else the name or id
             of an external network, or a list of them. Left out, it has none.
-        security_groups: Groups to share with other servers: constructs, names or ids. With these, it gets a
-            group of its own only once a rule needs one.
+        security_groups: Groups to share: a `SecurityGroup`, a name or id, or an instance or pool for that
+            one's own. With these, it gets a group of its own only once a rule needs one.
         restrict_egress: Let nothing out until `allow_to`. Left out, everything may leave.
         root_volume: Boot from a volume, as a flavor with no disk must. Left out, the flavor's disk is used.
         data_volumes: Volumes to attach, by names of your choice. They outlive a replaced server.
@@ -65,7 +65,7 @@ class Instance(Servers):
         secured: bool = True,
         extra_ports: Mapping[str, Port] | None = None,
         floating_ip: bool | str | Sequence[str] = False,
-        security_groups: Sequence[SecurityGroup | HasId | str] = (),
+        security_groups: Sequence[Protected | HasId | str] = (),
         restrict_egress: bool = False,
         root_volume: Volume | None = None,
         data_volumes: Mapping[str, Volume] | None = None,

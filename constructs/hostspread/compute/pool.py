@@ -2,11 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 
 from constructs import Construct
 
-from hostspread.network.security_group import Firewall, SecurityGroup
+from hostspread.network.security_group import Protected
 from hostspread.network.subnet import Pluggable
 from hostspread.placement.intent import Intent
 from hostspread.placement.zones import worst_zone_loss
@@ -32,14 +31,12 @@ class ServerPool(Servers):
         zones: Member `n` goes to the `n`th of these in alphabetical order, round and round. Changing the set
             moves members, so use `member_zones` to add one. Left out, Nova chooses, and does not spread.
         member_zones: The zone of particular members, by name, in place of their turn in `zones`.
-        quorum: How many members must stay up: `True` for a majority, or a number. Left out, one. `check`,
-            `guard` and `audit` hold the pool to it.
+        quorum: How many members must stay up: `True` for a majority, a number, or another pool, to count
+            towards that one's. Left out, one. `check`, `guard` and `audit` hold the pool to it.
         founders: Names of the members that `Member.founders` lists, for user data such as etcd's. Each keeps
             its port for as long as it is named here, so the list holds even after one retires.
         retired: Names never to use again. `count` is still met, with later numbers.
         first_number: The number of the first member.
-        part_of: Another pool that these members count towards, sharing its quorum and its security group.
-            Left out, the pool stands for itself.
         name: What its servers' names start with. Left out, the stack's name and the ids.
 
     Attributes:
@@ -58,11 +55,10 @@ class ServerPool(Servers):
         zones: Sequence[str] | None = None,
         member_zones: Mapping[str, str] | None = None,
         server_group: PerMember[ServerGroup | HasId | str | None] = None,
-        quorum: bool | int = False,
+        quorum: "bool | int | ServerPool" = False,
         founders: Sequence[str] = (),
         retired: Sequence[str] = (),
         first_number: int = 0,
-        part_of: "ServerPool | None" = None,
         key_pair: KeyPair | str | None = None,
         user_data: PerMember[str | bytes | None] = None,
         metadata: PerMember[Mapping[str, str] | None] = None,
@@ -73,7 +69,7 @@ class ServerPool(Servers):
         secured: bool = True,
         extra_ports: Mapping[str, Port] | None = None,
         floating_ip: bool | str | Sequence[str] = False,
-        security_groups: Sequence[SecurityGroup | HasId | str] = (),
+        security_groups: Sequence[Protected | HasId | str] = (),
         restrict_egress: bool = False,
         root_volume: Volume | None = None,
         data_volumes: Mapping[str, Volume] | None = None,
@@ -99,7 +95,6 @@ class ServerPool(Servers):
             data_volumes=data_volumes,
         )
         super().__init__(scope, id, name=name, settings=settings)
-        self._whole = None if part_of is None else checks.instance(self._site, "part_of", part_of, ServerPool)
         roster = Roster(
             self._parts,
             server_name=self._name,
@@ -110,26 +105,14 @@ class ServerPool(Servers):
         members = roster.members(count, retired)
         self.members: Mapping[str, Member] = Named(self._site, "member", {one.name: one for one in members})
         self._parts.founders = tuple(roster.named("founders", founders))
-        self._intent = self._intent_for(quorum)
-        if self._whole and secured:
-            _ = self._firewall  # the whole pool's rules hold here, whatever other groups are given
+        self._intent: Intent = quorum._intent if isinstance(quorum, ServerPool) else self._intent_for(quorum)
         absent = [founder for founder in self._parts.founders if founder.name not in self.members]
         self._declare(members, intent=self._intent.to_metadata(), single=False, absent=absent)
         if quorum is True:
             self._warn_of_zone_loss()
 
-    @cached_property
-    def _firewall(self) -> Firewall:
-        return self._put_behind(self._whole._firewall) if self._whole else super()._firewall
-
     def _intent_for(self, quorum: bool | int) -> Intent:
         site = self._site
-        if self._whole:
-            if quorum is not False:
-                raise site.refusal(
-                    "it has both quorum and part_of", "set quorum on the pool that it is part of"
-                )
-            return self._whole._intent
         if (
             not isinstance(quorum, bool)
             and checks.whole(site, "quorum", quorum, least=0) > len(self.members) > 0

@@ -118,8 +118,9 @@ class ServerGroup(Component):
         site.ledger.shared((Membership, self._group.raw("id")), lambda: self._membership)
         self.members = growing_list(self._membership.server_ids)
         """The ids of its servers in this stack. The group's own attribute is read before they exist."""
-        for what in ("id", "name", "members", "region"):
-            output(self, what, getattr(self, what))
+        output(self, "members", self.members)
+        for attribute in ("id", "name", "region"):
+            output(self, attribute, self._group.raw(attribute))
 
     @property
     def id(self) -> str:

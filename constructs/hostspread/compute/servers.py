@@ -7,7 +7,7 @@ from typing import Any, Literal
 from attrs import frozen
 from constructs import Construct
 
-from hostspread.network.security_group import Firewall, Protected, SecurityGroup
+from hostspread.network.security_group import Firewall, Protected
 from hostspread.placement.intent import GROUPED
 from hostspread.provider import HasId, checks, id_of, name_or_id
 
@@ -28,7 +28,7 @@ class Settings:
     port: Port
     extra_ports: Mapping[str, Port] | None
     floating_ip: bool | str | Sequence[str]
-    security_groups: Sequence[SecurityGroup | HasId | str]
+    security_groups: Sequence[Protected | HasId | str]
     restrict_egress: bool
     flavor: PerMember[HasId | str]
     image: PerMember[HasId | str]
@@ -54,24 +54,29 @@ class Servers(Protected):
             self._site, "extra_ports", settings.extra_ports, Port
         )
         given = checks.listed(self._site, "security_groups", settings.security_groups)
-        self._group_ids = list(dict.fromkeys(id_of(self._site, "security group", group) for group in given))
+        self._shared = [group._firewall for group in given if isinstance(group, Protected)]
+        self._group_ids = list(dict.fromkeys(map(self._group_id, given)))
         self._sources: dict[tuple[str, object], dict[str, str | None]] = {}
+
+    def _group_id(self, group: Protected | HasId | str) -> str:
+        if isinstance(group, Protected):
+            return group._firewall.group.id
+        return id_of(self._site, "security group", group)
+
+    def _secured_ports(self, what: str) -> list[str]:
+        if secured := [key for key, port in self._ports.items() if port.secured]:
+            return secured
+        raise self._site.refusal(
+            f"none of its ports is secured, so {what} would do nothing", "drop secured=False"
+        )
 
     @cached_property
     def _firewall(self) -> Firewall:
         """Its own group. Beside shared ones it is made only on demand: the default quota is ten."""
-        settings = self._settings
-        shared = [group for group in settings.security_groups if isinstance(group, SecurityGroup)]
+        secured = self._secured_ports("restrict_egress and other rules")
         # Rules add up, so an open group here would undo a shared one that restricts egress.
-        restricted = settings.restrict_egress or any(group._firewall.restrict_egress for group in shared)
-        return self._put_behind(Firewall(self._site, self._name, restrict_egress=restricted))
-
-    def _put_behind(self, firewall: Firewall) -> Firewall:
-        secured = [key for key, port in self._ports.items() if port.secured]
-        if not secured:
-            raise self._site.refusal(
-                "none of its ports is secured, so rules would do nothing", "drop secured=False"
-            )
+        restricted = self._settings.restrict_egress or any(group.restrict_egress for group in self._shared)
+        firewall = Firewall(self._site, self._name, restrict_egress=restricted)
         self._group_ids.append(firewall.group.id)
         for key, ports in self._parts.ports.items():
             for port in ports.resources if key in secured else ():
@@ -95,10 +100,12 @@ class Servers(Protected):
         lasting: Shape = "single" if single else "together"
         replaceable: Shape = "apart" if stands_alone and not single else lasting
 
-        if any(port.secured for port in self._ports.values()) and (
-            settings.restrict_egress or not self._group_ids
-        ):
-            _ = self._firewall  # a port with no group would get the project's default one
+        if self._group_ids:
+            self._secured_ports("security_groups")
+        # A secured port with no group would get the project's default one.
+        bare = not self._group_ids and any(port.secured for port in self._ports.values())
+        if settings.restrict_egress or bare:
+            _ = self._firewall
         declare_ports(parts, [*members, *absent], self._ports, self._group_ids, lasting)
         declare_floating_ips(parts, members, settings.floating_ip, lasting)
         volumes.declare_data_volumes(parts, members, data_volumes, lasting)

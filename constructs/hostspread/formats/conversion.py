@@ -33,18 +33,16 @@ def built(
     build: "Callable[[Construct, Model, Inputs], Built]", scope: "Construct", model: Model, inputs: Inputs
 ) -> Built:
     """Add a model's resources to a scope, and its warnings as annotations, which `cdktf` prints."""
-    from cdktf import Annotations  # starts Node, which `checked` must not
+    from hostspread.provider import site_of  # starts Node, which `checked` must not
 
-    from hostspread.provider import site_of
-
-    annotated = site_of(scope).ledger.warnings
+    site = site_of(scope)
+    annotated = site.ledger.warnings
     earlier = len(annotated)
     with inputs.problems.gathered():
         result = build(scope, model, inputs)
     inputs.problems.raise_errors()
-    annotations = Annotations.of(scope)
     for finding in inputs.problems.warnings:
-        (annotations.add_info if finding.severity == "info" else annotations.add_warning)(str(finding))
+        site.announce(finding)
     inputs.problems.add(*annotated[earlier:])  # the constructs' own, which they have annotated already
     return result
 

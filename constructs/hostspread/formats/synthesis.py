@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -38,7 +39,8 @@ def synthesize(inputs: Inputs, settings: StackSettings, output: Path) -> Path:
     from hostspread import OpenStackStack, TerraformCloud  # isort: skip - first, as it explains a missing Node
     from cdktf import App
 
-    with TemporaryDirectory(prefix="hostspread-") as draft:
+    with TemporaryDirectory(prefix="hostspread-") as draft, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="hostspread")  # the command prints them as findings
         app = App(outdir=draft, stack_traces=False)
         workspace = settings.terraform_cloud
         stack = OpenStackStack(

@@ -14,7 +14,7 @@ from hostspread.compute.volumes import Volume
 from hostspread.network.addresses import read_cidr
 from hostspread.network.security_group import Firewall, Protected, SecurityGroup
 from hostspread.network.traffic import all_traffic, tcp
-from hostspread.provider import Component, checks, is_token
+from hostspread.provider import Component, Named, checks
 
 from . import layouts
 from .node_group import Interfaces, NodeGroup
@@ -94,9 +94,9 @@ class KubernetesCluster(Protected):
 
         self.masters = self._masters(masters, checks.instance(site, "etcd_volume", etcd_volume, Volume))
         nodes = Component(self, "nodes")  # a scope of their own, so that any name will do for a group
-        self.node_groups: Mapping[str, ServerPool] = {
-            key: self._pool(nodes, key, group) for key, group in groups.items()
-        }
+        self.node_groups: Mapping[str, ServerPool] = Named(
+            site, "node group", {key: self._pool(nodes, key, group) for key, group in groups.items()}
+        )
         self.bastion = self._bastion(ground.bastion, masters) if ground.bastion else None
         for cidr in checks.texts(site, "ssh_from", ssh_from):
             for target in filter(None, (self, self.bastion)):
@@ -112,9 +112,14 @@ class KubernetesCluster(Protected):
 
     def _masters(self, masters: NodeGroup, etcd: Volume) -> ServerPool:
         if external := self._ground.masters_floating_ip:
-            pools = checks.listed(self._site, "floating_ip_pools", masters.floating_ip_pools)
-            masters = evolve(masters, floating_ip_pools=[external, *pools])
+            masters = evolve(masters, floating_ip=[external, *self._floating_networks(masters)])
         return self._pool(self, MASTER, masters, etcd=self._tagged(etcd, self._metadata))
+
+    def _floating_networks(self, group: NodeGroup) -> list[str]:
+        given = group.floating_ip
+        if isinstance(given, bool):
+            return []
+        return checks.texts(self._site, "floating_ip", [given] if isinstance(given, str) else given)
 
     def _pool(self, scope: Construct, id: str, group: NodeGroup, *, etcd: Volume | None = None) -> ServerPool:
         site = self._site
@@ -124,7 +129,6 @@ class KubernetesCluster(Protected):
         interfaces = Interfaces(site, self._ground, group, secured=bool(security_groups))
         main = interfaces.ports[MAIN]
         metadata = self._metadata | checks.mapping(site, "metadata", group.metadata, str)
-        pools = checks.texts(site, "floating_ip_pools", group.floating_ip_pools)
         pool = ServerPool(
             scope,
             id,
@@ -141,9 +145,8 @@ class KubernetesCluster(Protected):
             secured=main.secured,
             allowed_address_pairs=main.allowed_address_pairs,
             extra_ports={key: port for key, port in interfaces.ports.items() if key != MAIN},
-            # The entries of a list become addresses, which a token cannot.
-            floating_ip=pools[0] if len(pools) == 1 and is_token(pools[0]) else pools or False,
-            security_groups=security_groups,
+            floating_ip=group.floating_ip,
+            security_groups=security_groups if any(one.secured for one in interfaces.ports.values()) else (),
             key_pair=self._key_pair,
             config_drive=group.config_drive,
             user_data=group.user_data,

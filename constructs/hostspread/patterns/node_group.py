@@ -11,7 +11,7 @@ from hostspread.compute.server_group import ServerGroup
 from hostspread.compute.volumes import Volume
 from hostspread.findings import suggest
 from hostspread.network.network import Network
-from hostspread.network.security_group import SecurityGroup
+from hostspread.network.security_group import Protected
 from hostspread.network.subnet import Pluggable, link_to
 from hostspread.provider import HasId, Site, checks, expression, is_token, quote
 
@@ -31,7 +31,7 @@ class NodeGroup:
         additional_networks: One more port on each of these. Editing the list replaces the nodes.
         unsecured_networks: Those of its networks that have no port security, where a port can hold no
             security group or address pair.
-        floating_ip_pools: Names or ids of external networks. Each node gets a floating IP from each.
+        floating_ip: For masters, added to the one that their layout gives them.
         security_groups: Added to the cluster's own.
         metadata: Added to the cluster's, on the nodes and their root volumes.
     """
@@ -42,13 +42,13 @@ class NodeGroup:
     zones: Sequence[str] | None = None
     member_zones: Mapping[str, str] | None = None
     retired: Sequence[str] = ()
-    server_group: ServerGroup | HasId | str | None = None
+    server_group: PerMember[ServerGroup | HasId | str | None] = None
     root_volume: Volume | None = None
     network: Pluggable | None = None
     additional_networks: Sequence[Pluggable] = ()
     unsecured_networks: Sequence[Pluggable] = ()
-    floating_ip_pools: Sequence[str] = ()
-    security_groups: Sequence[SecurityGroup | HasId | str] = ()
+    floating_ip: bool | str | Sequence[str] = False
+    security_groups: Sequence[Protected | HasId | str] = ()
     config_drive: bool = False
     user_data: PerMember[str | bytes | None] = None
     metadata: Mapping[str, str] | None = None

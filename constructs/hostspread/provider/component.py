@@ -19,7 +19,7 @@ class Component(Construct):
         if scope.node.try_find_child(id):
             raise parent.refusal(f"two constructs here have the id {id!r}", "give each its own id")
         super().__init__(scope, id)
-        self._site = site_of(self)
+        self._site = parent.child(self, id)
 
 
 def moved(scope: Construct, *, old: str, new: str) -> None:

@@ -1,11 +1,12 @@
 """Where a construct stands in its stack, and the names that follow from that."""
 
+import os
 import re
 import unicodedata
-from functools import cache
+import warnings
 from typing import cast
 
-from attrs import evolve, frozen
+from attrs import frozen
 from cdktf import Annotations, TerraformStack
 from constructs import Construct
 
@@ -43,10 +44,27 @@ class Site:
         return input_error(self.place, summary, fix, rule="bad-argument")
 
     def warn(self, rule: str, summary: str, fix: str) -> None:
-        """Have `cdktf synth` print a warning."""
-        finding = Finding(rule=rule, severity="warning", summary=summary, fix=fix)
-        Annotations.of(self.scope).add_warning(str(finding))
-        self.ledger.warnings.append(evolve(finding, place=self.place))
+        finding = Finding(rule=rule, severity="warning", summary=summary, fix=fix, place=self.place)
+        self.ledger.warnings.append(finding)
+        self.announce(finding)
+
+    def announce(self, finding: Finding) -> None:
+        """Annotate the construct, for `cdktf` to print. Run any other way, Python prints the warnings."""
+        annotations = Annotations.of(self.scope)
+        (annotations.add_info if finding.severity == "info" else annotations.add_warning)(str(finding))
+        if finding.severity != "info" and "CDKTF_OUTDIR" not in os.environ:
+            warnings.warn_explicit(str(finding), UserWarning, "hostspread", 0, module="hostspread")
+
+    def child(self, scope: Construct, id: str) -> "Site":
+        """The site of a construct directly below this one."""
+        path = (*self.history[-1], id)
+        self.ledger.paths.add(path)
+        history = tuple(self.ledger.history(path))
+        _SITES[scope] = Site(scope=scope, ledger=self.ledger, place=f"{self.place}/{id}", history=history)
+        return _SITES[scope]
+
+
+_SITES: dict[Construct, Site] = {}
 
 
 def label_for(text: str) -> str:
@@ -56,11 +74,13 @@ def label_for(text: str) -> str:
     return kept if kept[:1].isidentifier() else f"_{kept}"
 
 
-@cache
 def site_of(scope: Construct) -> Site:
     """The site of any construct in any stack."""
+    if isinstance(scope, Construct) and scope in _SITES:
+        return _SITES[scope]
     if isinstance(scope, TerraformStack):
-        return Site(scope=scope, ledger=Ledger(scope), place=scope.node.path, history=((),))
+        _SITES[scope] = Site(scope=scope, ledger=Ledger(scope), place=scope.node.path, history=((),))
+        return _SITES[scope]
     node = scope.node if isinstance(scope, Construct) else None
     if node is None or node.scope is None:
         raise input_error(
@@ -69,8 +89,4 @@ def site_of(scope: Construct) -> Site:
             'pass a stack first, such as OpenStackStack(app, "prod"), or a construct within one',
             rule="bad-argument",
         )
-    parent, id = site_of(cast(Construct, node.scope)), node.id
-    path = (*parent.history[-1], id)
-    parent.ledger.paths.add(path)
-    history = tuple(parent.ledger.history(path))
-    return Site(scope=scope, ledger=parent.ledger, place=f"{parent.place}/{id}", history=history)
+    return site_of(cast(Construct, node.scope)).child(scope, node.id)

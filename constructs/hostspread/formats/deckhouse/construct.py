@@ -171,7 +171,7 @@ class _Builder:
             network=machine.main_network,
             additional_networks=machine.additional_networks,
             unsecured_networks=[one for one in machine.networks_with_security_disabled if one in networks],
-            floating_ip_pools=machine.floating_ip_pools,
+            floating_ip=machine.floating_ip_pools,
             security_groups=machine.additional_security_groups,
             config_drive=machine.config_drive,
             metadata=machine.additional_tags,
