@@ -173,7 +173,7 @@ def test_plain_terraform_learns_of_a_retired_flavor_a_lost_group_and_a_rescue(ca
         def guard(*options, status):
             terraform.plan(*options)
             return hostspread(
-                "guard", folder / "plan.json", "--min-up", f"{group.id}=0", status=status
+                "guard", folder / "plan.json", "--quorum", f"{group.id}=0", status=status
             ).stdout
 
         assert "the cloud changed, not the code: the flavor 'm0.old' was retired" in guard(status=1)

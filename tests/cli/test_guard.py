@@ -119,7 +119,7 @@ def test_the_instances_of_one_resource_are_a_pool(judge, address, pool):
     assert f"resource {pool} with 0 of 2" in judge(*members, *other)["error too-few-up"]
 
 
-@pytest.mark.parametrize("flag", ["--quorum=etcd-*", "--quorum=module.etcd", "--min-up=*.n*=2"])
+@pytest.mark.parametrize("flag", ["--quorum=etcd-*", "--quorum=module.etcd", "--quorum=*.n*=2"])
 def test_a_flag_makes_a_pool_of_separate_resources(judge, flag):
     members = [(f"module.etcd.{SERVER}.n{n}", server(f"etcd-{n}")) for n in range(3)]
     changes = [kept(*members[0]), *(replaced(*member, user_data="new") for member in members[1:])]
@@ -128,8 +128,8 @@ def test_a_flag_makes_a_pool_of_separate_resources(judge, flag):
 
 
 def test_an_outage_can_be_accepted(judge):
-    assert "--min-up prod/db=0" in judge(*replacing(1, 1))["error too-few-up"]
-    assert not errors(judge(*replacing(1, 1, group="apart"), flags=["--min-up", "db=0"]))
+    assert "--quorum prod/db=0" in judge(*replacing(1, 1))["error too-few-up"]
+    assert not errors(judge(*replacing(1, 1, group="apart"), flags=["--quorum", "db=0"]))
 
 
 def test_a_teardown_is_allowed_by_name_and_allows_nothing_else(judge):

@@ -50,7 +50,7 @@ def test_five_members_get_a_new_image_and_user_data_with_four_always_up(project,
     folder = declare_quorum(tmp_path, **pool, image="untyped", user_data="two")
     terraform.init()
     roll = ["roll", folder, "--auto-approve"]
-    failing = [*roll, "--health", "echo no leader; exit 3", "--timeout", "4"]
+    failing = [*roll, "--health", "echo no leader; exit 3", "--time-limit", "4"]
     log = tmp_path / "checked"
     passing = [*roll, "--health", f'echo "$HOSTSPREAD_NAME $HOSTSPREAD_ID $HOSTSPREAD_IP" >> {log}']
 

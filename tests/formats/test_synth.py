@@ -125,11 +125,11 @@ def test_a_manifest_json_of_the_users_own_is_not_replaced(run_synth, group, tmp_
 def test_settings_come_from_cdktf_json_unless_a_flag_gives_them(run_synth, group, tmp_path):
     settings = {"region": "north", "flavor": "m1.small", "terraform_cloud": {"organization": "acme"}}
     (tmp_path / "cdktf.json").write_text(json.dumps({"context": {"settings": settings}}))
-    saved = run_synth(group, "--name", "prod").stack.json
+    saved = run_synth(group, "--stack", "prod").stack.json
     assert saved["terraform"]["cloud"] == {"organization": "acme", "workspaces": {"name": "prod"}}
     assert saved["provider"]["openstack"] == [{"region": "north"}]
     flags = ["--terraform-cloud", "tfe.example.org/other/live", "--region", "south", "--os-cloud", "mine"]
-    given = run_synth(group, "--name", "prod", *flags).stack.json
+    given = run_synth(group, "--stack", "prod", *flags).stack.json
     assert given["terraform"]["cloud"] == {
         "hostname": "tfe.example.org",
         "organization": "other",
@@ -145,7 +145,7 @@ def test_settings_come_from_cdktf_json_unless_a_flag_gives_them(run_synth, group
         (["-e", "env.yaml"], "only Heat templates"),
         (["-p", "flavor=a"], "no parameter 'flavor'"),
         (["-p", "a=${TfToken[TOKEN.1]}"], "holds a CDKTF token"),
-        (["--name", "../up"], "cannot name a stack"),
+        (["--stack", "../up"], "cannot name a stack"),
         (["--terraform-cloud", "a//b"], "does not name a workspace"),
     ],
 )

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from attrs import asdict
 from rich.console import Console
 
-from hostspread.cli import needs, report
+from hostspread.cli import flags, report
 from hostspread.cli.maps import page, terminal
 from hostspread.cli.maps.layout import lay_out
 from hostspread.cloud import connection
@@ -16,18 +16,20 @@ from hostspread.findings import input_error, suggest
 from hostspread.placement.audit import audit
 from hostspread.placement.census import Census
 from hostspread.placement.standing import Standing, standings
-from hostspread.placement.waivers import Waiver, waive
+from hostspread.placement.waivers import waive
 from hostspread.terraform.state import read_grouped
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    connection.add_arguments(parser)
+    flags.add_cloud(parser)
     parser.add_argument("--stack", metavar="NAME", help="look at one stack; default: the whole project")
     parser.add_argument("--html", metavar="FILE", help="also write the audit as a self-contained web page")
     parser.add_argument(
-        "--state", metavar="FILE", help="`terraform show -json` output: it tells which servers had a group"
+        "--state",
+        metavar="FILE",
+        help="the output of `terraform show -json`, to find servers whose group was deleted",
     )
-    needs.add_arguments(parser)
+    flags.add_quorum(parser)
     report.add_arguments(parser)
 
 
@@ -38,12 +40,12 @@ def run(arguments: Namespace) -> int:
         project = project_name(cloud) if arguments.html else None
     if arguments.stack is not None:
         census = _of_stack(census, arguments.stack)
-    pools = standings(census, arguments.needs)
+    pools = standings(census, arguments.quorum)
     layout = lay_out(census, pools)
     findings = audit(census, pools)
     beside_map = [finding for finding in findings if finding.rule != "survival"]  # its table says that
     if arguments.html:
-        shown = waive(beside_map, [Waiver(*words) for words in arguments.waive])
+        shown = waive(beside_map, report.waivers(arguments))
         title = f"Stack {arguments.stack}" if arguments.stack else f"Project {project}"
         html = page.render(layout, shown, title=title, complete=census.complete, at=datetime.now(UTC))
         write_atomically(arguments.html, html)

@@ -1,41 +1,26 @@
 """`hostspread guard`: fail a plan that takes down too much at once."""
 
 import gc
-import os
 from argparse import ArgumentParser, Namespace
 
-from hostspread.cli import needs, report
+from hostspread.cli import flags, report
 from hostspread.cloud import connection
 from hostspread.cloud.census import with_statuses
-from hostspread.placement.cohorts import Pattern
-from hostspread.placement.guard import Terms, guard, tallies
+from hostspread.placement.guard import guard, tallies
 from hostspread.terraform.disruption import read_disruption
 from hostspread.terraform.plan import read_plan
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("plan", metavar="PLAN.json", help="the output of `terraform show -json PLAN`")
-    add_terms(parser)
-    parser.add_argument("--offline", action="store_true", help="ask no cloud, even with credentials")
-    connection.add_arguments(parser)
-    report.add_arguments(parser)
-
-
-def add_terms(parser: ArgumentParser) -> None:
-    """Add the flags that `terms` reads."""
-    needs.add_arguments(parser)
+    flags.add_terms(parser)
     parser.add_argument(
-        "--allow-destroy",
-        action="append",
-        default=[],
-        type=Pattern,
-        metavar="NAME",
-        help="these servers may be deleted, and these volumes lost; '*' allows a whole teardown; repeatable",
+        "--offline",
+        action="store_true",
+        help="do not ask the cloud which members are down, even with credentials",
     )
-
-
-def terms(arguments: Namespace) -> Terms:
-    return Terms(needs=arguments.needs, may_destroy=arguments.allow_destroy)
+    flags.add_cloud(parser)
+    report.add_arguments(parser)
 
 
 def run(arguments: Namespace) -> int:
@@ -44,12 +29,12 @@ def run(arguments: Namespace) -> int:
         disruption = read_disruption(read_plan(arguments.plan))
     finally:
         gc.enable()
-    has_credentials = arguments.os_cloud or os.environ.get("OS_CLOUD") or os.environ.get("OS_AUTH_URL")
-    live = bool(has_credentials) and not arguments.offline
+    live = connection.has_credentials(arguments.os_cloud) and not arguments.offline
     if live:
         with connection.connect(arguments.os_cloud) as cloud:
             disruption = with_statuses(disruption, cloud)
-    findings = guard(disruption, terms(arguments))
+    terms = flags.terms(arguments)
+    findings = guard(disruption, terms)
     down = [server for server in disruption.servers if server.outages]
     data = {
         "statuses_from": "cloud" if live else "plan",
@@ -60,7 +45,7 @@ def run(arguments: Namespace) -> int:
         ],
         "pools": [
             {"name": each.cohort.name, "members": len(each.members), "left": each.left, "needed": each.needed}
-            for each in tallies(disruption, terms(arguments))
+            for each in tallies(disruption, terms)
             if each.members
         ],
     }

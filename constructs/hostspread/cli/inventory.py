@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 import yaml
 
 from hostspread.checking import take_inventory
-from hostspread.cloud import connection
+from hostspread.cli import flags
 from hostspread.files import write_atomically
 
 _HEADER = """\
@@ -17,7 +17,7 @@ _HEADER = """\
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    connection.add_arguments(parser)
+    flags.add_cloud(parser)
     parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
     parser.add_argument("--format", choices=("yaml", "json"), help="default: json for FILE.json, else yaml")
     parser.add_argument(

@@ -27,10 +27,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         prog="hostspread",
         description="Highly available OpenStack topologies with Terraform.",
         epilog="Exit status: 0 for no error, 1 for an error finding, 2 for bad input or usage.",
+        allow_abbrev=False,  # a later flag could make an abbreviation ambiguous
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        description = f"{summary[0].upper()}{summary[1:]}."
+        command = commands.add_parser(name, help=summary, description=description, allow_abbrev=False)
         if words[:1] == [name]:  # only the chosen command pays for its imports
             module = import_module(f"hostspread.cli.{name}")
             module.add_arguments(command)

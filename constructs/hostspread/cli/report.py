@@ -31,6 +31,10 @@ def add_waivers(parser: ArgumentParser) -> None:
     )
 
 
+def waivers(arguments: Namespace) -> list[Waiver]:
+    return [Waiver(*words) for words in arguments.waive]
+
+
 def report(
     findings: Sequence[Finding],
     arguments: Namespace,
@@ -44,7 +48,7 @@ def report(
     `data` holds further keys of the JSON object. A terminal gets the lines of `opening` before the
     findings instead, and `closing` after them, followed by a count.
     """
-    findings = waive(findings, [Waiver(*words) for words in arguments.waive])
+    findings = waive(findings, waivers(arguments))
     findings = sorted(findings, key=lambda finding: list(COLOURS).index(finding.severity))
     if arguments.format == "json":
         print(json.dumps({**(data or {}), "findings": [asdict(each) for each in findings]}, indent=2))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from hostspread.cli import guard, report
+from hostspread.cli import flags, report
 from hostspread.cli.rolling import Stopped, say
 from hostspread.cli.rolling.health import Health
 from hostspread.cli.rolling.outset import first_plan
@@ -19,7 +19,7 @@ from hostspread.cloud.census import with_statuses
 from hostspread.findings import input_error
 from hostspread.placement.guard import other_harm, tallies
 from hostspread.placement.steps import Step, arrange, rehearse, relied_on
-from hostspread.placement.waivers import Waiver, waive
+from hostspread.placement.waivers import waive
 from hostspread.terraform.binary import Terraform, TerraformError, terraform_in
 from hostspread.terraform.disruption import read_disruption
 from hostspread.terraform.plan import Plan
@@ -30,13 +30,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", type=Path, metavar="STACK_FOLDER", help="such as cdktf.out/stacks/database")
     add("--auto-approve", action="store_true", help="do not ask before the first step")
-    add("--health", metavar="COMMAND", help="a shell command that must pass for a member before the next")
     add(
-        "--timeout",
+        "--health",
+        metavar="COMMAND",
+        help="a shell command that must pass for each member before the next one changes; "
+        "it gets the member in $HOSTSPREAD_NAME, $HOSTSPREAD_IP and others",
+    )
+    add(
+        "--time-limit",
         type=_seconds,
         default=300,
         metavar="SECONDS",
-        help="how long each member has to be active and healthy; default: 300",
+        help="for each member to become active and healthy; default: 300",
     )
     add(
         "--terraform",
@@ -45,10 +50,17 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="such as tofu; default: TERRAFORM_BINARY_NAME, or terraform",
     )
     add("--var", action="append", default=[], metavar="NAME=VALUE", help="passed to each plan; repeatable")
-    add("--var-file", action="append", default=[], type=Path, metavar="FILE", help="likewise")
-    guard.add_terms(parser)
+    add(
+        "--var-file",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="passed to each plan; repeatable",
+    )
+    flags.add_terms(parser)
     report.add_waivers(parser)
-    connection.add_arguments(parser)
+    flags.add_cloud(parser)
 
 
 def run(arguments: Namespace) -> int:
@@ -75,7 +87,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _roll(terraform: Terraform, arguments: Namespace) -> None:
-    terms, waivers = guard.terms(arguments), [Waiver(*words) for words in arguments.waive]
+    terms, waivers = flags.terms(arguments), report.waivers(arguments)
     say(f"Planning {arguments.folder}")
     whole = first_plan(terraform, arguments.os_cloud)
     if whole.empty:
@@ -94,7 +106,7 @@ def _roll(terraform: Terraform, arguments: Namespace) -> None:
         _show(steps, whole.plan, arguments.health)
         if not arguments.auto_approve:
             _ask()
-        health = Health(command=arguments.health, seconds=arguments.timeout)
+        health = Health(command=arguments.health, seconds=arguments.time_limit)
         rollout = Rollout(terraform=terraform, cloud=cloud, terms=terms, waivers=waivers, health=health)
         rollout.run(steps, relied_on(disruption, steps, terms))
     return say("Done: the plan is empty.")

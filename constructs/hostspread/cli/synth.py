@@ -29,11 +29,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="a value that the files lack; repeatable",
     )
     stack = parser.add_argument_group(
-        "the stack", "Also read from context.settings in ./cdktf.json, but for --name."
+        "the stack", "Also read from context.settings in ./cdktf.json, but for --stack."
     )
-    stack.add_argument("--name", help="default: the file's name; for several files, their folder's")
-    stack.add_argument("--os-cloud", metavar="CLOUD", help="an entry of clouds.yaml; default: OS_* at apply")
-    stack.add_argument("--region", help="default: the cloud's own")
+    stack.add_argument(
+        "--stack", metavar="NAME", help="default: the file's name; for several files, their folder's"
+    )
+    stack.add_argument("--os-cloud", metavar="NAME", help="an entry of clouds.yaml; default: OS_* at apply")
+    stack.add_argument("--region", metavar="NAME", help="default: the cloud's own")
     stack.add_argument(
         "--terraform-cloud",
         metavar="[HOST/]ORGANIZATION[/WORKSPACE]",
@@ -53,7 +55,7 @@ def run(arguments: Namespace) -> int:
     try:
         inputs = Inputs.read(
             arguments.files,
-            stack_name=default_stack_name(arguments.files) if arguments.name is None else arguments.name,
+            stack_name=default_stack_name(arguments.files) if arguments.stack is None else arguments.stack,
             parameters=dict(arguments.parameter),
             environments=arguments.environment,
             root=arguments.root,

@@ -1,8 +1,8 @@
 """Logs in to a cloud, and words what can go wrong with that as bad input."""
 
 import logging
+import os
 import warnings
-from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -18,11 +18,8 @@ TIMEOUT_SECONDS = 60
 _CREDENTIALS = "name an entry of clouds.yaml with --os-cloud, or set the OS_* variables"
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    """Add `--os-cloud`, whose value `connect` takes."""
-    parser.add_argument(
-        "--os-cloud", metavar="NAME", help="an entry of clouds.yaml; default: OS_CLOUD, or the OS_* variables"
-    )
+def has_credentials(cloud: str | None) -> bool:
+    return bool(cloud or os.environ.get("OS_CLOUD") or os.environ.get("OS_AUTH_URL"))
 
 
 @contextmanager

@@ -69,7 +69,7 @@ def outages(disruption: Disruption, terms: Terms) -> list[Finding]:
     allowed = {s.address: s for s in rest if s.address in in_cohorts or _may_go(s, terms)}
     if alone := [server for server in rest if server.address not in allowed]:
         summary = f"the plan takes down {_count(alone, 'server')} that no other stands in for"
-        fix = "choose a quiet time; to have this refused, pass --min-up NAME=1"
+        fix = "choose a quiet time; to have this refused, pass --quorum NAME=1"
         details = _causes(alone)
         findings.append(
             Finding(rule="lone-outage", severity="warning", summary=summary, details=details, fix=fix)
@@ -169,7 +169,7 @@ def _too_few(tally: Tally) -> Finding:
         fix = f"change at most {spare} at a time: `hostspread roll` applies this in steps"
     else:
         first = "add a member" if all(each.up for each in tally.members) else "bring back those that are down"
-        fix = f"none can be spared: {first} first, or accept the outage with --min-up {quote(name + '=0')}"
+        fix = f"none can be spared: {first} first, or accept the outage with --quorum {quote(name + '=0')}"
     return evolve(_enough(tally), rule="too-few-up", severity="error", fix=fix)
 
 

@@ -41,7 +41,7 @@ class Health:
             failure = _attempt(self.command, server, address, deadline)
         if failure:
             summary = f"the health command did not pass within {self.seconds:g} s"
-            fix = "repair the member, undo the change or raise --timeout, and run roll again"
+            fix = "repair the member, undo the change or raise --time-limit, and run roll again"
             raise Stopped.by("health-failed", summary, fix, *failure, place=address)
         say(f"    {address}: healthy")
 
