@@ -129,6 +129,13 @@ CASES = [
     (lambda s: s.server(secured=False).allow_from("10.0.0.0/8", tcp(1)), "secured"),
     (lambda s: s.server(secured=False, restrict_egress=True), "restrict_egress", "drop secured=False"),
     (lambda s: s.server(secured=False, security_groups=["ssh"]), "security_groups would do nothing"),
+    (
+        lambda s: s.server(restrict_egress=True, security_groups=[SecurityGroup(s.stack, "ssh")]),
+        "prod/ssh lets everything out",
+    ),
+    (lambda s: s.server(data_volumes={"d": Volume(size_gb=1, protected="no")}), "protected", "True or False"),
+    (lambda s: LoadBalancer(s.stack, "lb", pool=s.pool(), port=80, floating_ip=["a", "b"]), "floating_ip is"),
+    (lambda s: OpenStackStack(s.stack.node.root, "b", terraform_cloud="acme"), "TerraformCloud(organization"),
     (lambda s: s.pool().members["db1"], "prod/db", "no member 'db1'", "did you mean 'db-1'"),
     (lambda s: s.server().allow_from("10.0.0.7", tcp(22)), "prod/x", '"10.0.0.7/32"'),
     (lambda s: s.server().allow_from("10.0.0.0/8", 22), "tcp(22)"),

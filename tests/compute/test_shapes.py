@@ -271,3 +271,13 @@ def test_a_pool_can_count_towards_another_and_share_its_security_group(tmp_path)
     assert servers["spare"]["metadata"] == servers["db"]["metadata"]
     assert ports["spare"]["security_group_ids"] == ["${openstack_networking_secgroup_v2.db.id}"]
     assert list(stack.resources("openstack_networking_secgroup_v2")) == ["db"]
+
+
+def test_a_set_is_written_in_one_order(tmp_path):
+    names = [f"net{number}" for number in range(9)]
+    stack = synthesize(
+        tmp_path, lambda stack: Instance(stack, "x", **basics(stack), tags=set(names), floating_ip=set(names))
+    )
+    assert stack.resources("openstack_compute_instance_v2")["x"]["tags"] == names
+    floating = stack.resources("openstack_networking_floatingip_v2")
+    assert {label: one["pool"] for label, one in floating.items()} == {f"x-{name}": name for name in names}

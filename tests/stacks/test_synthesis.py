@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sys
 
 import pytest
@@ -38,6 +39,15 @@ def test_synthesis_gives_the_same_bytes_with_no_credentials(tmp_path):
     first = synthesized("1")
     assert len(first) == len(NAMES) + 1  # and the manifest
     assert synthesized("2") == first
+
+
+@pytest.mark.slow
+def test_synthesis_needs_no_network(tmp_path):
+    cut_off = ["unshare", "--map-root-user", "--net"]
+    if not shutil.which("unshare") or run(*cut_off, "true", status=None).status:
+        pytest.skip("needs Linux's network namespaces")
+    run(*cut_off, sys.executable, ROOT / "main.py", cwd=copy_app(tmp_path))
+    assert {path.parent.name for path in tmp_path.glob("cdktf.out/stacks/*/cdk.tf.json")} == set(NAMES)
 
 
 @pytest.mark.parametrize("name", NAMES)

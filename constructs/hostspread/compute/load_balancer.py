@@ -115,10 +115,12 @@ class LoadBalancer(Component):
         return Resource(self, kind, {"name": self._name, **arguments})
 
     def _declare_floating_ip(self, link: Link, floating_ip: bool | str) -> Resource | None:
-        networks = link.floating_networks(self._site, floating_ip)
-        if not networks:
+        if floating_ip is False:
             return None
-        arguments = {"pool": networks[0], "port_id": self._balancer.raw("vip_port_id")}
+        if floating_ip is not True:
+            checks.text(self._site, "floating_ip", floating_ip)
+        (network,) = link.floating_networks(self._site, floating_ip).values()
+        arguments = {"pool": network, "port_id": self._balancer.raw("vip_port_id")}
         floating = Resource(self, "networking_floatingip_v2", arguments)
         link.await_route(floating)
         return floating

@@ -7,7 +7,7 @@ from attrs import frozen
 
 from hostspread.network.addresses import read_address, read_cidr
 from hostspread.network.subnet import Pluggable, link_to
-from hostspread.provider import Site, checks, is_token
+from hostspread.provider import Site, checks
 
 from .batch import Batch, Shape
 from .member import MAIN, Member, Parts, PerMember, value_for
@@ -63,11 +63,7 @@ def declare_floating_ips(
     parts: Parts, members: Sequence[Member], floating_ip: bool | str | Sequence[str], shape: Shape
 ) -> None:
     link, ports = parts.links[MAIN], parts.ports[MAIN]
-    networks = link.floating_networks(parts.site, floating_ip)
-    # Entries of a list are addressed by network, so that editing the list keeps the other addresses.
-    named = () if isinstance(floating_ip, bool | str) else floating_ip
-    keys = [key for key in dict.fromkeys(named) if not is_token(key)] or [""]
-    for key, network in zip(keys, networks, strict=False):
+    for key, network in link.floating_networks(parts.site, floating_ip).items():
         rows = {member: {"pool": network, "port_id": ports.id_for(member, shape)} for member in members}
         parts.floating_ips.append(Batch(parts.site, "networking_floatingip_v2", rows, shape=shape, part=key))
         for resource in parts.floating_ips[-1].resources:

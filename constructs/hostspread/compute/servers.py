@@ -76,6 +76,13 @@ class Servers(Protected):
         secured = self._secured_ports("restrict_egress and other rules")
         # Rules add up, so an open group here would undo a shared one that restricts egress.
         restricted = self._settings.restrict_egress or any(group.restrict_egress for group in self._shared)
+        if self._settings.restrict_egress and (
+            wide := [one for one in self._shared if not one.restrict_egress]
+        ):
+            raise self._site.refusal(
+                f"restrict_egress is set, but the group of {wide[0].site.place} lets everything out",
+                "set restrict_egress there too: the rules of a server's groups add up",
+            )
         firewall = Firewall(self._site, self._name, restrict_egress=restricted)
         self._group_ids.append(firewall.group.id)
         for key, ports in self._parts.ports.items():

@@ -85,6 +85,7 @@ def _rows(
     site: Site, members: Sequence[Member], key: str, volume: Volume, shape: Shape
 ) -> dict[Member, dict[str, Any]]:
     what = f"volume {key!r}"
+    checks.flag(site, f"protected of {what}", volume.protected)
     common = {
         "size": checks.whole(site, f"size_gb of {what}", volume.size_gb, least=1),
         "metadata": checks.mapping(site, f"metadata of {what}", volume.metadata, str) or None,

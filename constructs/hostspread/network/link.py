@@ -42,10 +42,13 @@ class Link:
     def await_route(self, resource: Resource) -> None:
         wiring.needs_route(resource, subnet_id=self.subnet_id)
 
-    def floating_networks(self, site: Site, floating_ip: bool | str | Sequence[str]) -> list[str]:
-        """The names of the networks to take floating IPs from."""
+    def floating_networks(self, site: Site, floating_ip: bool | str | Sequence[str]) -> dict[str, str]:
+        """The names of the networks to take floating IPs from, by the part that ends each one's address.
+
+        Entries of a list are addressed by network, so that editing the list keeps the other addresses.
+        """
         if floating_ip is False:
-            return []
+            return {}
         if self.cidr and self.cidr.version == 6:
             raise site.refusal(
                 f"floating_ip is set, but {self.description} is IPv6 and floating IPs are IPv4",
@@ -62,10 +65,15 @@ class Link:
                     f"floating_ip is True, but the route out of {self.description} is not declared here",
                     'name the external network that its router leads to, as in floating_ip="public"',
                 )
-            return [self.external_network]
+            return {"": self.external_network}
         given = checks.texts(
             site, "floating_ip", [floating_ip] if isinstance(floating_ip, str) else floating_ip
         )
         if len(given) > 1 and any(map(is_token, given)):
             raise site.refusal("several floating IPs include a token", "name each network in plain text")
-        return [find_name(site.scope, "network", network) for network in given]
+        return {
+            "" if isinstance(floating_ip, str) or is_token(one) else one: find_name(
+                site.scope, "network", one
+            )
+            for one in given
+        }

@@ -57,7 +57,8 @@ def listed(site: Site, what: str, values: Iterable[T]) -> list[T]:
     """Refuse a bare string, which would be taken letter by letter."""
     if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
         raise site.refusal(f"{what} is {values!r}, not a list", f"write {what}=[{values!r}]")
-    return list(values)
+    # A set's order differs from run to run, and synthesis must give the same bytes.
+    return sorted(values, key=str) if isinstance(values, set | frozenset) else list(values)
 
 
 def texts(site: Site, what: str, values: Iterable[str], *, longest: int = NAME_LENGTH) -> list[str]:

@@ -77,6 +77,9 @@ class OpenStackStack(TerraformStack):
         for name, value in {"cloud": cloud, "region": region}.items():
             if not isinstance(value, str | None):
                 raise _refusal(id, f"{name} is {value!r}", "give its name as text, or leave it out")
+        if not isinstance(terraform_cloud, TerraformCloud | None):
+            summary = f"terraform_cloud is of type {type(terraform_cloud).__name__}"
+            raise _refusal(id, summary, 'give TerraformCloud(organization="…")')
         super().__init__(scope, id)
         OpenstackProvider(self, "hostspread:provider", cloud=escape(cloud), region=escape(region))
         # The bindings pin the version that they were generated from.
