@@ -100,6 +100,52 @@ def test_a_pool_or_group_stays_one_while_its_members_move_to_another(judge):
     assert "2 of 3 up" in judge(*done, last)["info outage"]
 
 
+def plain(name, group=None, **attributes):
+    return f"{SERVER}.{name}", server(name, group, **attributes)
+
+
+def moving(name, old, new):
+    return replaced(*plain(name, old), scheduler_hints=[{"group": new}])
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        replaced(*plain("a1", "a"), user_data="new"),
+        moving("a1", "a", "b"),
+        kept(*plain("a1", "a", power_state="error")),
+    ],
+    ids=["replaced", "moving", "down"],
+)
+def test_one_move_does_not_let_another_cluster_stand_in(judge, second):
+    others = [kept(*plain(f"b{n}", "b")) for n in range(5)]
+    found = judge(moving("a0", "a", "b"), second, kept(*plain("a2", "a")), *others, flags=["--quorum=a"])
+    assert "group a with 1 of 3 up" in found["error too-few-up"]
+
+
+def test_a_member_that_arrives_does_not_bring_its_old_group_along(judge):
+    renewed = [replaced(*plain(f"b{n}", "b"), user_data="new") for n in range(2)]
+    found = judge(moving("a0", "a", "b"), kept(*plain("a1", "a")), *renewed)
+    assert "group b with 0 of 2 up" in found["error too-few-up"]
+
+
+def test_a_flag_may_name_the_empty_group_that_a_cluster_moves_to(judge):
+    changes = moving("a0", "a", "b"), moving("a1", "a", "b"), kept(*plain("a2", "a"))
+    assert errors(judge(*changes, flags=["--quorum=b"])) == ["too-few-up"]
+
+
+def test_the_first_member_may_join_an_empty_group(judge):
+    pool = [kept(*db(number)) for number in (1, 2)]
+    assert not errors(judge(replaced(*db(0), scheduler_hints=[{"group": "new"}]), *pool))
+
+
+def test_growth_does_not_part_the_instances_of_a_module(judge):
+    address = f"module.web[{{}}].{SERVER}.this[{{}}]"
+    old = [updated(address.format(n, 0), server(f"old-{n}"), flavor_name="m1.large") for n in range(2)]
+    new = [created(address.format(n, 1), server(f"new-{n}")) for n in range(2)]
+    assert "0 of 2 up" in judge(*old, *new)["error too-few-up"]
+
+
 def test_a_group_within_a_pool_needs_one_of_its_own(judge):
     found = judge(*replacing(2, 2, group="east"), *(kept(*db(number, group="west")) for number in (2, 3, 4)))
     assert "group east with 0 of 2 up" in found["error too-few-up"]
@@ -125,6 +171,13 @@ def test_a_flag_makes_a_pool_of_separate_resources(judge, flag):
     changes = [kept(*members[0]), *(replaced(*member, user_data="new") for member in members[1:])]
     assert "warning lone-outage" in judge(*changes) and not errors(judge(*changes))
     assert "1 of 3 up, and it needs 2" in judge(*changes, flags=[flag])["error too-few-up"]
+
+
+def test_a_key_in_a_flag_may_hold_an_equals_sign(judge):
+    members = [(f'module.site["a=1"].{SERVER}.n{n}', server(f"n{n}")) for n in range(2)]
+    changes = kept(*members[0]), replaced(*members[1], user_data="new")
+    assert errors(judge(*changes, flags=['--quorum=module.site["a=1"]'])) == ["too-few-up"]
+    assert not errors(judge(*changes, flags=['--quorum=module.site["a=1"]=1']))
 
 
 def test_an_outage_can_be_accepted(judge):
@@ -259,9 +312,10 @@ def test_no_sensitive_value_is_printed(tmp_path, capsys, side, output):
         replaced(f"{SERVER}.other", server("other", "g"), scheduler_hints=[]),
         replaced(f"{GROUP}.g", {"id": "g", "name": "hunter2"}, name="hunter3"),
         deleted(f"{VOLUME}.data", {"id": "v", "name": "hunter2"}),
+        deleted(f"{SERVER}.guest", server("guest", group="hunter5")),
     ]
     for each in changes:
-        each["change"][side] = dict.fromkeys([*secrets, "metadata"], True)
+        each["change"][side] = dict.fromkeys([*secrets, "metadata", "scheduler_hints"], True)
     drift = (updated(*db(1, image_name="hunter2"), image_name="hunter4"),)
     (file := tmp_path / "plan.json").write_text(json.dumps(plan(*changes, drift=drift)))
 

@@ -8,8 +8,9 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from hostspread.cli.rolling import Stopped, health
 from hostspread.placement.census import LiveServer
+from hostspread.rolling import health
+from hostspread.rolling.stops import Stopped
 from tests.support.commands import hostspread
 from tests.support.waiting import wait_for
 

@@ -1,12 +1,14 @@
 """From a plan to the steps of a roll."""
 
-from hostspread.placement.guard import Terms
-from hostspread.placement.steps import arrange, rehearse, relied_on
+from hostspread.placement.cohorts import Need, Pattern
+from hostspread.placement.guard import Terms, guard
+from hostspread.placement.steps import arrange, rehearse, relied_on, surprises
 from hostspread.terraform.disruption import read_disruption
 from hostspread.terraform.plan import parse_plan
-from hostspread.terraform.targets import read_work
+from hostspread.terraform.targets import obstacles, read_work
 from tests.support.planning import (
     ATTACHMENT,
+    GROUP,
     PORT,
     QUORUM,
     SERVER,
@@ -73,6 +75,55 @@ def test_a_step_takes_along_what_holds_the_servers_id_or_address():
 def test_an_attachment_that_an_interrupt_left_undone_is_a_step():
     attachment = created(f"{ATTACHMENT}.a", {"instance_id": "id-a"})
     assert steps_of(kept(*member(A)), attachment, renewed(B), renewed(C))[0][0] == [A, f"{ATTACHMENT}.a"]
+
+
+def test_a_provisioner_runs_in_its_servers_step_even_after_an_interrupt():
+    def setup(address):
+        return {"type": "null_resource", "address": f"null_resource.{address[-1]}"}
+
+    stale = replaced(f"{PORT}.x", {"triggers": {"server": "id-a"}}, triggers=None) | setup(A)
+    undone = created(f"{PORT}.y", {"triggers": {"server": "id-c"}}) | setup(C)
+    targets, _, _ = steps_of(renewed(A), stale, kept(*member(B)), kept(*member(C)), undone)
+    assert targets == [[C, "null_resource.c"], [A, "null_resource.a"]]
+
+
+def test_a_member_that_the_plan_starts_is_started_first():
+    started = updated(*member(C, power_state="shutoff"), power_state="active")
+    assert steps_of(renewed(A), renewed(B), started) == ([[C], [A], [B]], [], [])
+
+
+def test_a_trigger_that_the_first_step_would_use_up_is_refused():
+    fired = [replaced(*member(each)) | {"action_reason": "replace_by_triggers"} for each in (A, B)]
+    [refusal] = obstacles(parse_plan(plan(*fired, kept(*member(C))), "plan"), "tofu")
+    assert refusal.details == (A, B) and "`tofu taint`" in refusal.fix
+
+
+def disruption_of(*changes):
+    return read_disruption(parse_plan(plan(*changes), "plan"))
+
+
+def test_a_step_may_do_less_than_was_shown_and_never_more():
+    resized, rebuilt = updated(*member(A), flavor_name="large"), updated(*member(A), image_name="new")
+
+    def departures(shown, *step):
+        return list(surprises(disruption_of(*step), disruption_of(shown).servers))
+
+    assert departures(renewed(A), rebuilt) == departures(resized, kept(*member(A))) == []
+    assert "its local disk goes" in departures(resized, renewed(A))[0]
+    assert departures(renewed(A), deleted(*member(A)))[0].startswith(f"{A}: deleted")
+    assert departures(resized, resized, renewed(B))[0].startswith(f"{B}: replaced")
+    assert departures(resized) == [f"{A}: no longer in the plan"]
+
+
+def test_a_step_counts_the_members_that_have_yet_to_join_a_group():
+    def joining(address):
+        return replaced(address, server(address[-1]), scheduler_hints=[{"group": "g"}])
+
+    group, first = kept(f"{GROUP}.g", {"id": "g", "name": "apart"}), kept(A, server("a", "g"))
+    step = disruption_of(group, first, joining(B), kept(C, server("c")))
+    whole = disruption_of(group, first, joining(B), joining(C))
+    [finding, _] = guard(step.as_part_of(whole), Terms(needs=[Need(Pattern("apart"), "majority")]))
+    assert finding.summary == "the plan leaves group apart with 2 of 3 up, and it needs 2"
 
 
 def test_a_shared_block_is_narrowed_where_it_would_cut_off_another_member():

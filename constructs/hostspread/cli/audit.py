@@ -51,7 +51,9 @@ def run(arguments: Namespace) -> int:
         write_atomically(arguments.html, html)
     if arguments.format == "json":
         return report.report(findings, arguments, data=_data(census, pools))
-    terminal.draw(layout, Console())
+    with (console := Console()).capture() as drawn:  # rich would answer a closed pipe with exit status 1
+        terminal.draw(layout, console)
+    print(drawn.get(), end="")
     up = sum(server.up for server in census.servers.values())
     closing = f"{up} of {len(census.servers)} servers up{'' if census.complete else ', as far as is known'}"
     return report.report(beside_map, arguments, closing=closing)
@@ -76,6 +78,7 @@ def _data(census: Census, pools: list[Standing]) -> dict[str, object]:
         "pools": [
             {
                 "name": each.cohort.name,
+                "kind": each.cohort.kind,
                 "members": [server.id for server in each.servers],
                 "up": each.up,
                 "needed": each.needed,

@@ -44,7 +44,13 @@ def run(arguments: Namespace) -> int:
             for outage in server.outages
         ],
         "pools": [
-            {"name": each.cohort.name, "members": len(each.members), "left": each.left, "needed": each.needed}
+            {
+                "name": each.cohort.name,
+                "kind": each.cohort.kind,
+                "members": [member.address for member in each.members],
+                "left": each.left,
+                "needed": each.needed,
+            }
             for each in tallies(disruption, terms)
             if each.members
         ],

@@ -2,11 +2,12 @@
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from hostspread.findings import InputError
+from hostspread.findings import InputError, input_error
 
 # Each is a module here with `add_arguments(parser)` and `run(arguments) -> exit status`.
 COMMANDS = {
@@ -22,7 +23,18 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may be in a script that the locale lacks
         sys.stdout.reconfigure(errors="backslashreplace")
-    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        status = _run(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # the reader has gone, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it ends
+        return 141
+
+
+def _run(words: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="hostspread",
         description="Highly available OpenStack topologies with Terraform.",
@@ -41,9 +53,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return int(arguments.run(arguments))
     except InputError as error:
-        from hostspread.cli.report import print_findings  # not at the top, to keep --help quick
+        findings = error.findings
+    except MemoryError:
+        fix = "give the command more memory: a plan takes about ten times its size"
+        findings = input_error(
+            None, "there is not enough memory for this input", fix, rule="too-large"
+        ).findings
+    from hostspread.cli.report import print_findings  # not at the top, to keep --help quick
 
-        print_findings(error.findings, stderr=True)
-        return 2
-    except KeyboardInterrupt:
-        return 130
+    print_findings(findings, stderr=True)
+    return 2

@@ -4,26 +4,19 @@ import os
 import signal
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Sequence
 from pathlib import Path
 
-from attrs import evolve
-
 from hostspread.cli import flags, report
-from hostspread.cli.rolling import Stopped, say
-from hostspread.cli.rolling.health import Health
-from hostspread.cli.rolling.outset import first_plan
-from hostspread.cli.rolling.rollout import Rollout, describe, failure, refuse
 from hostspread.cloud import connection
 from hostspread.cloud.census import with_statuses
 from hostspread.findings import input_error
-from hostspread.placement.guard import other_harm, tallies
-from hostspread.placement.steps import Step, arrange, rehearse, relied_on
-from hostspread.placement.waivers import waive
-from hostspread.terraform.binary import Terraform, TerraformError, terraform_in
+from hostspread.rolling.health import Health
+from hostspread.rolling.outset import first_plan
+from hostspread.rolling.proposal import Proposal, propose
+from hostspread.rolling.rollout import Rollout
+from hostspread.rolling.stops import Stopped, terraform_failed
+from hostspread.terraform.binary import Terraform, TerraformError, stop_signals, terraform_in
 from hostspread.terraform.disruption import read_disruption
-from hostspread.terraform.plan import Plan
-from hostspread.terraform.targets import is_pending, obstacles, read_work
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -64,14 +57,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in stop_signals():
+        signal.signal(number, signal.default_int_handler)
     options = [f"-var-file={path.absolute()}" for path in arguments.var_file]
     with terraform_in(
         arguments.folder,
         arguments.terraform,
         plan_options=[*options, *(f"-var={setting}" for setting in arguments.var)],
-        environment=_credentials(arguments.os_cloud),
-        progress=lambda line: say(f"    {line}"),
+        environment=connection.provider_variables(arguments.os_cloud),
+        progress=_say_within_step,
     ) as terraform:
         try:
             _roll(terraform, arguments)
@@ -79,69 +73,65 @@ def run(arguments: Namespace) -> int:
         except Stopped as stopped:
             report.print_findings(stopped.findings)
         except TerraformError as error:
-            report.print_findings([failure(error, terraform)])
+            report.print_findings([terraform_failed(error)])
         except KeyboardInterrupt:
-            say("Interrupted. Run the same command to continue.")
+            _say("Interrupted. Run the same command to continue.")
             raise
     return 1
 
 
 def _roll(terraform: Terraform, arguments: Namespace) -> None:
     terms, waivers = flags.terms(arguments), report.waivers(arguments)
-    say(f"Planning {arguments.folder}")
+    _say(f"Planning {arguments.folder}")
     whole = first_plan(terraform, arguments.os_cloud)
     if whole.empty:
-        return say("Nothing to roll: the plan is empty.")
-    refuse(list(obstacles(whole.plan, terraform.program)), ())
+        unchecked = " No member's health was checked." if arguments.health else ""
+        return _say(f"Nothing to roll: the plan is empty.{unchecked}")
     with connection.connect(arguments.os_cloud) as cloud:
-        disruption = with_statuses(read_disruption(whole.plan), cloud)
-        tallies(disruption, terms)  # refuses a name that matches nothing; later, a step may have removed it
-        terms = evolve(terms, needs=[evolve(need, must_match=False) for need in terms.needs])
-        steps = arrange(disruption, read_work(whole.plan))
-        harm = list(other_harm(disruption, terms))
-        refusals = {finding.place: finding for finding in reversed([*rehearse(disruption, steps, terms)])}
-        findings = [*harm, *refusals.values()]
-        refuse(findings, waivers)
-        report.print_findings(waive(findings, waivers))
-        _show(steps, whole.plan, arguments.health)
+        proposal = propose(whole.plan, with_statuses(read_disruption(whole.plan), cloud), terms, waivers)
+        _show(proposal, arguments.health)
         if not arguments.auto_approve:
             _ask()
-        health = Health(command=arguments.health, seconds=arguments.time_limit)
-        rollout = Rollout(terraform=terraform, cloud=cloud, terms=terms, waivers=waivers, health=health)
-        rollout.run(steps, relied_on(disruption, steps, terms))
-    return say("Done: the plan is empty.")
+        health = Health(command=arguments.health, seconds=arguments.time_limit, progress=_say_within_step)
+        Rollout(proposal=proposal, terraform=terraform, cloud=cloud, health=health, progress=_say).run()
+    return _say("Done: the plan is empty.")
 
 
-def _show(steps: Sequence[Step], plan: Plan, health: str | None) -> None:
-    for number, step in enumerate(steps, 1):
-        say(f"{number:>3}. {describe(step)}")
-    targeted = {target for step in steps for target in step.targets}
-    if others := [each for each in plan.changes if is_pending(each) and each.address not in targeted]:
-        say("Also, with the first step that needs it or else at the end:")
-        for change in others:
-            say(f"     {change.address}: {', '.join(change.actions)}")
-    elif not steps:
-        say("No resource changes; only outputs or imports do.")
-    if steps:
+def _show(proposal: Proposal, health: str | None) -> None:
+    report.print_findings(proposal.findings)
+    for number, step in enumerate(proposal.steps, 1):
+        _say(f"{number:>3}. {step}")
+    if proposal.others:
+        _say(
+            "Also, with the first step that needs it or else at the end:"
+            if proposal.steps
+            else "In one step:"
+        )
+        for change in proposal.others:
+            _say(f"     {change.address}: {', '.join(change.actions)}")
+    elif not proposal.steps:
+        _say("No resource changes; only outputs or imports do.")
+    if proposal.steps:
         check = "and pass the health command" if health else "(with no --health, nothing tests its software)"
-        say(f"After each step the member must be ACTIVE {check}.")
-    say()
+        _say(f"After each step the member must be ACTIVE {check}.")
+    _say()
+
+
+def _say(line: str = "") -> None:
+    print(report.printable(line), flush=True)
+
+
+def _say_within_step(line: str) -> None:
+    _say(f"    {line}")
 
 
 def _ask() -> None:
     print("Apply these steps? Only 'yes' goes ahead: ", end="", flush=True)
     if not (answer := sys.stdin.readline()):
-        say()
+        _say()
         raise input_error(None, "there is nobody to ask, so nothing was changed", "pass --auto-approve")
     if answer.strip() != "yes":
         raise Stopped.by("not-approved", "nothing was changed", "answer yes, or pass --auto-approve")
-
-
-def _credentials(cloud: str | None) -> dict[str, str]:
-    """Give the provider, which runs in the stack's folder, the same cloud as we use."""
-    file = Path(os.environ.get("OS_CLIENT_CONFIG_FILE") or "clouds.yaml")
-    variables = {"OS_CLOUD": cloud, "OS_CLIENT_CONFIG_FILE": str(file.absolute()) if file.is_file() else None}
-    return {name: value for name, value in variables.items() if value}
 
 
 def _seconds(text: str) -> int:

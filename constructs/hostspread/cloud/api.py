@@ -1,18 +1,21 @@
 """Plain JSON from a cloud's services, page after page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 Json = dict[str, Any]
 
-_VERSIONS = {"compute": (2, 64), "placement": (1, 14)}  # the newest that is asked for
+_VERSIONS = {"compute": (2, 64), "placement": (1, 14)}
 
 
 class Api:
-    """`service` is openstacksdk's name for one, such as `compute` or `block_storage`."""
+    """`service` is openstacksdk's name for one, such as `compute` or `block_storage`.
 
-    def __init__(self, connection: Any) -> None:
-        self._connection = connection
+    `newest` gives, by service, the newest microversion to ask for.
+    """
+
+    def __init__(self, connection: Any, newest: Mapping[str, tuple[int, int]] = _VERSIONS) -> None:
+        self._connection, self._newest = connection, newest
 
     def items(self, service: str, path: str, key: str, **query: object) -> Iterator[Json]:
         """Pages by marker, because the address in a `next` link is wrong behind some proxies."""
@@ -25,6 +28,6 @@ class Api:
 
     def get(self, service: str, path: str, **query: object) -> Any:
         api = getattr(self._connection, service)
-        newest = service in _VERSIONS and api.get_endpoint_data().max_microversion
-        version = min(newest, _VERSIONS[service]) if newest else None
+        offered = service in self._newest and api.get_endpoint_data().max_microversion
+        version = min(offered, self._newest[service]) if offered else None
         return api.get(path, params=query, microversion=version, raise_exc=True).json()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, cast
 
+from hostspread.cloud.api import Api
 from hostspread.findings import input_error
 from hostspread.placement.census import UNKNOWN, Census, LiveGroup, LiveServer
 from hostspread.placement.disruption import MISSING, Disruption
@@ -25,9 +26,7 @@ class Nova:
         if region and region != config.get_region_name("compute"):
             interface = config.get_interface("compute")
             connection = type(connection)(session=connection.session, region_name=region, interface=interface)
-        self._api = cast(Any, connection.compute)
-        newest = self._api.get_endpoint_data().max_microversion
-        self._version = newest and min(newest, NEWEST_VERSION)
+        self._api = Api(connection, {"compute": NEWEST_VERSION})
 
     def census(self) -> Census:
         gaps: list[str] = []
@@ -46,16 +45,15 @@ class Nova:
     def _servers(self, gaps: list[str]) -> dict[str, LiveServer]:
         from keystoneauth1.exceptions import ClientException
 
-        page = self._get("/servers/detail")
-        records = list(page["servers"])
+        servers = {}
         try:
-            # The link's own address is wrong behind some proxies, so only its presence is used.
-            while page["servers"] and any(link["rel"] == "next" for link in page.get("servers_links", ())):
-                page = self._get("/servers/detail", marker=records[-1]["id"])
-                records += page["servers"]
+            for record in self._api.items("compute", "/servers/detail", "servers"):
+                servers[record["id"]] = _server(record)
         except ClientException as error:
-            gaps.append(f"the list of servers broke off after {len(records)}: {error}")
-        return {record["id"]: _server(record) for record in records}
+            if not servers:
+                raise
+            gaps.append(f"the list of servers broke off after {len(servers)}: {error}")
+        return servers
 
     def groups(self, gaps: list[str], **query: object) -> Iterator[LiveGroup]:
         from keystoneauth1.exceptions import ClientException
@@ -72,7 +70,7 @@ class Nova:
             gaps.append(f"the list of server groups broke off after {len(seen)}: {error}")
 
     def _get(self, path: str, **query: object) -> Any:
-        return self._api.get(path, params=query, microversion=self._version, raise_exc=True).json()
+        return self._api.get("compute", path, **query)
 
 
 def project_name(connection: "Connection") -> str:

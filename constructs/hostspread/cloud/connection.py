@@ -5,55 +5,88 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hostspread.findings import InputError, input_error
 
 if TYPE_CHECKING:
+    from openstack.config.cloud_region import CloudRegion
     from openstack.connection import Connection
 
 TIMEOUT_SECONDS = 60
 """For each request, unless the cloud's entry sets `api_timeout`."""
-
-_CREDENTIALS = "name an entry of clouds.yaml with --os-cloud, or set the OS_* variables"
 
 
 def has_credentials(cloud: str | None) -> bool:
     return bool(cloud or os.environ.get("OS_CLOUD") or os.environ.get("OS_AUTH_URL"))
 
 
+def provider_variables(cloud: str | None) -> dict[str, str]:
+    """Give Terraform's provider, which runs in another folder, the cloud that `connect` takes."""
+    file = Path(os.environ.get("OS_CLIENT_CONFIG_FILE") or "clouds.yaml")
+    variables = {"OS_CLOUD": cloud, "OS_CLIENT_CONFIG_FILE": str(file.absolute()) if file.is_file() else None}
+    return {name: value for name, value in variables.items() if value}
+
+
 @contextmanager
 def connect(cloud: str | None = None) -> Iterator["Connection"]:
     """Log in. A failure of the cloud, then or anywhere within the block, becomes an `InputError`."""
     try:
-        import openstack
-        from keystoneauth1 import exceptions as keystone
-        from yaml import YAMLError
+        from openstack.connection import Connection
     except ImportError:
         summary, fix = "reading a cloud needs openstacksdk", "pip install 'hostspread[cloud]'"
         raise input_error(None, summary, fix, rule="missing-extra") from None
-
-    def fault(rule: str, summary: str, fix: str) -> InputError:
-        return input_error(cloud and f"cloud {cloud}", " ".join(summary.split()), fix, rule=rule)
-
     logging.getLogger("keystoneauth").addHandler(logging.NullHandler())  # it logs what it then raises
     warnings.filterwarnings("ignore", module="openstack")
+    with failures_explained(cloud), Connection(config=_settings(cloud)) as connection:
+        connection.session.get_token()
+        yield connection
+
+
+@contextmanager
+def failures_explained(cloud: str | None = None) -> Iterator[None]:
+    from keystoneauth1 import exceptions as keystone
+    from openstack import exceptions as sdk
+
     try:
-        region = openstack.config.get_cloud_region(cloud=cloud)
-        region.config["api_timeout"] = region.config.get("api_timeout") or TIMEOUT_SECONDS
-        with openstack.connection.Connection(config=region) as connection:
-            connection.session.get_token()
-            yield connection
-    except YAMLError:  # its message would quote the line, which may hold a password
-        raise fault("no-credentials", "clouds.yaml is not valid YAML", "correct the file") from None
-    except (openstack.exceptions.ConfigException, keystone.AuthPluginException) as error:
-        raise fault("no-credentials", f"no usable credentials: {error}", _CREDENTIALS) from None
+        yield
+    except (sdk.ConfigException, keystone.AuthPluginException) as error:
+        fix = "name an entry of clouds.yaml with --os-cloud, or set the OS_* variables"
+        raise _fault(cloud, "no-credentials", f"no usable credentials: {error}", fix) from None
     except keystone.Unauthorized:
         fix = "check the user, password, project and domains, or the application credential"
-        raise fault("wrong-credentials", "the cloud refused the credentials", fix) from None
+        raise _fault(cloud, "wrong-credentials", "the cloud refused the credentials", fix) from None
     except (keystone.ConnectionError, keystone.DiscoveryFailure) as error:
         fix = "check auth_url, the network and the CA certificate; for a slow cloud, raise api_timeout"
-        raise fault("cloud-unreachable", f"the cloud cannot be reached: {error}", fix) from None
-    except (keystone.ClientException, openstack.exceptions.SDKException) as error:
+        raise _fault(cloud, "cloud-unreachable", f"the cloud cannot be reached: {error}", fix) from None
+    except (keystone.ClientException, sdk.SDKException) as error:
         fix = "check the region, the account's roles and the service's health, then try again"
-        raise fault("cloud-error", f"a request to the cloud failed: {error}", fix) from None
+        raise _fault(cloud, "cloud-error", f"a request to the cloud failed: {error}", fix) from None
+
+
+def _settings(cloud: str | None) -> "CloudRegion":
+    """openstacksdk does not validate clouds.yaml, and its errors may quote a password: none is passed on."""
+    from openstack.config import get_cloud_region
+    from yaml import YAMLError
+
+    try:
+        region = get_cloud_region(cloud=cloud)
+        region.config["api_timeout"] = float(region.config.get("api_timeout") or TIMEOUT_SECONDS)
+        return region
+    except UnicodeError:
+        summary, fix = "clouds.yaml is not UTF-8 text", "save it as UTF-8, which is what openstacksdk reads"
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        summary = (
+            f"{mark.name}:{mark.line + 1} is not valid YAML" if mark else "clouds.yaml is not valid YAML"
+        )
+        fix = "correct the file"
+    except (AttributeError, LookupError, TypeError, ValueError):
+        summary = "clouds.yaml or an OS_* variable holds a value of the wrong kind"
+        fix = "check the indentation: `clouds:` holds the names, each name `auth:`, and that `auth_url:`"
+    raise _fault(cloud, "no-credentials", summary, fix)
+
+
+def _fault(cloud: str | None, rule: str, summary: str, fix: str) -> InputError:
+    return input_error(cloud and f"cloud {cloud}", " ".join(summary.split()), fix, rule=rule)

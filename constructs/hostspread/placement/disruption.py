@@ -48,14 +48,20 @@ class PlannedServer:
     stays_off: bool = False
     intents: tuple[Intent, ...] = ()
     """Before and after the change."""
-    groups: tuple[str, ...] = ()
-    """Ids, before and after the change."""
+    group: str | None = None
+    """The server group that it is in, as a key of `Disruption.groups`."""
+    next_group: str | None = None
+    """The one that it will be in, if the plan shows that."""
     siblings: str | None = None
     """The address that it shares with other instances of one resource."""
     outages: tuple[Outage, ...] = ()
     root_disk: str | None = None
     """What is lost with its root disk, if that is wiped."""
     cloud_changes: tuple[CloudChange, ...] = ()
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, (self.group, self.next_group))))
 
     @property
     def up(self) -> bool:
@@ -100,20 +106,32 @@ class Disruption:
 
         def updated(server: PlannedServer) -> PlannedServer:
             live = census.servers.get(server.id)
-            groups = (group_of[server.id], *server.groups) if server.id in group_of else server.groups
-            return evolve(server, status=live.status if live else MISSING, groups=groups)
+            status = live.status if live else MISSING
+            return evolve(server, status=status, group=group_of.get(server.id, server.group))
 
         own = [updated(server) if server.id else server for server in self.servers]
         ids = {server.id for server in own}
-        groups = {group for server in own for group in server.groups}
+        regions = {group: server.region for server in own for group in server.groups}
         others = [
-            PlannedServer(address=f"server {key}", id=key, status=census.servers[key].status, groups=(group,))
+            PlannedServer(
+                address=f"server {key}",
+                id=key,
+                region=regions[group],
+                status=census.servers[key].status,
+                group=group,
+            )
             for key, group in group_of.items()
-            if group in groups and key not in ids
+            if group in regions and key not in ids
         ]
-        named = {key: PlannedGroup(name=key, aliases=(group.name,)) for key, group in census.groups.items()}
-        return evolve(
-            self,
-            servers=(*own, *others),
-            groups={key: group for key, group in named.items() if key in groups} | self.groups,
-        )
+        groups = dict(self.groups)
+        for key in regions.keys() & census.groups.keys():
+            known = groups.get(key, PlannedGroup(name=key))
+            groups[key] = evolve(known, aliases=(*known.aliases, census.groups[key].name))
+        return evolve(self, servers=(*own, *others), groups=groups)
+
+    def as_part_of(self, whole: "Disruption") -> "Disruption":
+        """A targeted plan does not show that the servers it leaves out are bound for a group as well."""
+        keys = {alias: key for key, group in self.groups.items() for alias in group.aliases}
+        bound_for = {s.address: keys.get(s.next_group, s.next_group) for s in whole.servers if s.next_group}
+        servers = (evolve(s, next_group=s.next_group or bound_for.get(s.address)) for s in self.servers)
+        return evolve(self, servers=tuple(servers))

@@ -1,17 +1,15 @@
 """The guard's rules: whether what a plan takes down leaves enough."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from shlex import quote
-from typing import TypeVar
 
 from attrs import evolve, frozen
 
 from hostspread.findings import Finding
-from hostspread.placement.cohorts import Cohort, Need, Pattern, pool, settle
-from hostspread.placement.disruption import NEW, CloudChange, Disruption, PlannedGroup, PlannedServer
-
-Key = TypeVar("Key", bound=Hashable)
+from hostspread.placement.cohorts import Cohort, Need, Pattern, settle
+from hostspread.placement.disruption import NEW, CloudChange, Disruption, PlannedServer
+from hostspread.placement.peers import cohorts_of
 
 
 @frozen(kw_only=True)
@@ -23,6 +21,9 @@ class Terms:
 
     def allows(self, *names: str) -> bool:
         return any(pattern.covers(filter(None, names)) for pattern in self.may_destroy)
+
+    def with_optional_names(self) -> "Terms":
+        return evolve(self, needs=[evolve(need, must_match=False) for need in self.needs])
 
 
 @frozen(kw_only=True)
@@ -116,44 +117,13 @@ def other_harm(disruption: Disruption, terms: Terms) -> Iterator[Finding]:
 def tallies(disruption: Disruption, terms: Terms) -> list[Tally]:
     servers = {server.address: server for server in disruption.servers}
     names = {address: tuple(filter(None, (address, s.name, s.id))) for address, s in servers.items()}
-    cohorts = settle(_cohorts(disruption), terms.needs, names)
+    cohorts = settle(cohorts_of(disruption), terms.needs, names)
     going = {address for address, server in servers.items() if _may_go(server, terms)}
     for cohort in cohorts:
         if any(pattern.names((cohort.name, *cohort.aliases)) for pattern in terms.may_destroy):
             going.update(member for member in cohort.members if servers[member].deleted)
     staying = {key: server for key, server in servers.items() if server.status != NEW and key not in going}
     return [Tally(cohort=c, members=tuple(staying[m] for m in c.members if m in staying)) for c in cohorts]
-
-
-def _cohorts(disruption: Disruption) -> Iterator[Cohort]:
-    servers = disruption.servers
-    for _, members in _joined((s, [(each.stack, each.pool) for each in s.intents]) for s in servers):
-        yield pool([(member.address, intent) for member in members for intent in member.intents])
-    joined = _joined((server, server.groups) for server in servers)
-    unused = disruption.groups.keys() - {key for keys, _ in joined for key in keys}
-    for keys, members in [*joined, *(([key], []) for key in sorted(unused))]:
-        groups = [disruption.groups.get(key, PlannedGroup(name=key)) for key in keys]
-        aliases = (*keys, *(name for group in groups for name in (group.name, *group.aliases)))
-        addresses = tuple(member.address for member in members)
-        yield Cohort(kind="group", name=groups[0].name, members=addresses, aliases=aliases)
-    for [name], members in _joined((s, [s.siblings]) for s in servers if s.siblings and not s.intents):
-        if sum(member.status != NEW for member in members) > 1:
-            yield Cohort(kind="resource", name=name, members=tuple(member.address for member in members))
-
-
-def _joined(
-    keyed: Iterable[tuple[PlannedServer, Sequence[Key]]],
-) -> list[tuple[list[Key], list[PlannedServer]]]:
-    """Gather servers by key. One that moves from one key to another makes the two a single cohort."""
-    pairs = [(server, keys) for server, keys in keyed if keys]
-    linked: dict[Key, list[Key]] = {}
-    for _, keys in pairs:
-        together = list(dict.fromkeys(each for key in keys for each in linked.get(key, [key])))
-        linked |= dict.fromkeys(together, together)
-    members = defaultdict(list)
-    for server, keys in pairs:
-        members[linked[keys[0]][0]].append(server)
-    return [(linked[key], servers) for key, servers in members.items()]
 
 
 def _may_go(server: PlannedServer, terms: Terms) -> bool:

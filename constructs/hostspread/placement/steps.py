@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve, frozen
 
 from hostspread.findings import Finding
-from hostspread.placement.disruption import Disruption, PlannedServer
+from hostspread.placement.disruption import MISSING, NEW, Disruption, PlannedServer
 from hostspread.placement.guard import Terms, outages, tallies
 from hostspread.placement.standing import in_order
 
@@ -25,11 +25,29 @@ class Step:
     """One, unless Terraform cannot change it without the others."""
     targets: tuple[str, ...]
 
+    def __str__(self) -> str:
+        return "; ".join(f"{server.address} is {_fate(server)}" for server in self.servers)
+
+
+def _fate(server: PlannedServer) -> str:
+    if server.outages:
+        return ", and ".join(map(str, server.outages))
+    if server.status in (NEW, MISSING):
+        return "created"
+    return "kept, and what belongs with it is created" if server.up or server.stays_off else "brought up"
+
 
 def arrange(disruption: Disruption, work: dict[str, Work]) -> list[Step]:
     """Start with what adds a running member, end with deletions, and put each server after those it pulls."""
     pending = [server for server in disruption.servers if server.address in work]
-    pending.sort(key=lambda server: (server.up, server.deleted, in_order(server.address)))
+    pending.sort(
+        key=lambda server: (
+            server.up,
+            server.up and bool(server.outages),
+            server.deleted,
+            in_order(server.address),
+        )
+    )
     left = {server.address: server for server in pending}
     steps = []
     while left:
@@ -71,6 +89,20 @@ def rehearse(disruption: Disruption, steps: Sequence[Step], terms: Terms) -> Ite
             )
             if server.deleted:
                 del servers[server.address]
+
+
+def surprises(step: Disruption, shown: Sequence[PlannedServer]) -> Iterator[str]:
+    """How a step's own plan departs from what was agreed to. An earlier step can cause that: once a flavor
+    is replaced, its servers can no longer be resized, and Terraform replaces them with their disks.
+    """
+    agreed = {server.address: server for server in shown}
+    for server in step.servers:
+        was = agreed.pop(server.address, PlannedServer(address=server.address))
+        if server.outages and (not was.outages or server.deleted != was.deleted):
+            yield f"{server.address}: {server.outages[0]}"
+        elif server.root_disk and not was.root_disk:
+            yield "; ".join([f"{server.address}: {server.root_disk}", *map(str, server.outages)])
+    yield from (f"{address}: no longer in the plan" for address, was in agreed.items() if not was.deleted)
 
 
 def relied_on(disruption: Disruption, steps: Sequence[Step], terms: Terms) -> list[PlannedServer]:

@@ -29,9 +29,9 @@ Progress = Callable[[str], None]
 
 
 class TerraformError(Exception):
-    def __init__(self, command: str, lines: Sequence[str]) -> None:
-        super().__init__(command, lines)
-        self.command, self.lines = command, tuple(lines)
+    def __init__(self, program: str, command: str, lines: Sequence[str]) -> None:
+        super().__init__(program, command, lines)
+        self.program, self.command, self.lines = program, command, tuple(lines)
 
 
 @frozen
@@ -90,7 +90,9 @@ class Terraform:
         output, errors = (path.read_text("utf-8", "replace") for path in (out, err))
         if process.returncode not in fine:
             lines = [*_diagnostics(output), *filter(str.strip, errors.splitlines())]
-            raise TerraformError(command, lines or [f"it ended with status {process.returncode}"])
+            raise TerraformError(
+                self.program, command, lines or [f"it ended with status {process.returncode}"]
+            )
         return process.returncode, output
 
     def _attend(
@@ -157,14 +159,17 @@ class _Operations:
         return between_two or any(now < started + REQUEST_SECONDS for started in self._started.values())
 
 
+def stop_signals() -> list[signal.Signals]:
+    """Those that ask a run to stop. `nohup` has the hang-up ignored, and it stays so."""
+    hangs_up = signal.getsignal(signal.SIGHUP) != signal.SIG_IGN
+    return [signal.SIGINT, signal.SIGTERM, *[signal.SIGHUP] * hangs_up]
+
+
 @contextmanager
 def _caught() -> Iterator[list[float]]:
     """Note when each signal to stop arrives, instead of stopping."""
     times: list[float] = []
-    numbers = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN]  # nohup
-    usual = {
-        n: signal.signal(n, lambda *_: times.append(time.monotonic())) for n in (signal.SIGINT, *numbers)
-    }
+    usual = {n: signal.signal(n, lambda *_: times.append(time.monotonic())) for n in stop_signals()}
     try:
         yield times
     finally:

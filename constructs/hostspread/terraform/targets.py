@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from hostspread.findings import Finding
 from hostspread.placement.steps import Work
-from hostspread.terraform.disruption.causes import what_befalls
+from hostspread.terraform.disruption.causes import forcing, what_befalls
 from hostspread.terraform.disruption.resources import (
     GROUP,
     NETWORK,
@@ -23,7 +23,7 @@ from hostspread.terraform.disruption.resources import (
     before,
     label,
 )
-from hostspread.terraform.disruption.servers import takes_down, why_lost
+from hostspread.terraform.disruption.servers import is_started, takes_down, why_lost
 from hostspread.terraform.plan import Change, Plan
 from hostspread.terraform.references import References, without_keys
 from hostspread.terraform.state import state_resources
@@ -49,6 +49,16 @@ def obstacles(plan: Plan, program: str) -> Iterator[Finding]:
             details=tuple(f"{change.previous_address} moves to {change.address}" for change in moved),
             fix=f"record the moves alone with `{program} apply -refresh-only`, then roll",
         )
+    triggered = [each for each in plan.changes if each.reason == "replace_by_triggers" and not forcing(each)]
+    if triggered and any(map(takes_down, Resources(plan).of(SERVER))):
+        yield Finding(
+            rule="cannot-roll",
+            severity="error",
+            summary="replace_triggered_by fires only once, so after the first step Terraform would forget it",
+            details=tuple(change.address for change in triggered),
+            fix=f"mark each of these with `{program} taint`, take replace_triggered_by out, roll, "
+            "and put it back",
+        )
     for change in plan.changes:
         if change.type in _SHARED and change.action.startswith("replace"):
             kind = _SHARED[change.type]
@@ -64,15 +74,16 @@ def obstacles(plan: Plan, program: str) -> Iterator[Finding]:
 
 
 def read_work(plan: Plan) -> dict[str, Work]:
-    """Cover each server that is created, that is taken down, or that gains an attachment."""
-    resources, references = Resources(plan), References(plan)
+    """Cover each server that is created, started or taken down, or that gains a follower."""
+    resources = Resources(plan)
+    references = resources.references
     servers = list(resources.of(SERVER))
     followers = _followers(plan, resources, references)
     parts = {server: _parts(server, resources) for server in servers}
     # The blocks that must not be taken whole, each with the servers that this would touch.
     touches: dict[str, set[Change]] = defaultdict(set)
     for server in servers:
-        own = [server] if server.action == "create" or takes_down(server) else []
+        own = [server] if server.action == "create" or is_started(server) or takes_down(server) else []
         for change in (*own, *filter(why_lost, parts[server])):
             touches[_block(change)].add(server)
     changing = {server for touched in touches.values() for server in touched}
@@ -114,14 +125,25 @@ def _followers(plan: Plan, resources: Resources, references: References) -> dict
     for change in plan.changes:
         if not is_pending(change) or change.type in (SERVER, PORT, *_SHARED):
             continue
-        held = [value for value in change.before.values() if value and isinstance(value, str)]
-        found = {server for value in held for server in holders.get(value, ())}
+        found = {
+            server for value in _texts([change.before, change.after]) for server in holders.get(value, ())
+        }
         if change.type in (VOLUME_ATTACHMENT, PORT_ATTACHMENT) and not found:
             known = after(change).text("instance_id")
             found = holders[known] if known else _new_holder(change, references)
         if len(found) == 1:
             followers[next(iter(found))].append(change)
     return followers
+
+
+def _texts(value: object) -> Iterator[str]:
+    """At any depth, as a provisioner's resource keeps a server's id in a map or a list of triggers."""
+    pending = [value]
+    for each in pending:
+        if isinstance(each, dict | list):
+            pending += each.values() if isinstance(each, dict) else each
+        elif each and isinstance(each, str):
+            yield each
 
 
 def _new_holder(attachment: Change, references: References) -> set[Change]:

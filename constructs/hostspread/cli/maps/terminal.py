@@ -15,11 +15,13 @@ from hostspread.cli.report import printable
 POOL_COLOURS = ("dodger_blue1", "medium_purple1", "dark_cyan", "hot_pink", "chartreuse3", "light_salmon3")
 TONES = {"good": "green", "warning": "yellow", "error": "bold red", "plain": ""}
 HEADINGS = ("Pool", "Policy", "Up", "Needs", "Host lost", "Zone lost")
+_DOTS, _ASCII_DOTS = {True: "●", False: "○"}, {True: "*", False: "o"}  # by whether a server is up
 _FRAME = 5  # a panel's border and padding, and the gap after it
 
 
 def draw(layout: Map, console: Console) -> None:
-    zones = [(zone, list(_lines(hosts))) for zone, hosts in layout.zones.items()]
+    dots = _ASCII_DOTS if console.options.ascii_only else _DOTS
+    zones = [(zone, list(_lines(hosts, dots))) for zone, hosts in layout.zones.items()]
     widths = [max(cell_len(zone) + 2, *(line.cell_len for line in lines)) for zone, lines in zones]
     width = min(max(widths, default=0) + _FRAME, console.width)
     across = max(console.width // max(width, 1), 1)
@@ -36,7 +38,7 @@ def draw(layout: Map, console: Console) -> None:
         table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
         for pool in layout.pools:
             name, *cells = map(_cell, pool.cells)
-            table.add_row(Text.assemble(("● ", _colour(pool.colour)), name), *cells)
+            table.add_row(Text.assemble((f"{dots[True]} ", _colour(pool.colour)), name), *cells)
         console.print("", table)
     if zones:
         console.print()
@@ -47,17 +49,17 @@ def _panel(zone: str, lines: list[Text], width: int) -> Panel:
     return Panel(Text("\n").join(lines), title=title, title_align="left", width=width - 1, border_style="dim")
 
 
-def _lines(hosts: list[Host]) -> Iterator[Text]:
+def _lines(hosts: list[Host], dots: dict[bool, str]) -> Iterator[Text]:
     for host in hosts:
         if host.real:
             yield Text(f"host {printable(host.label)}", "dim")
-        yield from map(_member, host.members)
+        yield from (_member(member, dots) for member in host.members)
         yield from (Text(f" ! {note.text}", TONES[note.tone]) for note in host.notes)
 
 
-def _member(member: Member) -> Text:
+def _member(member: Member, dots: dict[bool, str]) -> Text:
     server = member.server
-    line = Text.assemble((" ● " if server.up else " ○ ", _colour(member.colour)), printable(server.name))
+    line = Text.assemble((f" {dots[server.up]} ", _colour(member.colour)), printable(server.name))
     if server.status != "ACTIVE":
         line.append(f" {printable(server.status)}", TONES["error" if server.status == "ERROR" else "warning"])
     return line

@@ -7,6 +7,7 @@ from typing import Any
 
 from hostspread.findings import input_error
 from hostspread.terraform.plan import Change, Plan
+from hostspread.terraform.references import References
 from hostspread.terraform.shapes import each, optional
 
 SERVER = "openstack_compute_instance_v2"
@@ -74,6 +75,7 @@ def ids_in(server: Change, argument: str) -> list[str]:
 
 class Resources:
     def __init__(self, plan: Plan) -> None:
+        self._plan = plan
         self.drift = {change.address: change for change in plan.drift if not change.deposed}
         self.vanished = {
             before(change).text("id"): change
@@ -101,6 +103,10 @@ class Resources:
             for server in before(change).of_blocks("attachment", "instance_id"):
                 self._attached[server].append(change)
         self._attached.pop("", None)
+
+    @cached_property
+    def references(self) -> References:
+        return References(self._plan)
 
     @cached_property
     def steady_images(self) -> dict[str, set[str]]:

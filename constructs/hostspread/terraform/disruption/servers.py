@@ -23,6 +23,7 @@ from hostspread.terraform.disruption.resources import (
     PORT,
     SERVER,
     Resources,
+    Values,
     after,
     before,
     is_destroyed,
@@ -44,13 +45,18 @@ _KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
 
 
 def planned_groups(resources: Resources) -> dict[str, PlannedGroup]:
-    groups = {}
+    """A group that the plan has only a sensitive id of goes by a member's address."""
+    groups = {
+        key: PlannedGroup(name=f"of {server.address}")
+        for server in reversed([*resources.of(SERVER)])
+        if server.is_sensitive("scheduler_hints")
+        for side in (before, after)
+        if (key := _group_in(side(server)))
+    }
     for group in resources.of(f"data.{GROUP}", GROUP):
         names = [name for side in (before, after) if (name := side(group).text("name"))]
         name = names[0] if names and not group.is_sensitive("name") else group.address
-        groups[before(group).text("id") or group.address] = PlannedGroup(
-            name=name, aliases=(group.address, *names)
-        )
+        groups[_group_key(group)] = PlannedGroup(name=name, aliases=(group.address, *names))
     return groups
 
 
@@ -66,8 +72,6 @@ def planned_servers(resources: Resources) -> Iterator[PlannedServer]:
         old, new = before(vanished or change), after(change)
         edits = _edits(change)
         outages = _outages(change, edits, resources)
-        groups = [listed.get(old.text("id")), *old.of_blocks("scheduler_hints", "group")]
-        groups += new.of_blocks("scheduler_hints", "group")
         status = (old.text("power_state") or "active").upper() if old.raw else NEW
         yield PlannedServer(
             address=label(change),
@@ -77,12 +81,34 @@ def planned_servers(resources: Resources) -> Iterator[PlannedServer]:
             status=MISSING if vanished else status,
             stays_off=new.text("power_state").lower() in _OFF,
             intents=intents[change],
-            groups=tuple(dict.fromkeys(filter(None, groups))),
+            group=listed.get(old.text("id")) or _group_in(old),
+            next_group=_group_in(new) or _awaited_group(change, resources),
             siblings=siblings[change.address],
             outages=outages,
             root_disk=root_disk(change, "rebuilt" in edits, resources),
             cloud_changes=() if status == "ERROR" else tuple(_cloud_changes(change, edits, resources)),
         )
+
+
+def _group_in(server: Values) -> str | None:
+    return next(iter(server.of_blocks("scheduler_hints", "group")), None)
+
+
+def _awaited_group(server: Change, resources: Resources) -> str | None:
+    """A group that the plan creates has no id yet, so only the configuration shows who joins it."""
+    if not server.before or not server.is_unknown("scheduler_hints"):
+        return None
+    sources = resources.references.sources(server, "scheduler_hints", 0, "group") or ()
+    groups = [source for source in sources if source.type == GROUP]
+    return _group_key(groups[0]) if len(groups) == 1 else None
+
+
+def _group_key(group: Change) -> str:
+    return before(group).text("id") or group.address
+
+
+def is_started(server: Change) -> bool:
+    return is_edited(server, "power_state") and after(server).text("power_state").lower() == "active"
 
 
 def takes_down(server: Change) -> bool:
@@ -176,5 +202,5 @@ def _siblings(servers: list[Change]) -> dict[str, str | None]:
     for server in servers:
         *_, last = None, *_KEY.finditer(server.address)
         nearest[server.address] = last and server.address[: last.start()] + server.address[last.end() :]
-    sizes = Counter(nearest.values())
-    return {key: without_keys(key) if name and sizes[name] == 1 else name for key, name in nearest.items()}
+    sizes = Counter(nearest[address] for address in {server.address for server in servers if server.before})
+    return {key: without_keys(key) if name and sizes[name] <= 1 else name for key, name in nearest.items()}

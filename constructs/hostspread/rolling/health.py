@@ -9,11 +9,10 @@ from tempfile import TemporaryFile
 
 from attrs import frozen
 
-from hostspread.cli.rolling import Stopped, say
 from hostspread.cloud.census import Nova
-from hostspread.findings import Finding
 from hostspread.placement.census import LiveServer
-from hostspread.placement.faults import explain
+from hostspread.rolling.stops import Stopped, not_active
+from hostspread.terraform.binary import Progress
 
 PAUSE_SECONDS = 2
 
@@ -23,6 +22,7 @@ class Health:
     command: str | None
     seconds: float
     """For one member, from the end of its apply."""
+    progress: Progress = print
 
     def wait(self, nova: Nova, server_id: str, address: str) -> None:
         deadline = time.monotonic() + self.seconds
@@ -30,12 +30,12 @@ class Health:
             if server.status == "ERROR" or time.monotonic() > deadline:
                 raise Stopped(not_active(server, address))
             time.sleep(PAUSE_SECONDS)
-        say(f"    {address}: ACTIVE")
+        self.progress(f"{address}: ACTIVE")
         if not self.command:
             return
         failure = _attempt(self.command, server, address, deadline)
         if failure:
-            say(f"    {address}: waiting up to {self.seconds:g} s for the health command to pass")
+            self.progress(f"{address}: waiting up to {self.seconds:g} s for the health command to pass")
         while failure and time.monotonic() + 2 * PAUSE_SECONDS < deadline:
             time.sleep(PAUSE_SECONDS)
             failure = _attempt(self.command, server, address, deadline)
@@ -43,15 +43,7 @@ class Health:
             summary = f"the health command did not pass within {self.seconds:g} s"
             fix = "repair the member, undo the change or raise --time-limit, and run roll again"
             raise Stopped.by("health-failed", summary, fix, *failure, place=address)
-        say(f"    {address}: healthy")
-
-
-def not_active(server: LiveServer, place: str) -> Finding:
-    details, fix = explain(server)
-    summary = f"a server is in status {server.status}, not ACTIVE"
-    return Finding(
-        rule="member-not-active", severity="error", summary=summary, place=place, details=details, fix=fix
-    )
+        self.progress(f"{address}: healthy")
 
 
 def _attempt(command: str, server: LiveServer, address: str, deadline: float) -> list[str]:

@@ -1,15 +1,14 @@
-"""The first plan of a roll, and why there may be none."""
+"""The first plan of a roll, and why there may be none that can be rolled."""
 
 from collections.abc import Iterator
 
-from hostspread.cli.rolling import Stopped
-from hostspread.cli.rolling.health import not_active
-from hostspread.cli.rolling.rollout import failure
 from hostspread.cloud import connection
 from hostspread.cloud.census import Nova
 from hostspread.findings import Finding, InputError
 from hostspread.placement.faults import BLOCKS_TERRAFORM
+from hostspread.rolling.stops import Stopped, not_active, stop_on_errors, terraform_failed
 from hostspread.terraform.binary import SavedPlan, Terraform, TerraformError
+from hostspread.terraform.targets import obstacles
 
 # Terraform's own words for a workspace that cannot be rolled, what they mean, and the way to do it.
 _REFUSALS = {
@@ -28,14 +27,16 @@ _REFUSALS = {
 def first_plan(terraform: Terraform, cloud: str | None) -> SavedPlan:
     try:
         terraform.init()
-        return terraform.plan()
+        whole = terraform.plan()
     except TerraformError as error:
         said = " ".join(" ".join(error.lines).split())
         for words, (summary, fix) in _REFUSALS.items():
             if words in said:
                 raise Stopped.by("cannot-roll", summary, fix) from None
         causes = list(_causes(cloud, said)) if error.command == "plan" else []
-        raise InputError(failure(error, terraform), *causes) from None
+        raise InputError(terraform_failed(error), *causes) from None
+    stop_on_errors(list(obstacles(whole.plan, terraform.program)))
+    return whole
 
 
 def _causes(cloud: str | None, said: str) -> Iterator[Finding]:
