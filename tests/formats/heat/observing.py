@@ -9,7 +9,7 @@ import yaml
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 RANDOM_ENDING = re.compile(r"-[a-z2-7]{12}(?![a-z0-9])")
 
-NEUTRON = "networks subnets ports routers trunks security_groups security_group_rules floatingips"
+NEUTRON = "networks subnets subnetpools ports routers trunks security_groups security_group_rules floatingips"
 FIELDS = {
     "servers": "name status flavor image key_name metadata tags config_drive security_groups user_data disks",
     "server_groups": "name policy rules members",
@@ -17,6 +17,7 @@ FIELDS = {
     "networks": "name admin_state_up mtu port_security_enabled shared tags",
     "subnets": "name network_id cidr ip_version gateway_ip enable_dhcp allocation_pools dns_nameservers"
     " host_routes tags",
+    "subnetpools": "name prefixes default_prefixlen min_prefixlen max_prefixlen shared",
     "ports": "name network_id fixed_ips device_id security_groups allowed_address_pairs port_security_enabled"
     " admin_state_up tags",
     "routers": "name admin_state_up gateway routes",
@@ -30,6 +31,7 @@ FIELDS = {
     "listeners": "name protocol protocol_port connection_limit default_pool_id allowed_cidrs",
     "pools": "name protocol lb_algorithm session_persistence members",
     "healthmonitors": "type delay timeout max_retries http_method url_path expected_codes pools",
+    "l7policies": "name listener_id action redirect_url redirect_pool_id position rules admin_state_up",
 }
 
 
@@ -67,7 +69,7 @@ def _fetch(project):
         kind: cloud.network.get(f"/{kind.replace('_', '-')}", params=own).json()[kind]
         for kind in NEUTRON.split()
     }
-    for kind in ("loadbalancers", "listeners", "pools", "healthmonitors"):
+    for kind in ("loadbalancers", "listeners", "pools", "healthmonitors", "l7policies"):
         found[kind] = cloud.load_balancer.get(f"/lbaas/{kind}").json()[kind]
     found["servers"] = project.admin.compute.get("/servers/detail", microversion="2.64").json()["servers"]
     found["server_groups"] = cloud.compute.get("/os-server-groups", microversion="2.64").json()[
@@ -94,6 +96,10 @@ def _fetch(project):
         pool["members"] = [
             [one[key] for key in ("address", "protocol_port", "weight", "subnet_id")] for one in members
         ]
+    for policy in found["l7policies"]:
+        rules = cloud.load_balancer.get(f"/lbaas/l7policies/{policy['id']}/rules").json()["rules"]
+        keys = ("type", "compare_type", "key", "value", "invert", "admin_state_up")
+        policy["rules"] = [[one[key] for key in keys] for one in rules]
     for rule in found["security_group_rules"]:  # Neutron reads all of these spellings alike
         rule["description"] = rule["description"] or ""
         if (rule["port_range_min"], rule["port_range_max"]) == (1, 65535):

@@ -208,6 +208,40 @@ def test_the_types_for_administrators_and_older_clouds_plan(synth):
     assert "steps__0" in waits(stack)["steps__1"]
 
 
+def test_a_hidden_count_is_settled_during_conversion(tmp_path):
+    declared = {"size": {"type": "number", "hidden": True, "default": 2}}
+    resources = {"web": group({"get_param": "size"}, server())}
+    plan, _ = convert(write(tmp_path / "main.yaml", parameters=declared, resources=resources))
+    assert list(plan.resources) == [("web", "0"), ("web", "1")]
+
+
+def test_zone_hints_among_value_specs_become_arguments(synth):
+    specs = {"availability_zone_hints": ["az1"]}
+    resources = {name: resource(f"Neutron::{name}", value_specs=specs) for name in ("Net", "Router")}
+    made = planned(synth(resources=resources).terraform().mock_plan())
+    assert [one["availability_zone_hints"] for one in made.values()] == [["az1"], ["az1"]]
+
+
+def test_what_exists_already_can_be_read_under_a_mocked_provider(synth):
+    resources = {
+        "port": A_PORT,
+        "from_the_default_pool": resource("Nova::FloatingIP"),
+        "reserved": resource("Neutron::FloatingIP") | {"external_id": "192.0.2.7"},
+        "bound": resource(
+            "Neutron::FloatingIPAssociation",
+            floatingip_id={"get_resource": "reserved"},
+            port_id={"get_resource": "port"},
+        ),
+    }
+    outputs = {
+        "address": {"value": {"get_attr": ["reserved", "floating_ip_address"]}},
+        "up": {"value": {"get_attr": ["port", "network", "admin_state_up"]}},
+    }
+    made, results = synth(resources=resources, outputs=outputs).terraform().mock_apply()
+    assert made["openstack_networking_floatingip_associate_v2.bound"]["floating_ip"] == "192.0.2.7"
+    assert results == {"address": "192.0.2.7", "up": False}
+
+
 def test_environments_merge_as_they_say(tmp_path):
     declared = {"items": {"type": "comma_delimited_list"}, "document": {"type": "json"}}
     main = write(
@@ -248,6 +282,10 @@ def test_the_construct_takes_tokens_and_gives_resources_and_outputs(tmp_path):
         blue, _ = (hostspread.HeatTemplate(stack, name, main, parameters=given) for name in ("blue", "green"))
         assert list(blue.resources) == ["port", "web/0", "web/1", "disk"]
         assert blue.outputs["names"] == ["test-blue-web-0", "test-blue-web-1"]
+        with pytest.raises(KeyError, match="did you mean 'web/1'"):
+            blue.resources["web.1"]
+        with pytest.raises(KeyError, match="did you mean 'names'"):
+            blue.outputs["name"]
         blue.resources["web/1"].power_state = "shutoff"
         TerraformOutput(stack, "mac", value=blue.resources["port"].mac_address)
         hostspread.Instance(

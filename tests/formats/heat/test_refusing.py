@@ -63,6 +63,28 @@ def yaql(expression):
             "gateway",
         ),
         ({"a": resource("Nova::Sever")}, "unsupported-type", "did you mean OS::Nova::Server"),
+        ({"a": resource("Nova::OurServer")}, "unsupported-type", "give that with -e"),
+        ({"a": resource("Neutron::Pool")}, "unsupported-type", "OS::Octavia::"),
+        ({"a": resource("Neutron::Net", value_specs={"x": [1]})}, "unsupported-property", "no list or map"),
+        ({"a": resource("Neutron::Net") | {"external_id": ""}}, "bad-value", "external_id is empty"),
+        (
+            {"a": resource("Neutron::SecurityGroup", rules=[{"remote_ip_prefix": "::/0"}])},
+            "bad-value",
+            "ethertype: IPv6",
+        ),
+        (
+            {"a": resource("Heat::None"), "b": resource("Neutron::Port", network={"get_attr": ["a", "id"]})},
+            "missing-key",
+            "map this one too",
+        ),
+        (
+            {
+                "a": resource("Cinder::Volume") | {"external_id": "there"},
+                "b": server(name={"get_attr": ["a", "display_name"]}),
+            },
+            "unreadable-attribute",
+            "'display_name'",
+        ),
         ({"a": resource("gone.yaml")}, "missing-file", "gone.yaml"),
         ({"a": resource("main.yaml")}, "too-deep", "includes itself"),
         ({"a": {"type": "https://example.invalid/a.yaml"}}, "remote-file", "nothing is fetched"),
@@ -211,6 +233,45 @@ def test_what_has_no_effect_is_warned_of(tmp_path):
     assert plan.resources["c",].lifecycle == {"prevent_destroy": True}
 
 
+def test_a_fraction_is_cut_as_in_heat_with_a_warning(tmp_path):
+    main = write(tmp_path / "main.yaml", resources={"a": resource("Cinder::Volume", size=2.7)})
+    plan, [warning] = convert(main)
+    assert plan.resources["a",].arguments["size"] == 2
+    assert "2.7 is cut to 2" in warning.summary
+
+
+def test_the_id_of_something_that_is_mapped_away_is_warned_of(tmp_path):
+    resources = {"gone": resource("Heat::None"), "a": server(security_groups=[{"get_resource": "gone"}])}
+    _, [warning] = convert(write(tmp_path / "main.yaml", resources=resources))
+    assert warning.rule == "made-up-id"
+    assert warning.place.endswith("resources.a.properties.security_groups")
+
+
+def test_a_template_at_a_url_can_be_mapped_to_a_copy(tmp_path):
+    url = "https://example.invalid/node.yaml"
+    main = write(tmp_path / "main.yaml", resources={"nodes": group(1, {"type": url})})
+    assert "resource_registry" in refusal(main).findings[0].fix
+    write(tmp_path / "copy.yaml", resources={"box": server()})
+    (tmp_path / "env.yaml").write_text(f'resource_registry: {{"{url}": copy.yaml}}')
+    assert list(convert(main, environments=tmp_path / "env.yaml")[0].resources) == [("nodes", "0", "box")]
+
+
+@pytest.mark.parametrize("name", ["script", "inner.yaml", "env.yaml"])
+def test_a_cdktf_token_in_any_file_is_refused_with_its_line(tmp_path, name):
+    texts = {
+        "script": "#!/bin/sh\necho WORD",
+        "inner.yaml": "heat_template_version: rocky\ndescription: WORD",
+        "env.yaml": "parameter_defaults:\n  any: WORD",
+    }
+    for file, text in texts.items():
+        (tmp_path / file).write_text(text.replace("WORD", "${TfToken[TOKEN.1]}") if file == name else text)
+    resources = {"a": server(user_data={"get_file": "script"}), "b": resource("inner.yaml")}
+    main = write(tmp_path / "main.yaml", resources=resources)
+    [finding] = refusal(main, environments=tmp_path / "env.yaml").findings
+    assert "CDKTF token" in finding.summary
+    assert finding.place.startswith(f"{tmp_path / name}:2")
+
+
 def test_files_are_read_only_below_the_root(tmp_path):
     (tmp_path / "secret").write_text("private")
     (tmp_path / "site/common").mkdir(parents=True)
@@ -236,7 +297,9 @@ def test_the_default_root_is_the_checkout_and_never_the_home(tmp_path, monkeypat
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["cloud/main.yaml", "language/main.yaml", "language/site/first.yaml"])
+@pytest.mark.parametrize(
+    "name", ["cloud/main.yaml", "language/main.yaml", "language/parts/part.yaml", "language/site/first.yaml"]
+)
 @settings(max_examples=120)
 @given(data=st.data())
 def test_a_damaged_file_converts_or_is_refused_with_a_place(tmp_path_factory, name, data):

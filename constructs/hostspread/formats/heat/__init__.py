@@ -7,6 +7,7 @@ construct.py  turns the plan into constructs, through builder.py
 """
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 
 from hostspread.files import Node, read_document
@@ -20,13 +21,15 @@ from hostspread.formats.heat.language.sources import Sources, default_root
 from hostspread.formats.heat.language.template import VERSION_KEY, Template
 from hostspread.formats.heat.plan import SERVER, Output, Plan
 from hostspread.formats.heat.stack import Given, Stack
-from hostspread.formats.inputs import Inputs, limit_servers
+from hostspread.formats.inputs import Inputs, limit_servers, refuse_stray_tokens
 
 
-def read(inputs: Inputs) -> Plan:
+def read(inputs: Inputs, spell_token: Callable[[str], str] = str) -> Plan:
+    """`spell_token` gives the expression behind a CDKTF token among the parameters."""
     template = Template.read(_only_template(inputs))
-    problems, plan = inputs.problems, Plan()
-    environment = Environment.merged(map(read_document, inputs.environments), template, problems)
+    problems, plan = inputs.problems, Plan(spell_token)
+    documents = (refuse_stray_tokens(read_document(file)) for file in inputs.environments)
+    environment = Environment.merged(documents, template, problems)
     if inputs.root and not inputs.root.is_dir():
         raise input_error(str(inputs.root), "the root is not a folder", "check the path")
     files = (*inputs.files, *inputs.environments)

@@ -1,7 +1,7 @@
 """A Heat template within a CDKTF stack."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from cdktf import TerraformDataSource, TerraformResource, Token
@@ -16,6 +16,7 @@ from hostspread.formats.heat.builder import Builder
 from hostspread.formats.heat.language import late
 from hostspread.formats.heat.plan import Plan
 from hostspread.formats.inputs import Files, Inputs
+from hostspread.provider.lookup import resolved
 
 
 def build(scope: Construct, plan: Plan, inputs: Inputs) -> None:
@@ -44,6 +45,11 @@ class HeatTemplate(provider.Component):
         root: The folder below which the template may read files. Left out, it is the checkout that holds
             the template, or else the folder above the template's own.
         initial_size: Whether to build autoscaling groups at their initial size. Left out, they are refused.
+
+    Attributes:
+        resources: The typed resources by logical name. Groups and nested templates add steps: `web/0/box`.
+        outputs: The template's outputs: plain values, with a string token for each part known only at apply.
+        findings: The conversion's warnings, which `cdktf` also prints.
     """
 
     def __init__(
@@ -66,24 +72,23 @@ class HeatTemplate(provider.Component):
             root=root,
             initial_size=initial_size,
         )
-        self._plan = checked(read, inputs)
+        self._plan = checked(partial(read, spell_token=partial(resolved, self)), inputs)
         self._builder = built(_resources, self, self._plan, inputs)
         self.findings: tuple[Finding, ...] = inputs.problems.warnings
-        """The conversion's warnings."""
 
     @cached_property
     def resources(self) -> Mapping[str, TerraformResource | TerraformDataSource]:
-        """The typed resources by logical name. Groups and nested templates add a step: `web/0/server`."""
         made = {
             "/".join(path): self._builder.built[planned.number]
             for path, planned in self._plan.resources.items()
         }
-        return {name: one.element for name, one in made.items() if isinstance(one, provider.Resource)}
+        elements = {name: one.element for name, one in made.items() if isinstance(one, provider.Resource)}
+        return provider.Named(self._site, "resource", elements)
 
     @cached_property
     def outputs(self) -> Mapping[str, Any]:
-        """The template's outputs: plain values, with a string token for each part known only at apply."""
-        return {name: self._builder.tokens(output.value) for name, output in self._plan.outputs.items()}
+        values = {name: self._builder.tokens(output.value) for name, output in self._plan.outputs.items()}
+        return provider.Named(self._site, "output", values)
 
 
 def _as_late(value: object) -> Any:

@@ -14,6 +14,8 @@ from hostspread.formats.heat.types import AUTOSCALING
 
 
 def resource_group(conversion: Conversion, group: Definition, properties: Properties) -> Outcome:
+    if "count" in properties.values:  # the number of members would give it away in any case
+        properties.values["count"] = conversion.hidden.reveal(properties.values["count"])
     size = properties.known("count", properties.integer("count"))
     conversion.make_room(group, size or 0)
     index = properties.known("index_var", properties.text("index_var")) or "%index%"

@@ -2,7 +2,9 @@
 
 import hashlib
 import re
+import unicodedata
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Literal
@@ -19,6 +21,7 @@ Path = tuple[str, ...]
 Kind = Literal["network", "subnet", "router", "port", "security group", "image", "flavor"]
 Need = tuple[Literal["subnets", "route"], str | None]
 """The subnets of a network, or a router's interface on a subnet, by id."""
+Ask = Literal["source", "id", "name", "if a name", "if an id"]
 
 KINDS: dict[Kind, str] = {
     "network": "networking_network_v2",
@@ -31,17 +34,21 @@ KINDS: dict[Kind, str] = {
 }
 SERVER, RULE = "compute_instance_v2", "networking_secgroup_rule_v2"
 
+_CDKTF_TOKEN = re.compile(r"[$#&]\{TfToken\[[^\]]+\]\}")
+
 
 def label_of(names: Path) -> str:
     """Logical names as part of an address. One that has to be changed gets a digest, to stay unique."""
+    return "__".join(map(_step, names))
 
-    def safe(name: str) -> str:
-        if re.fullmatch(r"[A-Za-z0-9-]+(_[A-Za-z0-9-]+)*", name):
-            return name
-        digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:6]
-        return "_".join([*re.findall(r"[A-Za-z0-9-]+", name[:100]), digest])
 
-    return "__".join(map(safe, names))
+def _step(name: str) -> str:
+    name = unicodedata.normalize("NFC", name)
+    letters = re.sub(r"[^A-Za-z0-9-]", lambda sign: sign[0] if sign[0].isidentifier() else "_", name)
+    if letters == name and all(name.split("_")):
+        return name
+    digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:6]
+    return "_".join([*filter(None, letters[:100].split("_")), digest])
 
 
 @define(kw_only=True, eq=False)
@@ -91,7 +98,7 @@ class Lookup(Source):
 
     kind: Kind
     given: str
-    ask: Literal["source", "id", "name", "if a name", "if an id"]
+    ask: Ask
 
 
 @define(kw_only=True, eq=False)
@@ -116,13 +123,16 @@ class Output:
 class Plan:
     """Each entry's number is its symbol in expressions."""
 
-    def __init__(self) -> None:
+    def __init__(self, spell_token: Callable[[str], str]) -> None:
+        self._spell_token = spell_token
         self.entries: list[Entry] = []
         self.resources: dict[Path, Planned] = {}
         """The main Terraform resource of each of Heat's."""
         self.outputs: dict[str, Output] = {}
         self.configs: dict[str, str] = {}
         """The text of each software configuration, by its id."""
+        self.left_out: dict[str, Path] = {}
+        """The resources of the type `OS::Heat::None`, by the ids that stand for them."""
         self.data: dict[tuple[str, str], Planned] = {}
         """Data sources, by kind and label."""
         self._made: dict[tuple[str, str], Planned] = {}
@@ -161,6 +171,21 @@ class Plan:
     def answer(self, kind: Kind, given: str, ask: Literal["id", "name", "if a name", "if an id"]) -> str:
         return late.text(late.symbol(self._lookup(kind, given, ask).number, secret=late.is_secret(given)))
 
+    def described(self, value: Value) -> str:
+        """A value for an address. A late part is named for what it reads: its expression may change."""
+        if not late.is_late(value):
+            return str(value)
+        if isinstance(value, str) and len(pieces := late.pieces(value)) > 1:
+            return "".join(map(self.described, pieces))
+        names = [self._name(self.entries[number]) for number in late.symbols(value)]
+        names += (self._spell_token(token).strip("${}") for token in _CDKTF_TOKEN.findall(late.hcl(value)))
+        return next(iter(names), "")
+
+    def _name(self, entry: Entry) -> str:
+        if isinstance(entry, Lookup):
+            return self.described(entry.given)
+        return entry.label if isinstance(entry, Planned) else str(entry.origin.path[-1])
+
     def prerequisites(self, entry: Entry) -> list[Entry]:
         if isinstance(entry, Variable):
             return []
@@ -185,9 +210,7 @@ class Plan:
             )
             raise first.origin.error(summary, "remove one of the references", rule="cycle") from None
 
-    def _lookup(
-        self, kind: Kind, given: str, ask: Literal["source", "id", "name", "if a name", "if an id"]
-    ) -> Lookup:
+    def _lookup(self, kind: Kind, given: str, ask: Ask) -> Lookup:
         if (key := (kind, given, ask)) not in self._lookups:
             self._lookups[key] = Lookup(kind=kind, given=given, ask=ask)
             self.add(self._lookups[key])

@@ -39,7 +39,10 @@ class Properties:
             self.error(given[1], f"{given[1]!r} is another spelling of {given[0]!r}", "keep one of the two")
         if not given and required:
             key = next(iter(keys))
-            self.error(key, f"the property {key!r} is missing or empty", "give it a value", "missing-key")
+            fix = "give it a value"
+            if any(self.values.get(one, "") is None for one in keys):
+                fix += "; if it reads a resource that is mapped to OS::Heat::None, map this one too"
+            self.error(key, f"the property {key!r} is missing or empty", fix, "missing-key")
         if not given or self.values[given[0]] is BROKEN:
             return None
         try:
@@ -64,9 +67,13 @@ class Properties:
 
     def integer(self, key: str, low: int = 0, high: int = 2**31 - 1, *, required: bool = False) -> Value:
         def whole(value: Value) -> Value:
-            if not is_late(value := number(value)) and not low <= (value := int(value)) <= high:
+            if is_late(value := number(value)):
+                return value
+            if not low <= int(value) <= high:
                 raise Fault(f"{shown(value)} is out of range", f"give a number from {low:,} to {high:,}")
-            return value
+            if value != int(value):
+                self.warn(key, f"as in Heat, {value} is cut to {int(value)}", "give a whole number")
+            return int(value)
 
         return self.read([key], whole, required=required)
 
@@ -82,7 +89,7 @@ class Properties:
         self.error(key, fault.summary, fault.fix, fault.rule)
         return None
 
-    def texts(self, key: str) -> Value:
+    def texts(self, key: str, *, required: bool = False) -> Value:
         """A list of text, which may be late as a whole, or None."""
 
         def each(value: Value) -> Value:
@@ -91,7 +98,7 @@ class Properties:
                 items if isinstance(items, Deferred) else [text(item) for item in items if item is not None]
             )
 
-        return self.read([key], each)
+        return self.read([key], each, required=required)
 
     def mapping(self, key: str) -> dict[str, Value]:
         return self.read([key], lambda value: _settled(as_map(value), "the set of keys")) or {}

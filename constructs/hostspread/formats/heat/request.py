@@ -1,8 +1,8 @@
 """What the function for a resource type is given, and what it gives back."""
 
-import re
 import uuid
 from collections.abc import Callable, Mapping, Sequence
+from typing import NoReturn
 
 from attrs import define, field, frozen
 
@@ -10,7 +10,7 @@ from hostspread.files import Node, Problems
 from hostspread.findings import suggest
 from hostspread.formats.heat.language import late
 from hostspread.formats.heat.language.values import BROKEN, Fault, Value, View, select, shown
-from hostspread.formats.heat.plan import Kind, Lookup, Path, Plan, Planned, Variable, label_of
+from hostspread.formats.heat.plan import Kind, Path, Plan, Planned, label_of
 from hostspread.formats.heat.properties import Properties
 
 Attributes = Mapping[str, Value]
@@ -18,18 +18,10 @@ Attributes = Mapping[str, Value]
 
 UNREADABLE = "unreadable-attribute"
 _ONLY_IN_HEAT = (
-    *("show", "status", "instance_name", "console_urls", "os_collect_config", "router_id", "qos_policy_id"),
-    *("l2_adjacency", "segments", "propagate_uplink_status", "port_security_enabled", "attachments"),
-    *(
-        "attachments_list",
-        "bootable",
-        "created_at",
-        "encrypted",
-        "multiattach",
-        "snapshot_id",
-        "source_volid",
-    ),
-)
+    "show", "status", "instance_name", "console_urls", "os_collect_config", "router_id", "qos_policy_id",
+    "l2_adjacency", "segments", "propagate_uplink_status", "port_security_enabled", "attachments",
+    "attachments_list", "bootable", "created_at", "encrypted", "multiattach", "snapshot_id", "source_volid",
+)  # fmt: skip
 
 
 @define
@@ -63,7 +55,7 @@ class Outcome:
         if self.other:
             return self.other(name, rest)
         if name in _ONLY_IN_HEAT:
-            raise _unreadable(name)
+            unreadable(name)
         raise Fault(
             f"there is no attribute {shown(name)}", suggest(name[:200], self.attributes), "unknown-name"
         )
@@ -73,8 +65,8 @@ def failed() -> Outcome:
     return Outcome(BROKEN, other=lambda *_: BROKEN)
 
 
-def _unreadable(name: Value) -> Fault:
-    return Fault(f"Terraform cannot read the attribute {shown(name)}", "ask the API for it", UNREADABLE)
+def unreadable(name: Value, *_path: object) -> NoReturn:
+    raise Fault(f"Terraform cannot read the attribute {shown(name)}", "ask the API for it", UNREADABLE)
 
 
 @frozen(kw_only=True)
@@ -90,6 +82,7 @@ class Request:
     after: list[Planned]
     """What Heat would have completed first."""
     made: list[Planned] = field(factory=list)
+    _contents: dict[str, list[tuple[Value, ...]]] = field(factory=dict, init=False)
 
     @property
     def default_name(self) -> str:
@@ -121,18 +114,17 @@ class Request:
             self.plan.resources[self.path] = planned
         return planned
 
-    def part_for(self, *values: Value) -> str:
-        """A part that is named for its content, so that reordering a list changes no address."""
+    def part_for(self, *values: Value) -> str | None:
+        """A part that is named for its content, so that reordering a list changes no address.
 
-        def stable(found: re.Match[str]) -> str:
-            match self.plan.entries[int(found[1])]:
-                case Lookup(given=given):
-                    return self.part_for(given)
-                case Planned(label=name) | Variable(name=name):
-                    return name
-
-        words = (late.hcl(value) if late.is_late(value) else str(value) for value in values)
-        return "-".join(late.SYMBOL.sub(stable, word) for word in words)
+        Content that has come before gets none.
+        """
+        name = "-".join(map(self.plan.described, values))
+        namesakes = self._contents.setdefault(name, [])
+        if values in namesakes:
+            return None
+        namesakes.append(values)
+        return f"{name}--{len(namesakes)}" if namesakes[1:] else name
 
     def read(self, kind: str, part: str = "", /, **arguments: Value) -> Planned:
         """Plan a data source, once."""
@@ -152,7 +144,7 @@ class Request:
 
         def item(key: Value) -> Value:
             if not isinstance(key, str) or key not in fields:
-                raise _unreadable(key)
+                unreadable(key)
             return fields[key]
 
         return View(whole, item)

@@ -168,7 +168,11 @@ class Stack:
         if not isinstance(properties, dict) and properties is not BROKEN:
             raise node.at("properties").error("expected a map of properties", "write `name: value` lines")
         keys = ("metadata", "deletion_policy", "update_policy", "external_id")
-        settings = {key: value for key in keys if (value := self._evaluator.value(node.get(key)))}
+        given = {key: self._evaluator.value(node.get(key)) for key in keys}
+        if given["external_id"] == "":
+            fix = "give the id of the resource that exists, or null to have one made"
+            raise node.at("external_id").error("external_id is empty", fix)
+        settings = {key: value for key, value in given.items() if value}
         after = [last for first in waits for last in self._gathered(first)]
         definition = Definition(
             path=(*parent.path, name),

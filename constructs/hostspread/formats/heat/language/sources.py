@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hostspread.files import Node, read_document, read_text
 from hostspread.formats.heat.language.template import Template
+from hostspread.formats.inputs import refuse_stray_tokens
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 
@@ -41,13 +42,16 @@ class Sources:
     def template(self, name: str, mention: Node) -> Template:
         path = self._find(name, mention)
         if path not in self._templates:
-            self._templates[path] = Template.read(read_document(path))
+            self._templates[path] = Template.read(refuse_stray_tokens(read_document(path)))
         return self._templates[path]
 
     def text(self, name: str, mention: Node) -> str:
         path = self._find(name, mention)
         if path not in self._texts:
-            self._texts[path] = read_text(path)
+            text = read_text(path)
+            for number, line in enumerate(text.split("\n"), 1):
+                refuse_stray_tokens(Node.of(line, path, number))
+            self._texts[path] = text
         return self._texts[path]
 
     def _find(self, name: str, mention: Node) -> str:
@@ -59,7 +63,7 @@ class Sources:
     def _checked(self, name: str, mention: Node) -> str:
         if _URL.match(name):
             address = re.sub(r"(?<=//)[^/]*@|\?.*", "", name)  # without a password or a signature
-            fix = "download it, and name the copy here or in an environment's resource_registry"
+            fix = "download it, and name the copy here; resource_registry can also map a type's URL to a copy"
             raise mention.error(f"{address} is a URL, and nothing is fetched", fix, rule="remote-file")
         if not name.isprintable():
             raise mention.error(

@@ -1,7 +1,6 @@
 """One template file, with its version settled and its sections checked for shape."""
 
 from collections.abc import Collection
-from pathlib import Path
 from typing import Self
 
 from attrs import frozen
@@ -41,10 +40,6 @@ class Template:
     conditions: dict[str, Node]
     resources: dict[str, Node]
     outputs: dict[str, Node]
-
-    @property
-    def folder(self) -> Path:
-        return Path(self.node.file).parent
 
     @classmethod
     def read(cls, node: Node) -> Self:

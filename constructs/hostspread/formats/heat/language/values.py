@@ -54,11 +54,8 @@ def expected(wanted: str, value: Value) -> Fault:
 
 def too_late(what: str) -> Fault:
     summary = f"{what} must be known when the template is converted, but is known only at apply"
-    return Fault(
-        summary,
-        "take it from a parameter; a hidden one serves only a condition, and needs -p",
-        "known-too-late",
-    )
+    fix = "take it from a parameter that is not hidden; a condition or count can use a hidden one, with -p"
+    return Fault(summary, fix, "known-too-late")
 
 
 def shown(value: Value) -> str:
@@ -94,6 +91,14 @@ def size_of(value: Value) -> int | None:
 
 def is_broken(value: Value) -> bool:
     return size_of(value) is None
+
+
+def texts_in(value: Value) -> Iterator[str]:
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(item)
+    elif isinstance(value, str):
+        yield value
 
 
 @frozen

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from hostspread.files import Node, Problems
-from hostspread.formats.heat.language.values import Value, is_broken
+from hostspread.formats.heat.language.values import Value, is_broken, texts_in
 from hostspread.formats.heat.plan import Entry, Planned
 from hostspread.formats.heat.request import Outcome, Request, failed
 from hostspread.formats.heat.types import (
@@ -37,10 +37,12 @@ TYPES: dict[str, Callable[[Request], Outcome]] = {
     "OS::Neutron::Net": networks.network,
     "OS::Neutron::ProviderNet": networks.provider_network,
     "OS::Neutron::Subnet": networks.subnet,
+    "OS::Neutron::SubnetPool": networks.subnet_pool,
     "OS::Neutron::Router": networks.router,
     "OS::Neutron::RouterInterface": networks.router_interface,
     "OS::Neutron::RouterGateway": networks.router_gateway,
     "OS::Neutron::ExtraRoute": networks.extra_route,
+    "OS::Neutron::ExtraRouteSet": networks.extra_route_set,
     "OS::Neutron::Port": ports.port,
     "OS::Neutron::Trunk": ports.trunk,
     "OS::Neutron::SecurityGroup": security.security_group,
@@ -52,6 +54,8 @@ TYPES: dict[str, Callable[[Request], Outcome]] = {
     "OS::Octavia::Pool": octavia.pool,
     "OS::Octavia::PoolMember": octavia.pool_member,
     "OS::Octavia::HealthMonitor": octavia.health_monitor,
+    "OS::Octavia::L7Policy": octavia.l7_policy,
+    "OS::Octavia::L7Rule": octavia.l7_rule,
     "OS::Heat::CloudConfig": configs.cloud_config,
     "OS::Heat::SoftwareConfig": configs.software_config,
     "OS::Heat::MultipartMime": configs.multipart_mime,
@@ -83,12 +87,22 @@ def convert(name: str, request: Request, settings: Mapping[str, Value], *, initi
         return external.existing(name, request, settings["external_id"])
     outcome = TYPES[name](request)
     request.properties.finish()
+    _warn_of_left_out(request)
     outcome.done = [*request.made, *outcome.done]
     if "metadata" in settings:
         summary = "a resource's own metadata is served by Heat, and has no effect"
         fix = "remove it; for Nova's metadata, move it under properties"
         request.problems.warn(request.node.at("metadata"), summary, fix, rule="not-converted")
     return outcome
+
+
+def _warn_of_left_out(request: Request) -> None:
+    """The plan would pass, and the apply fail or the server boot with an id for its user data."""
+    left_out, properties = request.plan.left_out, request.properties
+    for key, value in properties.values.items() if left_out else ():
+        for id in filter(left_out.__contains__, texts_in(value)):
+            summary = f"{key} holds a made-up id, as {left_out[id][-1]!r} is of the type OS::Heat::None"
+            properties.warn(key, summary, "remove the reference, or name something that exists", "made-up-id")
 
 
 def apply_settings(

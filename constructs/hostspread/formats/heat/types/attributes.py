@@ -22,10 +22,10 @@ def _is_own(source: Source) -> bool:
 
 
 def _common(source: Source) -> dict[str, Value]:
-    # A network's data source gives its state as text.
+    # A network's data source gives its state as text, which under a mocked provider is any text.
     return {
         **texts(source, "name", "tenant_id"),
-        "admin_state_up": late.deferred(f"tobool({source.code('admin_state_up')})", like=False),
+        "admin_state_up": late.deferred(f'(tostring({source.code("admin_state_up")}) == "true")', like=False),
     }
 
 

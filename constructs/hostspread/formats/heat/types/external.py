@@ -1,10 +1,14 @@
 """Resources with an `external_id`, which exist already: they are read, and never made or changed."""
 
+from functools import cache
+
+from attrs import evolve
+
 from hostspread.formats.heat.language.values import Value
 from hostspread.formats.heat.plan import KINDS, Kind
 from hostspread.formats.heat.properties import text
-from hostspread.formats.heat.request import Outcome, Request
-from hostspread.formats.heat.types import attributes, server_addresses
+from hostspread.formats.heat.request import Outcome, Request, unreadable
+from hostspread.formats.heat.types import attributes, floating, server_addresses
 
 _KINDS: dict[str, Kind] = {
     "OS::Neutron::Net": "network",
@@ -32,7 +36,10 @@ def existing(name: str, heat: Request, external_id: Value) -> Outcome:
     elif name == "OS::Nova::KeyPair":
         source = heat.read("compute_keypair_v2", name=id)
         fields = {"public_key": source.text("public_key")}
+    elif name == "OS::Neutron::FloatingIP":
+        address = cache(lambda: floating.existing_address(heat, "", id))
+        return Outcome(id, {"floating_ip_address": address}, other=unreadable)
     else:  # the provider cannot find the others by id
-        return heat.outcome(id, {})
+        return evolve(heat.outcome(id, {}), other=unreadable)
     heat.plan.resources[heat.path] = source
     return heat.outcome(id if name in ("OS::Nova::Server", "OS::Nova::KeyPair") else source.id, fields)

@@ -46,16 +46,10 @@ def floating_ip(heat: Request) -> Outcome:
 
 
 def nova_floating_ip(heat: Request) -> Outcome:
-    pool = heat.properties.text("pool")
-    name = (
-        heat.plan.name_of("network", pool)
-        if pool
-        else heat.read("networking_network_v2", external=True).text("name")
-    )
-    made = heat.make(_FLOATING_IP, pool=name)
-    return heat.outcome(
-        made.id, {"ip": made.text("address"), "pool": lambda: heat.plan.id_of("network", pool or name)}
-    )
+    pool = heat.properties.text("pool") or heat.read("networking_network_v2", external=True).id
+    made = heat.make(_FLOATING_IP, pool=heat.plan.name_of("network", pool))
+    fields = {"ip": made.text("address"), "pool": lambda: heat.plan.id_of("network", pool)}
+    return heat.outcome(made.id, fields)
 
 
 def association(heat: Request) -> Outcome:
@@ -84,7 +78,7 @@ def nova_association(heat: Request) -> Outcome:
 
 def associate(heat: Request, part: str, floating_id: str, port_id: str, fixed_ip: str | None) -> Planned:
     own = heat.plan.made(_FLOATING_IP, floating_id)
-    address = own.text("address") if own else _existing_address(heat, part, floating_id, port_id)
+    address = own.text("address") if own else existing_address(heat, part, floating_id, port_id)
     made = heat.make(
         "networking_floatingip_associate_v2", part, floating_ip=address, port_id=port_id, fixed_ip=fixed_ip
     )
@@ -94,7 +88,7 @@ def associate(heat: Request, part: str, floating_id: str, port_id: str, fixed_ip
     return made
 
 
-def _existing_address(heat: Request, part: str, given: str, port_id: str) -> str:
+def existing_address(heat: Request, part: str, given: str, port_id: str = "") -> str:
     """The provider binds a floating IP by its address, and cannot look one up by its id."""
     try:
         return str(ip_address(given))

@@ -1,6 +1,7 @@
 """Neutron's networks, subnets and routers."""
 
 from hostspread.formats.heat.language.values import Value
+from hostspread.formats.heat.plan import Planned
 from hostspread.formats.heat.properties import Properties, text
 from hostspread.formats.heat.request import Outcome, Request
 from hostspread.formats.heat.types import attributes
@@ -17,7 +18,7 @@ def network(heat: Request) -> Outcome:
         heat,
         shared=p.flag("shared"),
         qos_policy_id=found_id(heat, "networking_qos_policy_v2", "qos", p.text("qos_policy")),
-        **value_specs(p, mtu="integer", port_security_enabled="flag"),
+        **value_specs(p, mtu="integer", port_security_enabled="flag", availability_zone_hints="texts"),
     )
 
 
@@ -83,28 +84,44 @@ def subnet(heat: Request) -> Outcome:
         own.related["subnets"].append(made)
     for route in p.blocks("host_routes"):
         to, via = route.required("destination"), route.required("nexthop")
-        if (entry := {"destination": to, "nexthop": via}) not in made.related["routes"]:
-            made.related["routes"].append(entry)
-            part = heat.part_for(to, via)
+        if part := heat.part_for(to, via):
+            made.related["routes"].append({"destination": to, "nexthop": via})
             heat.make(
                 "networking_subnet_route_v2", part, subnet_id=made.id, destination_cidr=to, next_hop=via
             )
     return heat.outcome(made.id, attributes.subnet(heat, made))
 
 
+def subnet_pool(heat: Request) -> Outcome:
+    p = heat.properties
+    made = heat.make(
+        "networking_subnetpool_v2",
+        name=heat.name(),
+        project_id=p.text("tenant_id"),
+        tags=p.texts("tags"),
+        prefixes=p.texts("prefixes", required=True),
+        address_scope_id=found_id(heat, "networking_addressscope_v2", "scope", p.text("address_scope")),
+        default_quota=p.integer("default_quota"),
+        **{key: p.integer(key, 0, 128) for key in ("default_prefixlen", "min_prefixlen", "max_prefixlen")},
+        is_default=p.flag("is_default"),
+        shared=p.flag("shared"),
+    )
+    return heat.outcome(made.id, {}, name=made.text("name"), prefixes=made.arguments.get("prefixes"))
+
+
 def router(heat: Request) -> Outcome:
     p = heat.properties
     p.unsupported("l3_agent_ids", NO_ARGUMENT)
     p.unsupported("l3_agent_id", NO_ARGUMENT)
-    extra, gateway = value_specs(p), p.block("external_gateway_info")
+    extra, gateway = value_specs(p, availability_zone_hints="texts"), p.block("external_gateway_info")
     if (is_ha := p.flag("ha")) is not None:
         extra["value_specs"]["ha"] = text(is_ha)
+    extra.setdefault("availability_zone_hints", p.texts("availability_zone_hints"))
     made = heat.make(
         "networking_router_v2",
         **_common(heat),
         admin_state_up=p.flag("admin_state_up", True),
         distributed=p.flag("distributed"),
-        availability_zone_hints=p.texts("availability_zone_hints"),
         **(_gateway(heat, gateway) if gateway and gateway.values else {}),
         **extra,
     )
@@ -158,11 +175,22 @@ def router_interface(heat: Request) -> Outcome:
 
 def extra_route(heat: Request) -> Outcome:
     p = heat.properties
+    router_id = heat.plan.id_of("router", p.required("router_id"))
+    return Outcome(_route(heat, "", router_id, p.required("destination"), p.required("nexthop")).id)
+
+
+def extra_route_set(heat: Request) -> Outcome:
+    router_id = heat.plan.id_of("router", heat.properties.required("router"))
+    for route in heat.properties.blocks("routes"):
+        to, via = route.required("destination"), route.required("nexthop")
+        if part := heat.part_for(to, via):
+            _route(heat, part, router_id, to, via)
+    return Outcome(heat.stand_in_id)
+
+
+def _route(heat: Request, part: str, router_id: str, to: str, via: str) -> Planned:
     made = heat.make(
-        "networking_router_route_v2",
-        router_id=heat.id_of("router", p.required("router_id")),
-        destination_cidr=p.required("destination"),
-        next_hop=p.required("nexthop"),
+        "networking_router_route_v2", part, router_id=router_id, destination_cidr=to, next_hop=via
     )
     made.needs.append(("route", None))
-    return Outcome(made.id)
+    return made

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from hostspread.formats.heat.language.late import is_late
-from hostspread.formats.heat.language.values import Value
+from hostspread.formats.heat.language.values import Fault, Value
 from hostspread.formats.heat.properties import Properties, text
 from hostspread.formats.heat.request import Request
 
@@ -17,9 +17,16 @@ def value_specs(properties: Properties, **arguments: str) -> dict[str, Value]:
     """
     specs = properties.within(properties.mapping("value_specs"), properties.place("value_specs"))
     own = {key: getattr(specs, reader)(key) for key, reader in {"description": "text", **arguments}.items()}
-    others = {key: specs.read([key], text) for key in specs.values if key not in own}
+    others = {key: specs.read([key], _spec) for key in specs.values if key not in own}
     own["value_specs"] = {key: value for key, value in others.items() if value is not None}
     return {key: value for key, value in own.items() if value is not None}
+
+
+def _spec(value: Value) -> str:
+    if isinstance(value, list | dict):
+        summary = "the Terraform provider sends value_specs as text, so it takes no list or map"
+        raise Fault(summary, "remove it, and set it through the API after the apply", "unsupported-property")
+    return text(value)
 
 
 def found_id(heat: Request, source: str, part: str, name_or_id: str | None) -> str | None:

@@ -1,5 +1,7 @@
 """Nova's types other than the server."""
 
+from typing import get_args
+
 from hostspread.findings import suggest
 from hostspread.formats.heat.language import late
 from hostspread.formats.heat.language.parameters import number
@@ -7,8 +9,9 @@ from hostspread.formats.heat.language.values import shown
 from hostspread.formats.heat.properties import text
 from hostspread.formats.heat.request import Outcome, Request
 from hostspread.formats.heat.types.neutron import NO_ARGUMENT
+from hostspread.placement.topology import Policy
 
-_POLICIES = ("anti-affinity", "affinity", "soft-anti-affinity", "soft-affinity")
+_POLICIES = get_args(Policy)
 
 
 def server_group(heat: Request) -> Outcome:
@@ -72,11 +75,10 @@ def flavor(heat: Request) -> Outcome:
     if is_public:
         p.no_effect("tenants", "the flavor is public")
     else:
-        for project in dict.fromkeys(projects or [None]):
-            id = project or heat.read("identity_auth_scope_v3", name="current").text("project_id")
-            heat.make(
-                "compute_flavor_access_v2", heat.part_for(project or "own"), flavor_id=made.id, tenant_id=id
-            )
+        for project in projects or [None]:
+            if part := heat.part_for(project or "own"):
+                id = project or heat.read("identity_auth_scope_v3", name="current").text("project_id")
+                heat.make("compute_flavor_access_v2", part, flavor_id=made.id, tenant_id=id)
     return heat.outcome(made.id, {"is_public": is_public, "extra_specs": specs}, name=made.text("name"))
 
 

@@ -137,6 +137,40 @@ def health_monitor(heat: Request) -> Outcome:
     )
 
 
+def l7_policy(heat: Request) -> Outcome:
+    p = heat.properties
+    action = p.choice("action", ("REJECT", "REDIRECT_TO_POOL", "REDIRECT_TO_URL"))
+    made = heat.make(
+        "lb_l7policy_v2",
+        **_named(heat),
+        listener_id=_parent(heat, "listener", "lb_listener_v2", required=True),
+        action=action,
+        redirect_pool_id=_parent(heat, "redirect_pool", "lb_pool_v2", required=action == "REDIRECT_TO_POOL"),
+        redirect_url=(p.required if action == "REDIRECT_TO_URL" else p.text)("redirect_url"),
+        position=p.integer("position", 1),
+    )
+    return heat.outcome(made.id, {"rules": made.related["rules"]}, name=made.text("name"))
+
+
+def l7_rule(heat: Request) -> Outcome:
+    p = heat.properties
+    policy = p.required("l7policy")
+    own = heat.plan.made("lb_l7policy_v2", policy)
+    made = heat.make(
+        "lb_l7rule_v2",
+        l7policy_id=own.id if own else policy,
+        type=p.choice("type", ("HOST_NAME", "PATH", "FILE_TYPE", "HEADER", "COOKIE")),
+        compare_type=p.choice("compare_type", ("REGEX", "STARTS_WITH", "ENDS_WITH", "CONTAINS", "EQUAL_TO")),
+        key=p.text("key"),
+        value=p.required("value"),
+        invert=p.flag("invert"),
+        admin_state_up=p.flag("admin_state_up"),
+    )
+    if own:
+        own.related["rules"].append({"id": made.id})
+    return heat.outcome(made.id, {}, **made.arguments)
+
+
 def _in_pool(heat: Request, kind: str, role: str, **arguments: Value) -> Outcome:
     pool_id = _parent(heat, "pool", "lb_pool_v2", required=True)
     made = heat.make(

@@ -10,6 +10,7 @@ from hostspread.findings import InputError
 AUTOSCALING = "OS::Heat::AutoScalingGroup"
 
 _SCALING = re.compile(r".*::ScalingPolicy|OS::(Aodh|Ceilometer|Metering|Monasca)::.*|AWS::CloudWatch::Alarm")
+_FIRST_LBAAS = [f"OS::Neutron::{name}" for name in ("LoadBalancer", "Pool", "PoolMember", "HealthMonitor")]
 _NEEDS_HEAT = {
     r"OS::Heat::(Software(Deployment|Component)|Structured|DeployedServer).*": "its agents poll Heat",
     r".*::(Update)?WaitCondition(Handle)?|OS::Heat::SwiftSignal.*": "servers signal it through Heat",
@@ -39,8 +40,10 @@ def refusal(name: str, resource: Node, supported: Iterable[str]) -> InputError:
         return node.error(f"{name} needs a running Heat: {why}", leave_out, rule="needs-heat")
     nearest = get_close_matches(name, [*supported, "OS::Heat::ResourceGroup"], n=1, cutoff=0.93)
     lead = f"did you mean {nearest[0]}? " if nearest else ""
-    if not name.startswith(("OS::", "AWS::")):
-        lead += "give the environment that defines it with -e; or "
+    if name in _FIRST_LBAAS:
+        lead = "Neutron has dropped this API: rewrite it with the OS::Octavia:: types; or "
+    else:
+        lead += "if an environment file defines it, give that with -e; or "
     return node.error(
         f"{name} is not a type that can be converted", lead + leave_out, rule="unsupported-type"
     )

@@ -9,35 +9,12 @@ from hostspread.formats.heat.properties import Properties
 from hostspread.formats.heat.request import Outcome, Request
 
 _PROTOCOLS = (
-    *(
-        "tcp",
-        "udp",
-        "icmp",
-        "icmpv6",
-        "sctp",
-        "ah",
-        "dccp",
-        "egp",
-        "esp",
-        "gre",
-        "igmp",
-        "ipip",
-        "ospf",
-        "pgm",
-    ),
-    *(
-        "rsvp",
-        "udplite",
-        "vrrp",
-        "ipv6-encap",
-        "ipv6-frag",
-        "ipv6-icmp",
-        "ipv6-nonxt",
-        "ipv6-opts",
-        "ipv6-route",
-    ),
-    *map(str, range(256)),
-)
+    "tcp", "udp", "icmp", "icmpv6", "sctp", "ah", "dccp", "egp", "esp", "gre", "igmp", "ipip", "ospf", "pgm",
+    "rsvp", "udplite", "vrrp", "ipv6-encap", "ipv6-frag", "ipv6-icmp", "ipv6-nonxt", "ipv6-opts",
+    "ipv6-route", *map(str, range(256)),
+)  # fmt: skip
+_LEFT_OUT_OF_ADDRESSES = (None, "0.0.0.0/0", "::/0")
+"""Neutron takes these for the same, so it would refuse a rule at a new address while the old one stands."""
 
 
 def security_group(heat: Request) -> Outcome:
@@ -50,7 +27,6 @@ def security_group(heat: Request) -> Outcome:
         stateful=p.flag("stateful"),
         delete_default_rules=any(rule["direction"] == "egress" for _, rule in rules) or None,
     )
-    parts = set()
     for one, rule in rules:
         remote = one.text("remote_group_id")
         if one.choice("remote_mode", ("remote_ip_prefix", "remote_group_id"), "") == "remote_group_id":
@@ -65,11 +41,8 @@ def security_group(heat: Request) -> Outcome:
                 f"as in Heat, remote_group_id is ignored without its remote_mode, so the rule admits {reach}"
             )
             one.warn("remote_group_id", summary, "add `remote_mode: remote_group_id`", "ignored-remote-group")
-        part = heat.part_for(
-            *(value for key, value in rule.items() if key != "description" and value is not None)
-        )
-        if part not in parts:
-            parts.add(part)
+        content = (value for key, value in rule.items() if key != "description")
+        if part := heat.part_for(*(value for value in content if value not in _LEFT_OUT_OF_ADDRESSES)):
             heat.make(RULE, part, security_group_id=made.id, **rule)
     return heat.outcome(made.id, {}, name=made.text("name"), description=made.text("description"))
 
@@ -102,7 +75,11 @@ def _rule(p: Properties, default_protocol: str) -> dict[str, Value]:
         p.error("port_range_max", "port_range_max needs port_range_min", "add it")
     if (prefix := rule["remote_ip_prefix"]) and not is_late(prefix):
         try:
-            ip_network(prefix, strict=False)
+            family = f"IPv{ip_network(prefix, strict=False).version}"
         except ValueError:
             p.error("remote_ip_prefix", f"{shown(prefix)} is not a network", "write it like 192.0.2.0/24")
+        else:
+            if rule["ethertype"] != family and not is_late(rule["ethertype"]):
+                summary = f"Neutron refuses an {family} network in a rule for {rule['ethertype']}"
+                p.error("remote_ip_prefix", summary, f"set `ethertype: {family}`")
     return rule

@@ -21,6 +21,7 @@ _ALPHABETS = {"hexdigits": string.digits + "ABCDEF", "octdigits": string.octdigi
 
 
 def none(heat: Request) -> Outcome:
+    heat.plan.left_out[heat.stand_in_id] = heat.path
     return Outcome(heat.stand_in_id, other=lambda *_: None)
 
 
@@ -34,11 +35,7 @@ def value(heat: Request) -> Outcome:
             typed(type_name, given)
         return given
 
-    p.read(
-        ["value"],
-        checked,
-        required="value" not in p.values,
-    )
+    p.read(["value"], checked, required="value" not in p.values)
     return Outcome(heat.default_name, {"value": p.values.get("value")})
 
 

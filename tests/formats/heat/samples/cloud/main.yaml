@@ -23,6 +23,15 @@ resources:
   router: {type: OS::Neutron::Router}
   gateway: {type: OS::Neutron::RouterGateway, properties: {router_id: {get_resource: router}, network: public}}
   interface: {type: OS::Neutron::RouterInterface, properties: {router_id: {get_resource: router}, subnet_id: {get_resource: subnet}}}
+  routes:
+    type: OS::Neutron::ExtraRouteSet
+    depends_on: interface
+    properties:
+      router: {get_resource: router}
+      routes: [{destination: 10.8.0.0/16, nexthop: 10.1.0.9}, {destination: 10.9.0.0/16, nexthop: 10.1.0.9}]
+  ranges: {type: OS::Neutron::SubnetPool, properties: {prefixes: [10.4.0.0/16], default_prefixlen: 26}}
+  carved_net: {type: OS::Neutron::Net}
+  carved: {type: OS::Neutron::Subnet, properties: {network: {get_resource: carved_net}, subnetpool: {get_resource: ranges}}}
 
   open:
     type: OS::Neutron::SecurityGroup
@@ -148,6 +157,12 @@ resources:
   member:
     type: OS::Octavia::PoolMember
     properties: {pool: {get_resource: pool}, address: {get_attr: [members, resource.2.first_address]}, protocol_port: 8080}
+  redirect:
+    type: OS::Octavia::L7Policy
+    properties: {listener: {get_resource: listener}, action: REDIRECT_TO_URL, redirect_url: "https://example.com/"}
+  old_paths:
+    type: OS::Octavia::L7Rule
+    properties: {l7policy: {get_resource: redirect}, type: PATH, compare_type: STARTS_WITH, value: /old, invert: true}
 
   address: {type: OS::Heat::Value, properties: {value: {get_attr: [default_port, mac_address]}}}
   prefix: {type: OS::Heat::Value, properties: {value: {str_split: [":", {get_attr: [address, value]}]}}}
@@ -171,7 +186,8 @@ outputs:
       - get_attr: [from_volume, networks, inside]
   others:
     value: [get_attr: [subnet, gateway_ip], get_attr: [no_gateway, gateway_ip], get_attr: [no_gateway, allocation_pools],
-            get_attr: [existing, name], get_attr: [floating, floating_ip_address],
+            get_attr: [existing, name], get_attr: [existing, admin_state_up],
+            get_attr: [floating, floating_ip_address],
             get_attr: [third_floating, ip], get_attr: [volume, size], get_attr: [balancer, vip_address],
             get_attr: [router, external_gateway_info, network_id], get_attr: [pool, members]]
   random: {value: {get_resource: random}}
