@@ -7,7 +7,7 @@ from typing import Any
 from constructs import Construct
 
 from hostspread.compute import limits
-from hostspread.compute.server_group import Membership, Policy
+from hostspread.compute.server_group import Membership
 from hostspread.files import Problems
 from hostspread.formats.openmcf.attributes import Attribute, Output, label_in
 from hostspread.formats.openmcf.fields import Link, Spec
@@ -19,6 +19,7 @@ from hostspread.formats.openmcf.resolving import Links
 from hostspread.formats.openmcf.rules import Rules
 from hostspread.network import wiring
 from hostspread.placement import intent
+from hostspread.placement.topology import Policy
 from hostspread.provider import Resource, find_id, is_token, resolved, site_of, variable, verbatim_user_data
 
 

@@ -3,7 +3,7 @@
 from constructs import Construct
 
 from hostspread.files import Problems
-from hostspread.formats.openmcf.kinds.security import InlineRule, SecurityGroupRule
+from hostspread.formats.openmcf.kinds.security import RuleFields
 from hostspread.formats.openmcf.manifests import Manifest
 from hostspread.formats.openmcf.resolving import Links
 from hostspread.network.rules import PROTOCOLS, Rule, RuleSet
@@ -22,9 +22,7 @@ class Rules:
     def new_group(self, group_id: str, *, default_egress: bool) -> None:
         self._sets[group_id] = RuleSet(group_id, default_egress=default_egress)
 
-    def add(
-        self, group_id: str, given: InlineRule | SecurityGroupRule, manifest: Manifest, part: str
-    ) -> Resource | None:
+    def add(self, group_id: str, given: RuleFields, manifest: Manifest, part: str) -> Resource | None:
         """The rule's resource, or none for a rule that Neutron makes itself."""
         rule = Rule(
             **given.arguments(

@@ -14,6 +14,7 @@ from hostspread.formats.openmcf.kinds.links import (
     SecurityGroupName,
     ServerGroupId,
 )
+from hostspread.placement.topology import Policy
 
 
 @frozen(kw_only=True, eq=False)
@@ -22,7 +23,7 @@ class ServerGroup(Spec):
     OUTPUTS = "server_group_id=id name members"
     RENAMED: ClassVar = {"policy": None}
 
-    policy: Literal["affinity", "anti-affinity", "soft-affinity", "soft-anti-affinity"]
+    policy: Policy
 
 
 @frozen(kw_only=True, eq=False)

@@ -10,27 +10,45 @@ from hostspread.findings import Finding
 from hostspread.formats.openmcf.fields import Block, Spec, Tags, Text
 from hostspread.formats.openmcf.kinds.links import SecurityGroupId
 
-Direction = Literal["ingress", "egress"]
-Ethertype = Literal["IPv4", "IPv6"]
 Bound = Annotated[int, between(0, 65535)]
 
 
-@frozen(kw_only=True, eq=False)
-class InlineRule(Block):
-    RENAMED: ClassVar = {"key": None}
+@frozen(kw_only=True, eq=False, slots=False)  # a class cannot have two bases with slots
+class RuleFields(Block):
+    """What inline and separate rules share. Each adds a `remote_group_id` of its own type."""
 
-    key: Text
-    direction: Direction
-    ethertype: Ethertype
+    direction: Literal["ingress", "egress"]
+    ethertype: Literal["IPv4", "IPv6"]
     protocol: str = ""
     port_range_min: Bound | None = None
     port_range_max: Bound | None = None
     remote_ip_prefix: str = ""
-    remote_group_id: str = ""
     description: str = ""
 
     def findings(self) -> Iterator[Finding]:
-        return _rule_findings(self)
+        yield from self.needs("port_range_min", "port_range_max")
+        yield from self.needs("port_range_max", "port_range_min")
+        yield from self.needs("port_range_min", "protocol")
+        yield from self.one_of("remote_ip_prefix", "remote_group_id", required=False)
+        first, last = self.port_range_min, self.port_range_max
+        if (
+            self.protocol.lower() in ("tcp", "udp")
+            and (first or last)
+            and not 0 < (first or 0) <= (last or 0)
+        ):
+            summary = f"Neutron refuses the range of ports {first} to {last}"
+            yield self.warning("port_range_min", summary, "start at 1 or more, with the lower port first")
+        if self.remote_ip_prefix and (":" in self.remote_ip_prefix) != (self.ethertype == "IPv6"):
+            summary = f"this is not an {self.ethertype} range"
+            yield self.warning("remote_ip_prefix", summary, "correct it, or the ethertype")
+
+
+@frozen(kw_only=True, eq=False)
+class InlineRule(RuleFields):
+    RENAMED: ClassVar = {"key": None}
+
+    key: Text
+    remote_group_id: str = ""
 
 
 @frozen(kw_only=True, eq=False)
@@ -53,34 +71,10 @@ class SecurityGroup(Spec):
 
 
 @frozen(kw_only=True, eq=False)
-class SecurityGroupRule(Spec):
+class SecurityGroupRule(RuleFields, Spec):
     TYPE = "networking_secgroup_rule_v2"
     OUTPUTS = "rule_id=id security_group_id direction protocol port_range_min port_range_max"
     NAMED = False
 
     security_group_id: SecurityGroupId
-    direction: Direction
-    ethertype: Ethertype
-    protocol: str = ""
-    port_range_min: Bound | None = None
-    port_range_max: Bound | None = None
-    remote_ip_prefix: str = ""
     remote_group_id: SecurityGroupId | None = None
-    description: str = ""
-
-    def findings(self) -> Iterator[Finding]:
-        return _rule_findings(self)
-
-
-def _rule_findings(rule: InlineRule | SecurityGroupRule) -> Iterator[Finding]:
-    yield from rule.needs("port_range_min", "port_range_max")
-    yield from rule.needs("port_range_max", "port_range_min")
-    yield from rule.needs("port_range_min", "protocol")
-    yield from rule.one_of("remote_ip_prefix", "remote_group_id", required=False)
-    first, last = rule.port_range_min, rule.port_range_max
-    if rule.protocol.lower() in ("tcp", "udp") and (first or last) and not 0 < (first or 0) <= (last or 0):
-        summary = f"Neutron refuses the range of ports {first} to {last}"
-        yield rule.warning("port_range_min", summary, "start at 1 or more, with the lower port first")
-    if rule.remote_ip_prefix and (":" in rule.remote_ip_prefix) != (rule.ethertype == "IPv6"):
-        summary = f"this is not an {rule.ethertype} range"
-        yield rule.warning("remote_ip_prefix", summary, "correct it, or the ethertype")
