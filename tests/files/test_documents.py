@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hostspread import InputError
-from hostspread.files import limits, parse_documents, read_document, read_documents
+from hostspread.files import contradictions, limits, parse_documents, read_document, read_documents
 from tests.support.mutations import mutated
 
 SAMPLE = """\
@@ -107,13 +107,36 @@ def test_broken_json_is_refused_as_json():
     assert (fault.place, fault.summary) == ("in.json:2:2", "not valid JSON: Expecting ',' delimiter")
 
 
+def test_a_key_that_is_repeated_with_the_same_value_is_read_once():
+    assert one("a: x\nb: {c: [1], d: 2}\na: 'x'\nb: {d: 2, c: [1]}").plain() == {
+        "a": "x",
+        "b": {"c": [1], "d": 2},
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a: 1.1\na: 1.10", "a: 1\na:", "a: [1]\na: [1, 1]", "a: 1\na: 2\na: 2", "a: {b: 1}\na: {b: 2, b: 1}"],
+)
+def test_a_key_that_is_repeated_with_another_value_is_refused(text):
+    assert {fault.rule for fault in faults(text)} == {"duplicate-key"}
+
+
+def test_kept_repeats_are_found_on_the_paths_that_are_read_and_through_aliases():
+    text = "skipped: &a {x: 1, x: 2}\nitems: [{used: *a, other: *a}]"
+    (document,) = parse_documents(text, "in.yaml", keep_repeats=True)
+    assert [fault.place for fault in contradictions(document, ["items.used"])] == [
+        "in.yaml:1: items[0].used.x"
+    ]
+
+
 def test_faults_come_together():
     found = faults("a: 1\nb: *nothing\na: 2\nc: !Ref x\nd: !!set {e}\n")
     assert [(fault.rule, fault.place) for fault in found] == [
         ("bad-syntax", "in.yaml:2: b"),
-        ("duplicate-key", "in.yaml:3: a"),
         ("bad-syntax", "in.yaml:4: c"),
         ("bad-syntax", "in.yaml:5: d"),
+        ("duplicate-key", "in.yaml:3: a"),
     ]
 
 
@@ -125,6 +148,8 @@ def test_faults_come_together():
         ("a: 1\nb: \x07", "in.yaml:2", "control character"),
         ("a: {{ values.x }}", "in.yaml:1: a", "placeholder"),
         ("a: 1\nb:\xa02\nc: 3", "in.yaml:3:1", "no-break space"),
+        ("a: 1\n{% if b %}\nc: 2", "in.yaml:2:2", "render it first"),
+        ("a: *!FILL_ME*", "in.yaml:1:5", "fill in any placeholder"),
         ("a: &a [*a]", "in.yaml:1: a[0]", "anchor"),
     ],
 )

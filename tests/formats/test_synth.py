@@ -77,6 +77,30 @@ def test_a_folder_gives_its_own_files_once(tmp_path):
     assert files == tuple(tmp_path / name for name in own)
 
 
+def test_a_linked_folder_is_read_and_a_loop_of_links_ends(tmp_path):
+    for name in ("common", "prod"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "common/group.yaml").write_text(GROUP)
+    (tmp_path / "prod/base").symlink_to("../common")
+    (tmp_path / "common/again").symlink_to("../prod")
+    assert Inputs.read(tmp_path / "prod", stack_name="test").files == (tmp_path / "prod/base/group.yaml",)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "heat_template_version: 2018-08-31\nresources: {a: 1, a: 2}",
+        GROUP.replace("policy:", "policy: affinity, policy:"),
+        "kind: OpenStackClusterConfiguration\ntags: {a: 1, a: 2}",
+        "kind: OpenStackClusterConfiguration\n---\nkind: ClusterConfiguration\ncloud: {prefix: a, prefix: b}",
+        "kind: Deployment\nkind: Service",
+    ],
+)
+def test_a_key_with_two_values_is_refused_in_each_format(run_synth, group, text):
+    group.write_text(text)
+    assert "error[duplicate-key]" in run_synth(group).stderr
+
+
 def test_every_unreadable_file_is_reported(run_synth, tmp_path):
     (tmp_path / "broken.yaml").write_text("a: [")
     (tmp_path / "empty.yaml").write_text("# nothing\n")

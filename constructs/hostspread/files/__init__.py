@@ -14,6 +14,7 @@ from hostspread.files.documents import parse_documents, read_document, read_docu
 from hostspread.files.node import Node
 from hostspread.files.plain_json import parse_json, read_json
 from hostspread.files.problems import Problems
+from hostspread.files.repeats import contradictions
 from hostspread.files.structuring import Check, at_least, between, camel_case, strict_converter, structure
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "at_least",
     "between",
     "camel_case",
+    "contradictions",
     "parse_documents",
     "parse_json",
     "read_document",

@@ -1,7 +1,7 @@
 """YAML and JSON files as trees of located values.
 
-The tree is built from libyaml's events, so a limit stops the parser as soon as it is passed. libyaml's
-messages never quote the file, and neither do these: a broken line may hold a password.
+The tree is built from libyaml's events, so a limit stops the parser as soon as it is passed. No message
+quotes a line, which may hold a password.
 """
 
 import json
@@ -17,19 +17,23 @@ from hostspread.files.disk import FilePath, read_text
 from hostspread.files.node import Node
 from hostspread.files.plain_json import parse_json
 from hostspread.files.problems import Problems
+from hostspread.files.repeats import contradictions, repeated
 from hostspread.files.scalars import CORE, read_scalar
-from hostspread.findings import InputError, input_error
+from hostspread.files.syntax import QUOTE_IT, RENDER_IT, syntax_error
+from hostspread.findings import input_error
 
 Steps = tuple[str | int, ...]
 
-_QUOTE_IT = "if this is text, put it in quotes"
-_NO_BREAK_SPACE = "\xa0"
 _ESCAPES = re.compile(r"\\\\|(?P<pair>\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
 
 
-def read_documents(path: FilePath) -> list[Node]:
-    """Every document of a YAML or JSON file, but for empty ones."""
-    return parse_documents(read_text(path), str(path))
+def read_documents(path: FilePath, *, keep_repeats: bool = False) -> list[Node]:
+    """Every document of a YAML or JSON file, but for empty ones.
+
+    A key that is repeated with another value is refused. With `keep_repeats` it is only marked, for a caller
+    that skips much of the file and asks for the `contradictions` in the rest.
+    """
+    return parse_documents(read_text(path), str(path), keep_repeats=keep_repeats)
 
 
 def read_document(path: FilePath) -> Node:
@@ -41,7 +45,7 @@ def read_document(path: FilePath) -> Node:
     return first
 
 
-def parse_documents(text: str, file: str) -> list[Node]:
+def parse_documents(text: str, file: str, *, keep_repeats: bool = False) -> list[Node]:
     """Like `read_documents`, for text that is already in memory. `file` names it in messages."""
     is_json = file.lower().endswith(".json")
     builder = _Builder(_join_surrogates(text) if is_json else text, file)
@@ -52,7 +56,9 @@ def parse_documents(text: str, file: str) -> list[Node]:
         except yaml.YAMLError as error:
             if is_json:
                 parse_json(text, file)  # raises a message that speaks of JSON
-            raise _syntax_error(error, text, file) from None
+            raise syntax_error(error, text, file) from None
+    for document in () if keep_repeats else documents:
+        builder.problems.add(*contradictions(document))
     builder.problems.raise_errors()
     return documents
 
@@ -64,22 +70,6 @@ def _line(event: Any) -> int:
 def _join_surrogates(text: str) -> str:
     """JSON is YAML, but for the pair of escapes in which it writes a character such as an emoji."""
     return _ESCAPES.sub(lambda found: json.loads(f'"{found[0]}"') if found["pair"] else found[0], text)
-
-
-def _syntax_error(error: yaml.YAMLError, text: str, file: str) -> InputError:
-    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
-        line, column = error.problem_mark.line + 1, error.problem_mark.column + 1
-        started = f" from line {error.context_mark.line + 1}" if error.context_mark else ""
-        cause = f"{error.problem} {error.context or ''}{started}".strip()
-        fix = f"check the indentation, and the line above; {_QUOTE_IT}"
-        if text[error.problem_mark.index :].startswith("\t"):
-            cause, fix = "a tab is used to indent", "indent with spaces"
-        elif _NO_BREAK_SPACE in "".join(text.split("\n", line)[max(line - 2, 0) : line]):
-            fix = "this line or the one above holds a no-break space, as web pages do: retype its spaces"
-        return input_error(f"{file}:{line}:{column}", f"not valid YAML: {cause}", fix, rule="bad-syntax")
-    line = text.encode().count(b"\n", 0, getattr(error, "position", 0)) + 1
-    summary = "not valid YAML: it holds a control character"
-    return input_error(f"{file}:{line}", summary, "check that it is a text file", rule="bad-syntax")
 
 
 class _Builder:
@@ -122,7 +112,7 @@ class _Builder:
 
     def _refuse_tag(self, node: Node) -> None:
         summary = "a value that starts with `!` is a YAML tag, and this one cannot be read"
-        self.problems.error(node, summary, f"remove the tag; {_QUOTE_IT}", rule="bad-syntax")
+        self.problems.error(node, summary, f"remove the tag; {QUOTE_IT}", rule="bad-syntax")
 
     def _list(self, path: Steps) -> list[Node]:
         items: list[Node] = []
@@ -138,12 +128,8 @@ class _Builder:
             value = self._node(next(self._events), (*path, key), _line(event))
             if key == "<<" and not getattr(event, "style", ""):
                 merged = self._merge(value, path) | merged
-            elif key in own:
-                summary = f"the key {key!r} is repeated; it is also on line {own[key].line}"
-                fix = "keep one of the two; documents in one file need a `---` line between them"
-                self.problems.error(value, summary, fix, rule="duplicate-key")
             else:
-                own[key] = value
+                own[key] = repeated(own[key], value) if key in own else value
         return merged | own
 
     def _key(self, event: Any, path: Steps) -> str:
@@ -154,7 +140,7 @@ class _Builder:
         else:
             key = self._node(event, path, None)
         if key.spelling is None:
-            fix = f"fill in any {{{{ placeholder }}}} first; {_QUOTE_IT}"
+            fix = f"fill in any {{{{ placeholder }}}}; {RENDER_IT}; {QUOTE_IT}"
             raise key.error("a list or mapping is used as a key", fix, rule="bad-syntax")
         return key.spelling
 
@@ -172,7 +158,7 @@ class _Builder:
             summary = (
                 "a value that starts with `*` is an alias, and no complete `&` anchor above has its name"
             )
-            self.problems.error(here, summary, f"fill in any placeholder; {_QUOTE_IT}", rule="bad-syntax")
+            self.problems.error(here, summary, f"fill in any placeholder; {QUOTE_IT}", rule="bad-syntax")
             return here
         return evolve(self._copy(self._anchors[anchor], here.path, here), line=here.line)
 
@@ -186,7 +172,7 @@ class _Builder:
             value = {key: self._copy(item, (*path, key), alias) for key, item in value.items()}
         elif isinstance(value, list):
             value = [self._copy(item, (*path, n), alias) for n, item in enumerate(value)]
-        return Node(value, node.file, node.line, path, node.spelling)
+        return Node(value, node.file, node.line, path, node.spelling, node.contradicts)
 
     def _hold_limits(self, line: int | None, depth: int) -> None:
         if depth > limits.MAX_DEPTH:

@@ -24,6 +24,8 @@ class Node:
     path: tuple[str | int, ...] = ()
     spelling: str | None = field(default=None, repr=False)
     """A scalar as it was written: `1.10` where `value` is 1.1, and `no` where it is False."""
+    contradicts: int | None = None
+    """The line on which the same mapping gives this key another value."""
 
     @classmethod
     def of(cls, data: Any, file: str, line: int | None = None, path: tuple[str | int, ...] = ()) -> Self:

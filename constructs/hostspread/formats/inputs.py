@@ -7,9 +7,10 @@ from typing import Any, Self
 
 from attrs import field, frozen
 
-from hostspread.files import Node, Problems, read_documents
+from hostspread.files import Node, Problems, contradictions, read_documents
 from hostspread.files.disk import FilePath
 from hostspread.findings import input_error, suggest
+from hostspread.formats.recognition import format_of
 
 Files = FilePath | Iterable[FilePath]
 """A file or a folder, or several."""
@@ -57,7 +58,11 @@ class Inputs:
         documents: list[Node] = []
         for file in found.values():
             with problems.gathered():
-                documents += map(refuse_stray_tokens, read_documents(file))
+                documents += map(refuse_stray_tokens, read_documents(file, keep_repeats=True))
+        for document in documents:
+            # Of any other document little or nothing is read, and the format sees to that part.
+            is_read_whole = format_of(document) in ("heat", "openmcf", "deckhouse")
+            problems.add(*contradictions(document, [""] if is_read_whole else ["kind"]))
         problems.raise_errors()
         if not documents:
             fix = f"give a file with something in it, or a folder of {', '.join(_SUFFIXES)} files"
@@ -121,10 +126,12 @@ def _files_at(path: Path) -> Iterator[Path]:
     if not os.path.isdir(path):  # noqa: PTH112 - unlike Path.is_dir, it never raises
         yield path
         return
-    for folder, folders, names in os.walk(path, onerror=_refuse_folder):
-        if _is_output(folders, names):
+    seen = set()  # a link may lead back up
+    for folder, folders, names in os.walk(path, onerror=_refuse_folder, followlinks=True):
+        if (real := os.path.realpath(folder)) in seen or _is_output(folders, names):
             folders.clear()
             continue
+        seen.add(real)
         folders[:] = sorted(filter(_is_source, folders))
         for name in sorted(filter(_is_source, names)):
             if name.lower().endswith(_SUFFIXES):

@@ -1,9 +1,7 @@
-"""Parameters that the Deckhouse and Kubernetes formats both take, and what both say of other documents."""
+"""Parameters that the Deckhouse and Kubernetes formats both take."""
 
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
-from hostspread.files import Node, Problems
 from hostspread.formats.inputs import Inputs
 
 
@@ -31,11 +29,3 @@ def storage_zones(inputs: Inputs, zones: Collection[str]) -> dict[str, str] | No
         fix = f"write -p storageZones={missing[0]}=NAME,… with every zone, or give one name for all"
         raise node.error(f"there is no storage zone for {', '.join(missing)}", fix)
     return pairs
-
-
-def note_skipped(documents: Sequence[Node], problems: Problems, *, fix: str) -> None:
-    if documents:
-        kinds = Counter((document.text_at("kind") or "with no kind")[:60] for document in documents)
-        listed = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common())
-        summary = f"other documents are skipped: {listed}"
-        problems.add(documents[0].finding("info", summary, fix, rule="skipped-documents"))

@@ -1,9 +1,10 @@
-"""Tells the formats apart by their documents."""
+"""Tells the formats apart by their documents, and says which documents are of none."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from hostspread.files import Node
+from hostspread.files import Node, Problems
 from hostspread.findings import input_error
 
 Format = Literal["heat", "openmcf", "deckhouse", "kubernetes"]
@@ -15,6 +16,8 @@ TITLES: dict[Format, str] = {
     "deckhouse": "a Deckhouse configuration",
     "kubernetes": "a Kubernetes workload",
 }
+
+WORKLOAD_KINDS = ("StatefulSet", "Deployment")
 
 _MARKS = (
     "Heat: heat_template_version",
@@ -28,7 +31,7 @@ def recognise(documents: Sequence[Node]) -> Format:
     """The one format among the documents. What to do with documents of no format is that format's affair."""
     first: dict[Format, Node] = {}
     for document in documents:
-        if found := _format_of(document):
+        if found := format_of(document):
             first.setdefault(found, document)
     if "deckhouse" in first:  # its files may carry resources for the cluster that it is about to make
         first.pop("kubernetes", None)
@@ -42,7 +45,7 @@ def recognise(documents: Sequence[Node]) -> Format:
     return one
 
 
-def _format_of(document: Node) -> Format | None:
+def format_of(document: Node) -> Format | None:
     kind, api = (
         document.text_at("kind"),
         document.text_at("apiVersion") or document.text_at("api_version") or "",
@@ -53,7 +56,7 @@ def _format_of(document: Node) -> Format | None:
         return "deckhouse"
     if "openmcf" in api or "planton" in api:
         return "openmcf"
-    return "kubernetes" if kind in ("StatefulSet", "Deployment") else None
+    return "kubernetes" if kind in WORKLOAD_KINDS else None
 
 
 def _nearest_format(documents: Sequence[Node]) -> Format:
@@ -66,13 +69,28 @@ def _nearest_format(documents: Sequence[Node]) -> Format:
             return "openmcf"
         if document.get("spec", "template") or (kind.endswith("List") and document.get("items")):
             return "kubernetes"
+        if isinstance(document.value, list) and any(item.get("spec", "template") for item in document.value):
+            return "kubernetes"
         if isinstance(document.at("resources").value, dict) and document.get("resources") and not kind:
             return "heat"
-    kinds = sorted({document.text_at("kind") or "" for document in documents} - {""})
+    kinds = kinds_of(documents)
     summary = "this is none of the formats that can be converted"
     raise input_error(
         documents[0].place,
-        f"{summary}; it holds only {', '.join(kinds[:8])}" if kinds else summary,
+        f"{summary}; it holds only {kinds}" if kinds else summary,
         f"give a file with one of these marks. {'; '.join(_MARKS)}",
         rule="unknown-format",
     )
+
+
+def kinds_of(documents: Sequence[Node]) -> str:
+    """The first few kinds, for a message."""
+    return ", ".join(sorted({(document.text_at("kind") or "")[:60] for document in documents} - {""})[:8])
+
+
+def note_skipped(documents: Sequence[Node], problems: Problems, *, fix: str) -> None:
+    if documents:
+        kinds = Counter((document.text_at("kind") or "with no kind")[:60] for document in documents)
+        listed = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common())
+        summary = f"other documents are skipped: {listed}"
+        problems.add(documents[0].finding("info", summary, fix, rule="skipped-documents"))

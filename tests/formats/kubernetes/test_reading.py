@@ -1,7 +1,10 @@
+import json
+
 import pytest
+import yaml
 from hypothesis import given, settings
 
-from tests.formats.kubernetes.writing import HOST, SAMPLE, convert, selector, term, workload
+from tests.formats.kubernetes.writing import FLAGS, HOST, SAMPLE, convert, selector, term, workload
 from tests.support.mutations import mutated
 
 
@@ -110,6 +113,69 @@ def test_a_field_of_a_later_release_draws_only_a_warning():
 def test_the_apis_own_lists_leave_the_kind_off_their_items():
     item = {key: value for key, value in workload().items() if key in ("metadata", "spec")}
     assert list(convert({"kind": "DeploymentList", "items": [item]}).pools) == ["web"]
+
+
+def test_a_bare_list_of_workloads_is_read(run_synth, tmp_path):
+    (path := tmp_path / "items.json").write_text(json.dumps([workload(), workload("db")]))
+    assert len(run_synth(path, *FLAGS).stack.resources("openstack_compute_instance_v2")) == 2
+
+
+def test_another_apis_kind_of_the_same_name_is_skipped():
+    stage = {"apiVersion": "gateway.example.org/v1", "kind": "Deployment", "spec": {"stage": "live"}}
+    assert list(convert(stage, workload()).pools) == ["web"]
+
+
+def test_a_charts_values_draw_one_error_that_says_to_render_them():
+    (finding,) = convert({"kind": "Deployment", "replicaCount": 2, "image": {"tag": "1"}}).findings
+    assert "helm template" in finding.fix
+
+
+def test_what_a_kustomization_would_change_draws_a_warning(run_synth, tmp_path):
+    (tmp_path / "web.yaml").write_text(yaml.safe_dump(workload()))
+    (tmp_path / "kustomization.yaml").write_text("resources: [web.yaml]\nreplicas: [{name: web, count: 9}]")
+    assert "warning[not-rendered]: Kustomize's 'replicas'" in run_synth(tmp_path, *FLAGS).stderr
+
+
+WEB = """\
+kind: Deployment
+metadata: {name: web}
+spec:
+  replicas: 2
+  template:
+    metadata: {labels: {app: web}}
+    spec: {containers: [{image: a}]}
+"""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        WEB.replace("app: web", "app: web, app: web"),
+        WEB.replace("image: a", "image: a, image: b"),
+        WEB.replace("name: web", "name: web, labels: {tier: a, tier: b}"),
+        WEB + "---\nkind: ConfigMap\ndata: {a: 1, a: 2}",
+    ],
+    ids=["same value", "container", "own label", "other document"],
+)
+def test_a_repeated_key_that_changes_nothing_passes(text):
+    outcome = convert(text)
+    assert (len(outcome.pools["web"].zones), outcome.rules) == (2, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "path"),
+    [
+        (WEB.replace("app: web", "app: web, app: db"), "spec.template.metadata.labels.app"),
+        (WEB + "  replicas: 3", "spec.replicas"),
+        (WEB + WEB.replace("name: web", "name: db"), "metadata"),
+        (WEB + "kind: Service", "kind"),
+        ("kind: List\nitems: [{kind: Deployment}]\nitems: []", "items"),
+    ],
+    ids=["pod's label", "replicas", "joined workloads", "joined kinds", "joined lists"],
+)
+def test_a_repeated_key_that_could_change_the_servers_is_refused(text, path):
+    (finding,) = convert(text).findings
+    assert (finding.rule, finding.place.rpartition(": ")[2]) == ("duplicate-key", path)
 
 
 def test_namespaces_keep_namesakes_apart():

@@ -67,7 +67,7 @@ class Outcome:
 def convert(*documents, **parameters):
     text = documents[0] if isinstance(documents[0], str) else yaml.safe_dump_all(documents)
     try:
-        nodes = tuple(parse_documents(text, "in.yaml"))
+        nodes = tuple(parse_documents(text, "in.yaml", keep_repeats=True))
         inputs = Inputs(files=(), documents=nodes, stack_name="test", parameters=PARAMETERS | parameters)
         pools = {pool.workload.name: pool for pool in checked(read, inputs)}
     except InputError as error:

@@ -5,10 +5,11 @@ from typing import Any
 
 from attrs import frozen
 
-from hostspread.files import Node, structure
+from hostspread.files import Node, contradictions, structure
 from hostspread.findings import InputError, suggest
 from hostspread.formats import parameters
 from hostspread.formats.inputs import Inputs
+from hostspread.formats.recognition import note_skipped
 
 from . import rules, zones
 from .credentials import read_region
@@ -39,7 +40,7 @@ def read(inputs: Inputs) -> Cluster:
     document, sibling = _only(inputs, KIND), _only(inputs, SIBLING)
     if document is None:
         raise _not_found(inputs)
-    parameters.note_skipped(
+    note_skipped(
         [other for other in inputs.documents if other not in (document, sibling)],
         problems,
         fix="none is needed: they are for the running cluster, which makes its CloudEphemeral nodes itself",
@@ -109,6 +110,8 @@ def _not_found(inputs: Inputs) -> InputError:
 def _setting(inputs: Inputs, sibling: Node | None, path: tuple[str, ...], kind: Any, wanted_by: Node) -> Any:
     """A value from the `ClusterConfiguration`, or else from the parameter of the same name."""
     name = path[-1]
+    if sibling:
+        inputs.problems.add(*contradictions(sibling, [".".join(path)]))
     written, given = sibling and sibling.get(*path), inputs.parameter(name)
     if written and given and written.spelling != given.spelling:
         _overruled(inputs, name, written)

@@ -9,11 +9,12 @@ from hostspread.formats.parameters import storage_zones
 
 from .budgets import minimums
 from .claims import Disk, disks_of
+from .documents import sort_out
 from .nodes import zone_choice
 from .placement import Group, Placement
 from .settings import Machine, check_parameters, machine_of, read_settings
 from .wishes import wishes_of
-from .workloads import Workload, sort_out
+from .workloads import Workload, name_workloads
 
 
 @frozen(kw_only=True)
@@ -30,7 +31,8 @@ class Pool:
 
 def read(inputs: Inputs) -> list[Pool]:
     problems, settings = inputs.problems, read_settings(inputs)
-    workloads, budgets = sort_out(inputs.documents, settings.namespace, problems)
+    manifests, budgets = sort_out(inputs.documents, problems)
+    workloads = name_workloads(manifests, settings.namespace, problems)
     check_parameters(inputs, settings, workloads.all)
     machines, choices, wishes = {}, {}, []
     for workload in workloads.all:

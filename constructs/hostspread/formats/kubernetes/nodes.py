@@ -9,6 +9,7 @@ from hostspread.files import Node, Problems
 
 from .schema import NodeTerm
 from .selectors import NodeRequirement, equal_to
+from .unread import BY_FLAVOR
 from .wishes import Domain
 from .workloads import Workload
 
@@ -65,15 +66,15 @@ def _passes(zone: str, requirements: Sequence[NodeRequirement]) -> bool:
 
 
 def _note_lost(requirement: NodeRequirement, domain: Domain | None, problems: Problems) -> None:
-    key, by_flavor = requirement.key, "choose a flavor that the cloud's operator has tied to the right hosts"
+    key = requirement.key
     if domain == "region":
         reason, fix = "every server goes to the stack's one region", "choose that with --region"
     elif domain == "host":
-        reason, fix = "a server is not tied to a host", by_flavor
+        reason, fix = "a server is not tied to a host", BY_FLAVOR
     elif domain == "zone":
         reason, fix = "zones are not compared as numbers", "list them with In"
     elif key.endswith(("kubernetes.io/os", "kubernetes.io/arch")):
         reason, fix = "the image decides that", "give a fitting one with -p image"
     else:
-        reason, fix = "Nova's hosts have no such label", f"{by_flavor}, or give -p {key}=zone if it is one"
+        reason, fix = "Nova's hosts have no such label", f"{BY_FLAVOR}, or give -p {key}=zone if it is one"
     problems.warn(requirement.origin, f"the rule on {key!r} is lost: {reason}", fix, rule="no-counterpart")

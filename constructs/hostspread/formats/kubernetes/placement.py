@@ -5,18 +5,17 @@ A server joins one group, which has one policy and knows only hosts. Zones are a
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Literal
 
 from attrs import define
 
 from hostspread.files import Problems
+from hostspread.placement.topology import Policy
 from hostspread.placement.zones import zone_of
 
 from .nodes import ZoneChoice
 from .wishes import REQUIRED, Wish, names_of
 from .workloads import Workload
 
-Policy = Literal["anti-affinity", "soft-anti-affinity", "affinity", "soft-affinity"]
 GROUP_QUOTA = 10
 
 

@@ -10,6 +10,7 @@ from hostspread.findings import input_error
 from hostspread.formats.inputs import Inputs
 from hostspread.formats.parameters import names
 
+from .selectors import read_labels
 from .wishes import TOPOLOGY_KEYS, Domain
 from .workloads import Workload
 
@@ -108,17 +109,6 @@ def _value(inputs: Inputs, name: str) -> Any:
 
 def _label_keys(pod: Node) -> set[str]:
     """The keys that a pod's rules mention."""
-
-    def below(node: Node | None) -> list[str | None]:
-        if node is None or not isinstance(node.value, dict | list):
-            return []
-        items = node.value.values() if isinstance(node.value, dict) else node.value
-        return [
-            node.text_at("key"),
-            node.text_at("topologyKey"),
-            *(key for one in items for key in below(one)),
-        ]
-
-    selector = pod.get("nodeSelector")
-    keys = [*below(pod.get("affinity")), *below(pod.get("topologySpreadConstraints"))]
-    return {*filter(None, keys), *(selector.value if selector and isinstance(selector.value, dict) else ())}
+    rules = filter(None, (pod.get("affinity"), pod.get("topologySpreadConstraints")))
+    keys = (node.text_at(key) for rule in rules for node in rule.walk() for key in ("key", "topologyKey"))
+    return {*filter(None, keys), *read_labels(pod.get("nodeSelector"))}

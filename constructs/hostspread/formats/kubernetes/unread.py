@@ -7,6 +7,17 @@ from hostspread.files import Node, Problems
 
 from .schema import WorkloadManifest
 
+_IDENTITY = ("apiVersion", "metadata.name", "metadata.namespace")
+READ_OF_BUDGETS = (*_IDENTITY, "spec")
+READ_OF_WORKLOADS = (
+    *_IDENTITY,
+    *(f"spec.{key}" for key in ("replicas", "ordinals", "persistentVolumeClaimRetentionPolicy")),
+    *(f"spec.volumeClaimTemplates.{key}" for key in ("metadata.name", "metadata.annotations", "spec")),
+    *(f"spec.template.spec.{key}" for key in ("affinity", "nodeSelector", "topologySpreadConstraints")),
+    "spec.template.metadata.labels",
+)
+"""The paths that decide what is built. Elsewhere, a key may be repeated with any value."""
+
 _METADATA = """annotations creationTimestamp deletionGracePeriodSeconds deletionTimestamp finalizers
     generateName generation labels managedFields name namespace ownerReferences resourceVersion
     selfLink uid"""
@@ -29,12 +40,12 @@ _HOMES = {
     **dict.fromkeys(("accessModes", "storageClassName"), "a claim's spec"),
 }
 
-_BY_FLAVOR = "choose a flavor that the cloud's operator has tied to the right hosts"
+BY_FLAVOR = "choose a flavor that the cloud's operator has tied to the right hosts"
 _LOST = {
-    "tolerations": ("Nova's hosts have no taints", _BY_FLAVOR),
-    "nodeName": ("a server is not tied to a host", _BY_FLAVOR),
-    "runtimeClassName": ("servers have no runtime class", _BY_FLAVOR),
-    "resourceClaims": ("servers claim no devices", _BY_FLAVOR),
+    "tolerations": ("Nova's hosts have no taints", BY_FLAVOR),
+    "nodeName": ("a server is not tied to a host", BY_FLAVOR),
+    "runtimeClassName": ("servers have no runtime class", BY_FLAVOR),
+    "resourceClaims": ("servers claim no devices", BY_FLAVOR),
     "schedulerName": ("Nova has one scheduler", "state that scheduler's rules as affinity or spread"),
     "schedulingGates": ("servers are created at once", "apply when they should start"),
     "priorityClassName": ("Nova never evicts one server for another", "see that there is room for all"),

@@ -1,0 +1,35 @@
+"""Words libyaml's errors. No message quotes the file, as a broken line may hold a password."""
+
+import re
+
+import yaml
+
+from hostspread.findings import InputError, input_error
+
+QUOTE_IT = "if this is text, put it in quotes"
+RENDER_IT = "if this is a template, render it first, as `helm template` does"
+
+_NO_BREAK_SPACE = "\xa0"
+_TEMPLATE_MARK = re.compile(r"\{[{%]")
+
+
+def syntax_error(error: yaml.YAMLError, text: str, file: str) -> InputError:
+    if not (isinstance(error, yaml.MarkedYAMLError) and error.problem_mark):
+        line = text.encode().count(b"\n", 0, getattr(error, "position", 0)) + 1
+        summary = "not valid YAML: it holds a control character"
+        return input_error(f"{file}:{line}", summary, "check that it is a text file", rule="bad-syntax")
+    line, column = error.problem_mark.line + 1, error.problem_mark.column + 1
+    started = f" from line {error.context_mark.line + 1}" if error.context_mark else ""
+    cause = f"{error.problem} {error.context or ''}{started}".strip()
+    nearby = "\n".join(text.split("\n", line)[max(line - 2, 0) : line])
+    if text.startswith("\t", error.problem_mark.index):
+        cause, fix = "a tab is used to indent", "indent with spaces"
+    elif _NO_BREAK_SPACE in nearby:
+        fix = "this line or the one above holds a no-break space, as web pages do: retype its spaces"
+    elif "alias" in cause:
+        cause, fix = "a value that starts with `*` is an alias", f"fill in any placeholder; {QUOTE_IT}"
+    elif _TEMPLATE_MARK.search(nearby):
+        fix = f"{RENDER_IT}; {QUOTE_IT}"
+    else:
+        fix = f"check the indentation, and the line above; {QUOTE_IT}"
+    return input_error(f"{file}:{line}:{column}", f"not valid YAML: {cause}", fix, rule="bad-syntax")
