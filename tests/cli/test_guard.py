@@ -12,6 +12,7 @@ from hostspread.findings import InputError
 from hostspread.placement.guard import Terms, guard
 from hostspread.terraform.disruption import read_disruption
 from hostspread.terraform.plan import parse_plan
+from hostspread.terraform.state import read_grouped
 from tests.support.commands import hostspread
 from tests.support.planning import (
     ATTACHMENT,
@@ -29,6 +30,7 @@ from tests.support.planning import (
     server,
     updated,
 )
+from tests.support.quorum import copy_plain
 
 SUBNET = "openstack_networking_subnet_v2"
 
@@ -342,13 +344,14 @@ def test_a_plan_for_another_provider_or_with_no_changes_passes(judge):
 
 
 @pytest.mark.slow
-def test_an_unreachable_cloud_is_exit_2_for_audit_and_guard(tmp_path):
+def test_an_unreachable_cloud_is_exit_2(tmp_path):
+    folder = copy_plain(tmp_path)
     (file := tmp_path / "plan.json").write_text(json.dumps(plan(*replacing(1, 3))))
     with socket.socket() as ours:  # bound and not listening
         ours.bind(("127.0.0.1", 0))
         env = {"OS_AUTH_URL": f"http://127.0.0.1:{ours.getsockname()[1]}/v3", "OS_USERNAME": "a"}
         env |= {"OS_PASSWORD": "b", "OS_USER_DOMAIN_ID": "default"}
-        for command in (["audit"], ["guard", file]):
+        for command in (["audit"], ["guard", file], ["roll", folder]):
             assert "check auth_url" in hostspread(*command, env=env, status=2).stderr
 
 
@@ -376,14 +379,32 @@ BUSY = json.dumps(
 ODD = [None, True, 0, "", "²", [], {}, [None], [[]], [{}], ["x"], {"x": []}]
 
 
-@settings(max_examples=250)
-@given(st.integers(0, 10**6), st.sampled_from(ODD), st.sampled_from(["resource_changes", "resource_drift"]))
-def test_a_damaged_plan_gives_findings_or_a_located_error(choice, odd, section):
+@st.composite
+def damaged(draw, section):
+    """The plan with one value at or below a section replaced."""
     data = json.loads(BUSY)
-    found = list(places(data[section]))
-    parent, key = found[choice % len(found)]
-    parent[key] = odd
+    found = [(data, section), *places(data[section])]
+    parent, key = found[draw(st.integers(0, len(found) - 1))]
+    parent[key] = draw(st.sampled_from(ODD))
+    return data
+
+
+@settings(max_examples=250)
+@given(st.sampled_from(["resource_changes", "resource_drift", "prior_state"]).flatmap(damaged))
+def test_a_damaged_plan_gives_findings_or_a_located_error(data):
     try:
-        guard(read_disruption(parse_plan(data, "plan.json")), Terms())
+        findings = guard(read_disruption(parse_plan(data, "plan.json")), Terms())
     except InputError as error:
         assert error.findings[0].place
+    else:
+        assert findings or not data["resource_changes"]
+
+
+@given(data=damaged("prior_state"))
+def test_a_damaged_state_gives_ids_or_a_located_error(tmp_path_factory, data):
+    file = tmp_path_factory.getbasetemp() / "damaged-state.json"
+    file.write_text(json.dumps(data["prior_state"]))
+    try:
+        assert all(isinstance(each, str) for each in read_grouped(str(file)))
+    except InputError as error:
+        assert error.findings[0].place.startswith(str(file))

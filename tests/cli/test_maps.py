@@ -1,6 +1,6 @@
 from datetime import UTC, datetime
 from html.parser import HTMLParser
-from io import StringIO
+from io import BytesIO, StringIO, TextIOWrapper
 
 import pytest
 from rich.cells import cell_len
@@ -45,6 +45,13 @@ def test_the_terminal_map_fits_and_loses_no_server(width):
     assert max(map(cell_len, text.splitlines())) <= width
     assert all(f"● db-{n} " in text for n in range(12)) and "○ db ERROR" in text
     assert text.index("db-0") < text.index("db-5") < text.index("db-10")
+
+
+def test_a_terminal_without_unicode_gets_a_map_in_ascii():
+    census, written = census_named("db"), BytesIO()
+    console = Console(file=TextIOWrapper(written, encoding="ascii"), width=80)
+    terminal.draw(lay_out(census, standings(census)), console)
+    assert b"* db-0" in written.getvalue() and b"o db ERROR" in written.getvalue()
 
 
 def test_names_cannot_drive_the_terminal():

@@ -52,7 +52,10 @@ def failures_explained(cloud: str | None = None) -> Iterator[None]:
     try:
         yield
     except (sdk.ConfigException, keystone.AuthPluginException) as error:
-        fix = "name an entry of clouds.yaml with --os-cloud, or set the OS_* variables"
+        fix = (
+            "name an entry of clouds.yaml with --os-cloud, or set the OS_* variables; "
+            "a clouds.yaml that is not valid YAML in UTF-8 is skipped"
+        )
         raise _fault(cloud, "no-credentials", f"no usable credentials: {error}", fix) from None
     except keystone.Unauthorized:
         fix = "check the user, password, project and domains, or the application credential"
@@ -74,18 +77,10 @@ def _settings(cloud: str | None) -> "CloudRegion":
         region = get_cloud_region(cloud=cloud)
         region.config["api_timeout"] = float(region.config.get("api_timeout") or TIMEOUT_SECONDS)
         return region
-    except UnicodeError:
-        summary, fix = "clouds.yaml is not UTF-8 text", "save it as UTF-8, which is what openstacksdk reads"
-    except YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        summary = (
-            f"{mark.name}:{mark.line + 1} is not valid YAML" if mark else "clouds.yaml is not valid YAML"
-        )
-        fix = "correct the file"
-    except (AttributeError, LookupError, TypeError, ValueError):
-        summary = "clouds.yaml or an OS_* variable holds a value of the wrong kind"
+    except (AttributeError, LookupError, TypeError, ValueError, YAMLError):
+        summary = "clouds.yaml or an OS_* variable is not in the form that openstacksdk reads"
         fix = "check the indentation: `clouds:` holds the names, each name `auth:`, and that `auth_url:`"
-    raise _fault(cloud, "no-credentials", summary, fix)
+        raise _fault(cloud, "no-credentials", summary, fix) from None
 
 
 def _fault(cloud: str | None, rule: str, summary: str, fix: str) -> InputError:

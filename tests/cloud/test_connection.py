@@ -1,0 +1,27 @@
+"""Credentials that cannot be used, before any cloud is asked."""
+
+import pytest
+
+from hostspread.cloud.connection import connect
+from hostspread.findings import InputError
+
+SOUND = "clouds:\n  mine:\n    auth:\n      password: hunter2\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (SOUND.encode("utf-16"), "in UTF-8"),
+        (SOUND.replace("hunter2", "hunter2: [").encode(), "not valid YAML"),
+        (b"clouds:\n- mine: hunter2\n", "check the indentation"),
+        (b"clouds:\n  mine: hunter2\n", "check the indentation"),
+        (b"clouds:\n  mine:\n    auth: hunter2\n", "check the indentation"),
+        (SOUND.encode(), "auth_url"),
+    ],
+)
+def test_a_damaged_clouds_yaml_is_bad_input_and_is_never_quoted(tmp_path, monkeypatch, content, words):
+    (file := tmp_path / "clouds.yaml").write_bytes(content)
+    monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", str(file))
+    with pytest.raises(InputError) as raised, connect("mine"):
+        pass
+    assert words in str(raised.value) and "hunter2" not in str(raised.value)
