@@ -125,6 +125,13 @@ def test_one_move_does_not_let_another_cluster_stand_in(judge, second):
     assert "group a with 1 of 3 up" in found["error too-few-up"]
 
 
+def test_a_cluster_on_its_way_to_another_group_is_named_for_both(judge):
+    found = judge(
+        moving("a0", "a", "b"), *(kept(*plain(f"b{n}", "b")) for n in range(2)), flags=["--quorum=a"]
+    )
+    assert "group a and b with 2 of 3 up, and it needs 2" in found["info outage"]
+
+
 def test_a_member_that_arrives_does_not_bring_its_old_group_along(judge):
     renewed = [replaced(*plain(f"b{n}", "b"), user_data="new") for n in range(2)]
     found = judge(moving("a0", "a", "b"), kept(*plain("a1", "a")), *renewed)
@@ -134,6 +141,14 @@ def test_a_member_that_arrives_does_not_bring_its_old_group_along(judge):
 def test_a_flag_may_name_the_empty_group_that_a_cluster_moves_to(judge):
     changes = moving("a0", "a", "b"), moving("a1", "a", "b"), kept(*plain("a2", "a"))
     assert errors(judge(*changes, flags=["--quorum=b"])) == ["too-few-up"]
+
+
+def test_servers_that_join_a_group_that_the_plan_creates_are_its_members(judge):
+    joining = [replaced(*plain(f"zk{n}"), scheduler_hints=[{}]) for n in range(3)]
+    for each in joining:
+        each["change"]["after_unknown"] = {"scheduler_hints": [{"group": True}]}
+    found = judge(created(f"{GROUP}.zk", {"name": "zk"}), *joining, flags=["--quorum=zk"])
+    assert "group zk with 0 of 3 up, and it needs 2" in found["error too-few-up"]
 
 
 def test_the_first_member_may_join_an_empty_group(judge):
@@ -184,6 +199,8 @@ def test_a_key_in_a_flag_may_hold_an_equals_sign(judge):
 
 def test_an_outage_can_be_accepted(judge):
     assert "--quorum prod/db=0" in judge(*replacing(1, 1))["error too-few-up"]
+    stopped = [updated(*db(number), power_state="shutoff") for number in range(3)]
+    assert "stop fewer, or accept the outage" in judge(*stopped)["error too-few-up"]
     assert not errors(judge(*replacing(1, 1, group="apart"), flags=["--quorum", "db=0"]))
 
 
@@ -193,6 +210,7 @@ def test_a_teardown_is_allowed_by_name_and_allows_nothing_else(judge):
     assert errors(judge(*teardown, volume, flags=["--allow-destroy=db"])) == ["data-volume-destroyed"]
     assert errors(judge(*teardown, volume, flags=[f"--allow-destroy={VOLUME}.data"])) == ["too-few-up"]
     assert all(key.startswith("info") for key in judge(*teardown, volume, flags=["--allow-destroy=*"]))
+    assert all(key.startswith("info") for key in judge(*teardown, flags=["--allow-destroy=db"]))
     assert errors(judge(*replacing(3, 3), flags=["--allow-destroy=*"])) == ["too-few-up"]
 
 

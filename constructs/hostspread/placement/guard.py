@@ -65,9 +65,9 @@ def outages(disruption: Disruption, terms: Terms) -> list[Finding]:
         if any(member.outages and member.address not in told for member in tally.members):
             findings.append(_enough(tally))
             told.update(member.address for member in tally.members)
-    in_cohorts = {member for tally in counted for member in tally.cohort.members}
+    going = _going(disruption, terms, [tally.cohort for tally in counted])
     rest = [server for server in disruption.servers if server.outages and server.address not in told]
-    allowed = {s.address: s for s in rest if s.address in in_cohorts or _may_go(s, terms)}
+    allowed = {s.address: s for s in rest if s.address in going}
     if alone := [server for server in rest if server.address not in allowed]:
         summary = f"the plan takes down {_count(alone, 'server')} that no other stands in for"
         fix = "choose a quiet time; to have this refused, pass --quorum NAME=1"
@@ -105,9 +105,10 @@ def other_harm(disruption: Disruption, terms: Terms) -> Iterator[Finding]:
             fix="add the new subnet beside this one, move the ports to it, and only then remove this one",
         )
     if wiped := [server for server in disruption.servers if server.root_disk]:
+        going = _going(disruption, terms, cohorts_of(disruption)) if terms.may_destroy else set()
         yield Finding(
             rule="root-disk-wiped",
-            severity="info" if all(_may_go(server, terms) for server in wiped) else "warning",
+            severity="info" if all(server.address in going for server in wiped) else "warning",
             summary=f"the plan wipes {_count(wiped, 'root disk')}",
             details=tuple(f"{server.address}: {server.root_disk}" for server in wiped),
             fix="copy off whatever must be kept; data on a volume of its own outlives the server",
@@ -118,28 +119,37 @@ def tallies(disruption: Disruption, terms: Terms) -> list[Tally]:
     servers = {server.address: server for server in disruption.servers}
     names = {address: tuple(filter(None, (address, s.name, s.id))) for address, s in servers.items()}
     cohorts = settle(cohorts_of(disruption), terms.needs, names)
-    going = {address for address, server in servers.items() if _may_go(server, terms)}
-    for cohort in cohorts:
-        if any(pattern.names((cohort.name, *cohort.aliases)) for pattern in terms.may_destroy):
-            going.update(member for member in cohort.members if servers[member].deleted)
+    going = _going(disruption, terms, cohorts)
     staying = {key: server for key, server in servers.items() if server.status != NEW and key not in going}
     return [Tally(cohort=c, members=tuple(staying[m] for m in c.members if m in staying)) for c in cohorts]
 
 
-def _may_go(server: PlannedServer, terms: Terms) -> bool:
-    return server.deleted and terms.allows(server.address, server.name)
+def _going(disruption: Disruption, terms: Terms, cohorts: Iterable[Cohort]) -> set[str]:
+    """The servers whose deletion is allowed, by a name of their own or of their cohort."""
+    named = {
+        member
+        for cohort in cohorts
+        if any(pattern.names((cohort.name, *cohort.aliases)) for pattern in terms.may_destroy)
+        for member in cohort.members
+    }
+    deleted = (server for server in disruption.servers if server.deleted)
+    return {s.address for s in deleted if s.address in named or terms.allows(s.address, s.name)}
 
 
 def _too_few(tally: Tally) -> Finding:
     name, spare = tally.cohort.name, sum(member.up for member in tally.members) - tally.needed
-    if all(member.deleted for member in tally.members if member.outages):
+    harmed = [member for member in tally.members if member.outages]
+    accept = f"accept the outage with --quorum {quote(name + '=0')}"
+    if all(member.deleted for member in harmed):
         allow = f"pass --allow-destroy {quote(name)}"
         fix = f"remove fewer, or add a moved block for a rename; for a teardown, {allow}"
+    elif all(member.stays_off for member in harmed):
+        fix = f"stop fewer, or {accept}"
     elif spare > 0:
         fix = f"change at most {spare} at a time: `hostspread roll` applies this in steps"
     else:
         first = "add a member" if all(each.up for each in tally.members) else "bring back those that are down"
-        fix = f"none can be spared: {first} first, or accept the outage with --quorum {quote(name + '=0')}"
+        fix = f"none can be spared: {first} first, or {accept}"
     return evolve(_enough(tally), rule="too-few-up", severity="error", fix=fix)
 
 

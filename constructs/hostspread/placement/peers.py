@@ -32,7 +32,9 @@ def _groups(disruption: Disruption) -> Iterator[Cohort]:
         aliases = (*keys, *(name for group in groups for name in (group.name, *group.aliases)))
         still_empty = len(members) == 1 and not members[0].group  # its first member has yet to join
         addresses = () if still_empty else _addresses(members)
-        yield Cohort(kind="group", name=groups[0].name, members=addresses, aliases=aliases)
+        in_use = {member.group for member in members}
+        name = " and ".join(group.name for key, group in zip(keys, groups, strict=True) if key in in_use)
+        yield Cohort(kind="group", name=name or groups[0].name, members=addresses, aliases=aliases)
 
 
 def _gathered(

@@ -95,10 +95,15 @@ def _group_in(server: Values) -> str | None:
 
 
 def _awaited_group(server: Change, resources: Resources) -> str | None:
-    """A group that the plan creates has no id yet, so only the configuration shows who joins it."""
+    """A group that the plan creates has no id yet, so only the configuration shows who joins it.
+
+    A local or a `dynamic` block hides that, and then the group is known only if it is the sole new one.
+    """
     if not server.before or not server.is_unknown("scheduler_hints"):
         return None
-    sources = resources.references.sources(server, "scheduler_hints", 0, "group") or ()
+    sources = resources.references.sources(server, "scheduler_hints", 0, "group")
+    if sources is None:
+        sources = [group for group in resources.of(GROUP) if "create" in group.actions]
     groups = [source for source in sources if source.type == GROUP]
     return _group_key(groups[0]) if len(groups) == 1 else None
 
