@@ -25,6 +25,7 @@ from tests.formats.heat.writing import (
 from tests.support.mutations import mutated
 
 SAMPLES = Path(__file__).with_name("samples")
+THREE_RULES = [{"protocol": protocol} for protocol in ("tcp", "udp", "icmp")]
 
 
 def value(expression):
@@ -98,6 +99,12 @@ def yaql(expression):
         ({"a": group(10**9, server())}, "too-large", "30,000"),
         ({"a": group(1000, group(1000, resource("Heat::None")))}, "too-large", "30,000"),
         ({"port": A_PORT, "a": group(ITS_ADDRESS, server())}, "known-too-late", "count"),
+        ({"a": group(10_001, server())}, "too-many-servers", "10,001"),
+        ({"a": group(10_000, resource("Neutron::SecurityGroup", rules=THREE_RULES))}, "too-large", "30,000"),
+        ({"a": group(10_000, resource("Heat::Value", value="x" * 60_000))}, "too-large", "500,000,000"),
+        (yaql("pow(10, 1000000000)"), "too-large", "1,024 bits"),
+        (yaql("shiftBitsLeft(1, 100000000000)"), "too-large", "1,024 bits"),
+        (yaql("pow(2, 1000) * pow(2, 1000)"), "too-large", "1,024 bits"),
         (doubling(30), "too-large", "16,000,000"),
         (
             value({"repeat": {"for_each": {key: ["x"] * 99 for key in "abcde"}, "template": "a"}}),

@@ -19,9 +19,9 @@ from hostspread.formats.heat.language.environment import SECTIONS, Environment
 from hostspread.formats.heat.language.late import is_late
 from hostspread.formats.heat.language.sources import Sources, default_root
 from hostspread.formats.heat.language.template import VERSION_KEY, Template
-from hostspread.formats.heat.plan import SERVER, Output, Plan
+from hostspread.formats.heat.plan import Output, Plan
 from hostspread.formats.heat.stack import Given, Stack
-from hostspread.formats.inputs import Inputs, limit_servers, refuse_stray_tokens
+from hostspread.formats.inputs import Inputs, refuse_stray_tokens
 
 
 def read(inputs: Inputs, spell_token: Callable[[str], str] = str) -> Plan:
@@ -60,7 +60,6 @@ def read(inputs: Inputs, spell_token: Callable[[str], str] = str) -> Plan:
     except RecursionError:
         summary = "functions and templates are nested too deeply to evaluate"
         raise template.node.error(summary, "flatten them", rule="too-deep") from None
-    limit_servers(len(plan.all_made(SERVER)), template.node)
     _ = plan.in_order  # refuses a cycle before Node starts
     return plan
 

@@ -9,12 +9,7 @@ from hostspread.formats.heat.conversion import Conversion, Definition
 from hostspread.formats.heat.language.late import is_late
 from hostspread.formats.heat.language.parameters import type_of
 from hostspread.formats.heat.language.sources import is_file
-from hostspread.formats.heat.language.values import (
-    Fault,
-    Value,
-    is_broken,
-    shown,
-)
+from hostspread.formats.heat.language.values import Fault, Value, is_broken, shown, size_of
 from hostspread.formats.heat.properties import Properties
 from hostspread.formats.heat.request import Outcome, Request
 from hostspread.formats.heat.stack import Stack
@@ -22,7 +17,7 @@ from hostspread.formats.heat.stack import Stack
 
 def convert(conversion: Conversion, resource: Definition) -> Outcome:
     conversion.make_room(resource, 1)
-    conversion.resources += 1
+    conversion.definitions += 1
     first = len(conversion.plan.entries)
     name, mention = resource.registry.resolve(resource.type, resource.path[-1], resource.node.at("type"))
     name = types.current_name(name)
@@ -46,6 +41,8 @@ def convert(conversion: Conversion, resource: Definition) -> Outcome:
             after=resource.after,
         )
         outcome = types.convert(name, request, resource.settings, initial_size=conversion.initial_size)
+        conversion.characters += size_of(values) or 0
+        conversion.make_room(resource)
     types.apply_settings(
         conversion.plan.entries[first:], resource.settings, resource.node, conversion.problems
     )

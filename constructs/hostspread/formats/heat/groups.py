@@ -84,8 +84,15 @@ def _alike(
     if not type_name or pattern.values.get("properties") is BROKEN:
         return failed()
 
+    # Found once, as another property may be a list with an item for each member.
+    indexed = {
+        key: value
+        for key, value in properties.items()
+        if index and substitute(value, {index: ""}, keys=False) != value
+    }
+
     def member(name: str) -> Definition:
-        own = substitute(properties, {index: name}, keys=False) if index else properties
+        own = properties | substitute(indexed, {index: name}, keys=False)
         made = _member(group, name, pattern.node, type_name, own)
         return evolve(made, settings={"metadata": metadata}) if metadata else made
 
@@ -115,14 +122,14 @@ def _converted(
     in_turn: bool = False,
 ) -> Outcome:
     outcomes: dict[str, Outcome] = {}
-    before, after = conversion.resources, group.after
+    before, after = conversion.size, group.after
     for member in members:
         name = member.path[-1]
         outcomes[name] = failed()
         with conversion.problems.gathered(), located(member.node):
             outcomes[name] = conversion.convert(conversion, evolve(member, after=after))
         if len(outcomes) == 1:
-            conversion.make_room(group, (conversion.resources - before) * more_alike)
+            conversion.make_room(group, more_alike, like_those_since=before)
         if in_turn:
             after = outcomes[name].done
     references = {name: outcome.reference for name, outcome in outcomes.items()}

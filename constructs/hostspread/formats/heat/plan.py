@@ -126,6 +126,8 @@ class Plan:
     def __init__(self, spell_token: Callable[[str], str]) -> None:
         self._spell_token = spell_token
         self.entries: list[Entry] = []
+        self.size = 0
+        """How many resources Terraform will make."""
         self.resources: dict[Path, Planned] = {}
         """The main Terraform resource of each of Heat's."""
         self.outputs: dict[str, Output] = {}
@@ -145,6 +147,7 @@ class Plan:
         if isinstance(entry, Planned) and entry.data:
             self.data[entry.kind, entry.label] = entry
         elif isinstance(entry, Planned):
+            self.size += 1
             self._by_kind[entry.kind].append(entry)
             for key in filter(None, [entry.id, entry.arguments.get("name")]):
                 self._made[entry.kind, key] = entry

@@ -15,7 +15,7 @@ from hostspread.formats.heat.language.collection_functions import usage
 from hostspread.formats.heat.language.late import Deferred, hcl, is_late
 from hostspread.formats.heat.language.values import MAX_SIZE, Fault, Value, among, same, shown
 
-MAX_ITEMS, MAX_STEPS = 10_000, 200_000
+MAX_ITEMS, MAX_STEPS, MAX_BITS = 10_000, 200_000, 1024
 
 _READING_MODULES = ("strings", "regex", "math", "date_time")
 _ONLY_JOINING = ("#operator_+", "concat", "join", "str", "format", "isString", "isNumber", "isInteger")
@@ -86,6 +86,7 @@ class _Interpreter:
                 raise Fault(
                     f"yaql took more than the limit of {MAX_STEPS:,} steps", "simplify it", "too-large"
                 )
+            _hold_growth(name, arguments)
             tokens = [item for item in arguments if isinstance(item, str | Deferred) and is_late(item)]
             if tokens and name in _AT_APPLY and isinstance(tokens[0], str) and not any(arguments[1:]):
                 return late.text(f"{_AT_APPLY[name]}({hcl(tokens[0])})")
@@ -104,6 +105,21 @@ class _Interpreter:
 
 
 _interpreter = cache(_Interpreter)
+
+
+def _hold_growth(name: str, arguments: tuple[Any, ...]) -> None:
+    """Python's whole numbers have no bound, so one step could take hours."""
+    match name, arguments:
+        case "pow", (int(base), int(exponent), *modulus) if not any(modulus):
+            bits = (abs(base).bit_length() - 1) * exponent
+        case "shiftBitsLeft", (int(), int(bits)):
+            pass
+        case "#operator_*", (int(left), int(right)):
+            bits = (left * right).bit_length()
+        case _:
+            return
+    if bits > MAX_BITS:
+        raise Fault(f"a number grows beyond the limit of {MAX_BITS:,} bits", "correct it", "too-large")
 
 
 def _as_data(result: Any) -> Value:
