@@ -7,7 +7,7 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from hostspread.cloud.inventory_file import parse_inventory
+from hostspread.cloud.inventory.parsing import parse_inventory
 from hostspread.files import Node, read_document
 from hostspread.findings import Finding, input_error
 from hostspread.placement.assessment import Assessment, Verdict, assess, worst
@@ -92,6 +92,6 @@ def take_inventory(cloud: str | None = None, *, project: str | None = None) -> d
     from hostspread.cloud.connection import connect
 
     with connect(cloud) as connection:  # first, as it explains a missing extra
-        from hostspread.cloud.inventory import read_inventory
+        from hostspread.cloud.inventory.live import read_inventory
 
         return read_inventory(connection, project)

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 
 from hostspread import InputError, check
 from hostspread.cli.main import main
-from hostspread.cloud.inventory_file import parse_inventory
+from hostspread.cloud.inventory.parsing import parse_inventory
 from hostspread.files import parse_documents, read_document
 from hostspread.placement.assessment import DECIDING_RULES
 from tests.support import commands
@@ -128,16 +128,35 @@ def test_a_binary_plan_an_oversized_file_and_hcl_get_advice(tmp_path):
         ("instances:", "server_group_member:", "did you mean 'server_group_members'"),
         ("Isolation,", "Isolatoin,", None),
         ("version: 1", "aggregates: {x: {hosts: [az1-hst1]}}", "did you mean 'az1-host1'"),
+        (
+            "version: 1",
+            "aggregates: {x: {hosts: [az1-host1], metadata: {availability_zone: az2}}}",
+            "puts az1-host1 in zone az2, but it is in az1",
+        ),
+        ("version: 1", "config: {Nova: {}}", "did you mean 'nova'"),
+        ("version: 1", "config: {nova: {cinder: {cross_az_atach: no}}}", "did you mean 'cross_az_attach'"),
+        ("version: 1", "config: {nova: {scheduler: {enabled_filters: []}}}", "in 'filter_scheduler'"),
+        ("untyped: {}", "untyped: {min_ram_mb: 512}", "did you mean 'min_ram'"),
+        ("untyped: {}", "untyped: {min_disk_gb: 5}", "did you mean 'min_disk'"),
+        ("untyped: {}", "untyped: {properties: {os_type: windows}}", "as a key of the image itself"),
     ],
 )
 def test_a_mistyped_inventory_is_located(tmp_path, old, new, message):
     target = write(tmp_path, {"s": server(flavor_name="m1.small")})
     (tmp_path / "cloud.yaml").write_text(EXAMPLE.read_text().replace(old, new))
     if message is None:  # an operator may have filters of their own
-        assert check(target, tmp_path / "cloud.yaml").verdict == "unknown"
+        report = check(target, tmp_path / "cloud.yaml")
+        assert (report.verdict, "did you mean" in str(report)) == ("unknown", True)
         return
     with pytest.raises(InputError, match=message):
         check(target, tmp_path / "cloud.yaml")
+
+
+def test_a_disk_is_given_for_every_host_or_for_none(tmp_path):
+    target, host = write(tmp_path, {"s": server()}), {"vcpus": 8, "ram_mb": 8192}
+    assert check(target, cloud("a", host_defaults=host)).verdict == "unknown"
+    with pytest.raises(InputError, match=r"'disk_gb' is missing\n.*hosts.b"):
+        check(target, cloud(host_defaults=host, hosts={"a": {"disk_gb": 10}, "b": {}}))
 
 
 @settings(max_examples=100)

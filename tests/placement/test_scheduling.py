@@ -60,6 +60,13 @@ def test_capacity_follows_placement(run, host, most):
     assert run(inventory, {"s": server(count=most + 1)}).verdict == "impossible"
 
 
+@pytest.mark.parametrize("option", ["cpu_allocation_ratio", "initial_cpu_allocation_ratio"])
+def test_a_ratio_in_novas_options_holds_for_hosts_that_give_none(run, option):
+    config, servers = {"nova": {"DEFAULT": {option: 1.0}}}, {"s": server(count=3)}
+    assert run(cloud(hosts={"h": {"vcpus": 2}}, config=config), servers).verdict == "impossible"
+    assert run(cloud(hosts={"h": {"vcpus": 2, "cpu_ratio": 2}}, config=config), servers).verdict == "fits"
+
+
 def test_booting_from_a_volume_drops_only_the_root_disk(run):
     inventory = cloud(hosts={"h": {"disk_gb": 3}})
     root = {"source_type": "volume", "destination_type": "volume", "uuid": f"${{{VOLUME}.root.id}}"}
@@ -217,6 +224,8 @@ def test_what_is_not_modelled_is_never_fits(run, specs):
 def test_filters_and_hints_outside_the_model(run):
     assert run(cloud("a", extra_filters=["NUMATopologyFilter"]), {"s": server()}).verdict == "fits"
     assert run(cloud("a", extra_filters=["NumInstancesFilter"]), {"s": server()}).verdict == "unknown"
+    by_tenant = {"nova": {"scheduler": {"limit_tenants_to_placement_aggregate": True, "max_attempts": 5}}}
+    assert run(cloud("a", config=by_tenant), {"s": server()}).verdict == "unknown"
     hinted = {"s": server(scheduler_hints={"different_host": ["id"]})}
     assert rules(run(cloud("a"), hinted)) == {"ignored-hint"}
     assert run(cloud("a", extra_filters=["DifferentHostFilter"]), hinted).verdict == "unknown"

@@ -9,11 +9,10 @@ from hostspread.findings import Finding
 from hostspread.placement import hosts, lookups, quota, races, resilience
 from hostspread.placement.existing import reconcile
 from hostspread.placement.gaps import gap, listed
-from hostspread.placement.inventory import Inventory, Resident
+from hostspread.placement.inventory import ZONE_KEY, Inventory, Resident
 from hostspread.placement.order import Order
 from hostspread.placement.refusals import refusals
 from hostspread.placement.scheduler import judgement, setup
-from hostspread.placement.scheduler.filters import ZONE_KEY
 from hostspread.placement.survival import Survival, guaranteed
 from hostspread.placement.topology import pools
 from hostspread.placement.workload import Workload

@@ -29,7 +29,7 @@ def reconcile(workload: Workload, inventory: Inventory) -> tuple[Workload, dict[
             residents[address := f"{each.name} (removed, {number})"] = each
             servers.append(Server(address=address, name=each.name, id=each.id, action="delete"))
     existing = {*groups, *(each.address for each in servers if each.action != "create")}
-    claims = _kept(workload.claims, existing, inventory.resources, {s.address: s for s in servers})
+    claims = _kept(workload.claims, existing, inventory.existing, {s.address: s for s in servers})
     kept = {claim.address for claim in claims if claim.action == "keep"}
     return evolve(
         workload,
@@ -62,7 +62,7 @@ def _existing_groups(
 ) -> dict[str, str]:
     """The inventory's key for each of the workload's groups that has a member in it, or has its name."""
     listed = {group.key: group for group in inventory.groups or ()}
-    own = set(inventory.resources.get("server_groups", [group.name for group in listed.values()]))
+    own = set(inventory.existing.get("server_groups", [group.name for group in listed.values()]))
     names = Counter(group.name for group in listed.values())
     by_name = {
         group.name: key for key, group in listed.items() if group.name in own and names[group.name] == 1

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from hostspread.findings import Finding
 from hostspread.placement.gaps import gap
-from hostspread.placement.inventory import Inventory, Resident
+from hostspread.placement.inventory import ZONE_KEY, Inventory, Resident
 from hostspread.placement.leaks import Leaks
 from hostspread.placement.order import Order
 from hostspread.placement.scheduler import limits
-from hostspread.placement.scheduler.filters import ZONE_KEY, Ask, Cloud
+from hostspread.placement.scheduler.filters import Ask, Cloud
 from hostspread.placement.topology import by_group
 from hostspread.placement.workload import Aggregate, Workload
 

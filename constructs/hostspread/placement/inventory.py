@@ -19,6 +19,10 @@ DEFAULT_FILTERS = (
     "ServerGroupAffinityFilter",
 )
 WEIGHERS = ("ram", "cpu", "disk", "soft_affinity", "soft_anti_affinity")
+ZONE_KEY = "availability_zone"
+"""The metadata that makes an aggregate a zone."""
+DEFAULT_VOLUME_TYPE = "__DEFAULT__"
+"""Cinder's, unless the operator names another."""
 
 
 @frozen(kw_only=True)
@@ -69,7 +73,8 @@ class Settings:
     weighers: tuple[str, ...] = WEIGHERS
     multipliers: Mapping[str, float] = field(factory=dict)
     isolated_aggregates: bool = False
-    image_isolation_namespace: str | None = None
+    not_modelled: tuple[str, ...] = ()
+    """The options that are set, and narrow the hosts in a way that the model does not follow."""
     cross_az_attach: bool = True
     resize_to_same_host: bool = False
     default_zone: str = "nova"
@@ -99,6 +104,8 @@ class Quota:
     limit: int
     """-1 is unlimited."""
     used: int = 0
+    stated: bool = False
+    """False where OpenStack's default stands in."""
 
 
 @frozen(kw_only=True)
@@ -117,11 +124,12 @@ class Inventory:
     flavors: tuple[Flavor, ...] | None = None
     images: tuple[Image, ...] | None = None
     volume_types: tuple[str, ...] | None = None
+    default_volume_type: str = DEFAULT_VOLUME_TYPE
     networks: tuple[Network, ...] | None = None
     only_external_networks: bool = False
     groups: tuple[Group, ...] | None = None
     residents: tuple[Resident, ...] | None = None
-    resources: Mapping[str, tuple[str, ...]] = field(factory=dict)
+    existing: Mapping[str, tuple[str, ...]] = field(factory=dict)
     """The names of the project's other resources, by kind."""
     quotas: Mapping[str, Quota] = field(factory=dict)
     """By names like `nova.cores`. One that is missing is unknown."""

@@ -109,7 +109,7 @@ def missing_names(workload: Workload, inventory: Inventory) -> list[Finding]:
         names.require("volume zone", volume.zone, inventory.volume_zones, volume.address)
         names.require("volume type", volume.type, inventory.volume_types, volume.address)
     for name, address in workload.key_pairs.items():
-        names.require("key pair", name, inventory.resources.get("key_pairs"), address)
+        names.require("key pair", name, inventory.existing.get("key_pairs"), address)
     for use in workload.networks:
         among = [each for each in inventory.networks or () if each.external or not use.external]
         checkable = use.network.name or all(each.id for each in among)

@@ -30,7 +30,7 @@ class Claim:
     perhaps: Mapping[str, int] = field(factory=dict)
     """What it may take besides, which depends on the cloud or the order."""
     kind: str = ""
-    """The list of an inventory's `resources` in which its name appears once it exists."""
+    """The list of an inventory's `existing` in which its name appears once it exists."""
     name: str | None = None
     block: str = ""
     uses: Collection[str] = ()

@@ -23,7 +23,7 @@ _SECURITY_GROUP = "openstack_networking_secgroup_v2"
 _BALANCER = "openstack_lb_loadbalancer_v2"
 _INTERFACE = "openstack_networking_router_interface_v2"
 
-# Each type's quota, if it takes one of it, and the list of an inventory's `resources` that names it.
+# Each type's quota, if it takes one of it, and the list of an inventory's `existing` that names it.
 _TYPES = {
     SERVER: ("", ""),
     GROUP: ("nova.server_groups", "server_groups"),

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from attrs import define, field
 
 from hostspread import check
-from hostspread.cloud.inventory_file import parse_inventory
+from hostspread.cloud.inventory.parsing import parse_inventory
 from hostspread.files import Node
 from hostspread.placement import hosts, lookups
 from hostspread.placement.order import Order

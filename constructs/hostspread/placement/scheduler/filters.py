@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from attrs import evolve, frozen
 
-from hostspread.placement.inventory import DISK, RAM, VCPUS, Host, Settings
+from hostspread.placement.inventory import DISK, RAM, VCPUS, ZONE_KEY, Host, Settings
 from hostspread.placement.scheduler import extra_specs
 from hostspread.placement.topology import Flavor, Image, Server
 from hostspread.placement.workload import Aggregate
 
 EXTRA_SPECS_FILTER = "AggregateInstanceExtraSpecsFilter"
 IMAGE_FILTER = "AggregateImagePropertiesIsolation"
-ZONE_KEY = "availability_zone"
 
 UNITS = {VCPUS: "vCPUs", RAM: "MiB of RAM", DISK: "GiB of disk"}
 

@@ -1,6 +1,9 @@
 """Where the model ends: constraints that it cannot evaluate make the verdict `unknown`."""
 
 from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+
+from attrs import evolve
 
 from hostspread.findings import Finding
 from hostspread.placement.gaps import gap
@@ -36,9 +39,11 @@ def of_cloud(cloud: Cloud) -> Iterator[Finding]:
         key = _DORMANT_WITHOUT_KEY.get(name)
         dormant = key and not any(each.startswith(key) for each in keys)
         if not dormant and name not in _MODELLED | _DORMANT | _NOW_BUILT_IN:
-            yield _not_modelled(None, f"the filter {name}")
-    if cloud.settings.image_isolation_namespace:
-        yield _not_modelled(None, "aggregate_image_properties_isolation_namespace")
+            finding = _not_modelled(None, f"the filter {name}")
+            meant = get_close_matches(name, _MODELLED, 1, 0.9)
+            yield evolve(finding, fix=f"did you mean {meant[0]!r} in the inventory?") if meant else finding
+    for name in cloud.settings.not_modelled:
+        yield _not_modelled(None, f"the option {name}")
 
 
 def of_ask(ask: Ask, hosts: Sequence[Host], cloud: Cloud, place: str) -> Iterator[Finding]:

@@ -33,7 +33,7 @@ def _host(api: Api, node: Json, path: str) -> Json:
         "enabled": node["status"] == "enabled" and node["state"] == "up",
         "hypervisor_type": node["hypervisor_type"],
         **({"architecture": architectures[0]} if architectures else {}),
-        "resources": {"vcpus": 0, "ram_mb": 0} | column("total"),
+        "resources": dict.fromkeys(CLASSES.values(), 0) | column("total"),
         "ratios": column("allocation_ratio"),
         **{key: column(key) for key in ("reserved", "used", "max_unit")},
         **{key: column(key) for key in ("min_unit", "step_size") if set(column(key).values()) - {1}},

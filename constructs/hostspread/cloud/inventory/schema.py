@@ -1,11 +1,13 @@
 """The keys of an inventory file, which docs/inventory.md describes. A lab topology is a valid one."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Literal
 
 from attrs import field, frozen
 
-from hostspread.files import Check, Node, between
+from hostspread.files import Check, Node, Problems, between
+from hostspread.findings import suggest
+from hostspread.placement.inventory import DEFAULT_VOLUME_TYPE
 from hostspread.placement.topology import Policy
 
 VERSION = 1
@@ -143,11 +145,21 @@ class InventoryFile:
     images: Mapping[str, ImageEntry] | None = None
     volume_zones: tuple[str, ...] | None = None
     volume_types: Node | None = None
+    default_volume_type: str = DEFAULT_VOLUME_TYPE
     external_network: NetworkEntry | None = None
     networks: tuple[NetworkEntry, ...] | None = None
     server_groups: Mapping[str, GroupEntry] | None = None
     servers: tuple[ServerEntry, ...] | None = None
-    resources: Mapping[str, tuple[str, ...]] = field(factory=dict)
+    existing: Mapping[str, tuple[str, ...]] = field(factory=dict)
     quotas: Mapping[str, Mapping[str, Node]] = field(factory=dict)
     extra_filters: tuple[str, ...] = ()
     config: Mapping[str, Mapping[str, Mapping[str, Node]]] = field(factory=dict)
+
+
+def require(
+    name: str | None, among: Collection[str] | None, what: str, node: Node, problems: Problems
+) -> None:
+    """Hold one entry's mention of another to the section that lists those, if there is one."""
+    if name is not None and among is not None and name not in among:
+        fix = suggest(name, among) if among else "list it, or leave it out here"
+        problems.error(node, f"the inventory has no {what} {name!r}", fix)

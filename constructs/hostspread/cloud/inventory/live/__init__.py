@@ -1,6 +1,7 @@
 """Reads a live cloud into the form of an inventory file, as far as the credentials can see."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from keystoneauth1 import exceptions as keystone
@@ -9,12 +10,12 @@ from openstack.exceptions import NotFoundException, ServiceDisabledException, Se
 
 from hostspread.cloud.api import Api, Json
 from hostspread.cloud.census import Nova
-from hostspread.cloud.inventory_catalog import read_flavors, read_images
-from hostspread.cloud.inventory_format import VERSION
-from hostspread.cloud.inventory_hosts import read_aggregates, read_hosts
+from hostspread.cloud.inventory.live.catalog import read_flavors, read_images
+from hostspread.cloud.inventory.live.hosts import read_aggregates, read_hosts
+from hostspread.cloud.inventory.live.servers import group_entries, server_entries
+from hostspread.cloud.inventory.schema import VERSION
 from hostspread.findings import input_error
-from hostspread.placement.intent import STACK
-from hostspread.placement.inventory import DEFAULT_FILTERS, WEIGHERS
+from hostspread.placement.inventory import DEFAULT_FILTERS, WEIGHERS, ZONE_KEY
 from hostspread.placement.quota import DEFAULTS
 
 _OUT_OF_SIGHT = (
@@ -33,24 +34,17 @@ def read_inventory(connection: Connection, project: str | None = None) -> Json:
 class _Reader:
     def __init__(self, connection: Any, project: str | None) -> None:
         self._connection, self._own = connection, connection.current_project_id
-        self._project, self._one_project = self._find(project) if project else self._own, bool(project)
+        self._project = self._find(project) if project else self._own
+        self._one_project = bool(project)
         self._api = Api(connection)
         self._unknown: list[str] = []
-        self._resources: dict[str, list[str]] = {}
+        self._existing: dict[str, list[str]] = {}
 
     def inventory(self) -> Json:
         found = self._visible(
-            {"hosts": lambda: read_hosts(self._api), "aggregates": lambda: read_aggregates(self._api)}
-        )
-        administrator, hosts = "aggregates" in found, found.get("hosts", {})
-        for aggregate in found.get("aggregates", {}).values():
-            aggregate["hosts"] = [name for name in aggregate["hosts"] if name in hosts]
-            for name in (
-                aggregate["hosts"] if (zone := aggregate["metadata"].get("availability_zone")) else ()
-            ):
-                hosts[name]["zone"] = zone
-        found |= self._visible(
             {
+                "hosts": lambda: read_hosts(self._api),
+                "aggregates": lambda: read_aggregates(self._api),
                 "zones": lambda: self._zones("compute"),
                 "flavors": lambda: read_flavors(self._api),
                 "images": lambda: read_images(self._api),
@@ -59,10 +53,15 @@ class _Reader:
                 "networks": self._networks,
             }
         )
-        found["server_groups"], found["servers"] = self._servers(found, administrator)
+        administrator = "aggregates" in found
+        _join(found.get("hosts", {}), found.get("aggregates", {}))
+        with suppress(keystone.NotFound, *_OUT_OF_SIGHT):
+            default = self._api.get("block_storage", "/types/default")["volume_type"]
+            found["default_volume_type"] = default["name"]
+        found |= self._servers(found, administrator=administrator)
         if not administrator:  # key pairs are a user's, and an administrator's are not those of who deploys
             pairs = self._api.get("compute", "/os-keypairs")["keypairs"]
-            self._resources["key_pairs"] = sorted(each["keypair"]["name"] for each in pairs)
+            self._existing["key_pairs"] = sorted(each["keypair"]["name"] for each in pairs)
         quotas = self._visible(
             {"quotas.nova": self._nova, "quotas.neutron": self._neutron, "quotas.cinder": self._cinder}
         )
@@ -73,7 +72,7 @@ class _Reader:
             "config": _default_config(),
             "quotas": {name.removeprefix("quotas."): limits for name, limits in quotas.items()},
             **found,
-            "resources": self._resources,
+            "existing": self._existing,
         }
 
     def _visible(self, readers: dict[str, Callable[[], Any]]) -> Json:
@@ -108,7 +107,7 @@ class _Reader:
             for each in self._api.items("network", "/networks", "networks")
         ]
 
-    def _servers(self, found: Json, administrator: bool) -> tuple[Json, list[Json]]:
+    def _servers(self, found: Json, *, administrator: bool) -> Json:
         """An administrator lists every project's, unless one project is named."""
         gaps: list[str] = []
         nova = Nova(self._connection)
@@ -116,38 +115,24 @@ class _Reader:
         groups = list(nova.groups(gaps, all_projects=True)) if administrator else own
         if gaps:
             raise input_error(None, gaps[0], "try again when the cloud is well", rule="cloud-error")
+        self._existing["server_groups"] = [each.name for each in own if self._project == self._own]
         query = {"all_tenants": True, "project_id": self._project if self._one_project else None}
-        records = list(
-            self._api.items("compute", "/servers/detail", "servers", **query if administrator else {})
-        )
-        self._resources["server_groups"] = [each.name for each in own if self._project == self._own]
-        group_of = {member: group.id for group in groups for member in group.members}
-        flavors = {
-            each["id"]: {"original_name": name, "ram": each["ram_mb"], "disk": each["disk_gb"], **each}
-            for name, each in found.get("flavors", {}).items()
+        records = self._api.items("compute", "/servers/detail", "servers", **query if administrator else {})
+        return {
+            "server_groups": group_entries(groups),
+            "servers": server_entries(records, groups, found.get("hosts", {}), found.get("flavors", {})),
         }
-        servers = [_server(each, group_of, found.get("hosts", {}), flavors) for each in records]
-        entries = {
-            group.id: {
-                "name": group.name,
-                "policy": group.policy,
-                "max_server_per_host": group.max_server_per_host or 1,
-            }
-            for group in groups
-        }
-        return entries, servers
 
     def _nova(self) -> Json:
-        limits = _limits(
-            "nova", self._api.get("compute", f"/os-quota-sets/{self._project}/detail")["quota_set"]
-        )
-        limits["key_pairs"]["used"] = len(self._resources.get("key_pairs", ()))
+        details = self._api.get("compute", f"/os-quota-sets/{self._project}/detail")["quota_set"]
+        limits = _limits("nova", details)
+        limits["key_pairs"]["used"] = len(self._existing.get("key_pairs", ()))
         return limits
 
     def _neutron(self) -> Json:
         for kind in _NEUTRON_LISTS:  # first, because listing security groups makes a new project's default
             listed = self._api.items("network", f"/{kind.replace('_', '-')}", kind, project_id=self._project)
-            self._resources[kind] = sorted(each["name"] for each in listed if each["name"])
+            self._existing[kind] = sorted(each["name"] for each in listed if each["name"])
         limits = _limits("neutron", self._api.get("network", f"/quotas/{self._project}/details")["quota"])
         # Neutron's figure leaves out the default group's rules until another rule is made.
         rules = self._api.items(
@@ -159,33 +144,18 @@ class _Reader:
     def _cinder(self) -> Json:
         query = {} if self._project == self._own else {"all_tenants": True, "project_id": self._project}
         volumes = self._api.items("block_storage", "/volumes", "volumes", **query)
-        self._resources["volumes"] = sorted(each["name"] for each in volumes if each["name"])
-        return _limits(
-            "cinder",
-            self._api.get("block_storage", f"/os-quota-sets/{self._project}", usage=True)["quota_set"],
-        )
+        self._existing["volumes"] = sorted(each["name"] for each in volumes if each["name"])
+        details = self._api.get("block_storage", f"/os-quota-sets/{self._project}", usage=True)["quota_set"]
+        return _limits("cinder", details)
 
 
-def _server(record: Json, group_of: dict[str, str], hosts: Json, flavors: Json) -> Json:
-    flavor = (
-        flavors.get(record["flavor"].get("id")) or record["flavor"]
-    )  # only an id, before microversion 2.47
-    root = flavor.get("disk", 0) if record["image"] else 0
-    entry = {
-        "name": record["name"],
-        "id": record["id"],
-        "project": record["tenant_id"],
-        "status": record["status"],
-        "host": host if (host := record.get("OS-EXT-SRV-ATTR:host")) in hosts else None,
-        "zone": record.get("OS-EXT-AZ:availability_zone") or None,
-        "flavor": flavor.get("original_name"),
-        "vcpus": flavor.get("vcpus", 0),
-        "ram_mb": flavor.get("ram", 0),
-        "disk_gb": root + flavor.get("ephemeral", 0) + -(-(flavor.get("swap") or 0) // 1024),
-        "group": group_of.get(record["id"]),
-        "stack": record["metadata"].get(STACK),
-    }
-    return {key: value for key, value in entry.items() if value is not None}
+def _join(hosts: Json, aggregates: Json) -> None:
+    """Leave in each aggregate only the hosts that were read, and give those their zone."""
+    for aggregate in aggregates.values():
+        aggregate["hosts"] = [name for name in aggregate["hosts"] if name in hosts]
+        if zone := aggregate["metadata"].get(ZONE_KEY):
+            for name in aggregate["hosts"]:
+                hosts[name]["zone"] = zone
 
 
 def _limits(service: str, details: Json) -> Json:

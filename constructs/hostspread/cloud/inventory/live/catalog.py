@@ -34,17 +34,22 @@ def read_flavors(api: Api) -> Json:
 
 def read_images(api: Api) -> Json:
     def entry(image: Json) -> Json:
-        kept = ("id", "min_ram", "min_disk")
-        return {key: value for key, value in image.items() if key in kept or key.startswith(_PROPERTIES)}
+        # A disk must hold the image, whatever minimum its owner declared.
+        sizes = (-(-(image.get(key) or 0) // 2**30) for key in ("size", "virtual_size"))
+        return {
+            "id": image["id"],
+            "min_ram": image["min_ram"],
+            "min_disk": max(image["min_disk"], *sizes),
+            **{key: value for key, value in image.items() if key.startswith(_PROPERTIES)},
+        }
 
     def images(**query: str) -> Iterator[Json]:
         return api.items("image", "/images", "images", status="active", limit=1000, **query)
 
     by_id = {each["id"]: entry(each) for each in (*images(visibility="community"), *images(os_hidden="true"))}
     named = [entry(each) | {"name": each["name"] or each["id"]} for each in images()]
-    return {key: by_id[key] for key in sorted(by_id.keys() - {each["id"] for each in named})} | _by_name(
-        named
-    )
+    unlisted = sorted(by_id.keys() - {each["id"] for each in named})
+    return {key: by_id[key] for key in unlisted} | _by_name(named)
 
 
 def _by_name(entries: list[Json]) -> Json:
