@@ -33,7 +33,7 @@ class CheckReport:
     """The worst of the stacks' verdicts. A waiver does not change it."""
     findings: tuple[Finding, ...]
     stacks: tuple[Assessment, ...]
-    """For each: `name`, `verdict`, the `hosts` and `quotas` that it needs, and what its `pools` survive."""
+    """For each: `name`, `verdict`, `servers`, `hosts_needed`, `quotas`, and what its `pools` survive."""
 
     @property
     def errors(self) -> tuple[Finding, ...]:
@@ -67,13 +67,14 @@ def check(
         cloud: Inventory | None = parse_inventory(Node.of(dict(inventory), "inventory"))
     else:
         cloud = None if inventory is None else parse_inventory(read_document(inventory))
-    stacks = [assess(each, cloud, parallelism=parallelism, time_limit=time_limit) for each in workloads]
+    assessed = [assess(each, cloud, parallelism=parallelism, time_limit=time_limit) for each in workloads]
+    stacks = [stack for stack, _ in assessed]
     findings = [
         evolve(finding, place=f"{stack.name}: {finding.place}" if finding.place else stack.name)
         if len(stacks) > 1
         else finding
-        for stack in stacks
-        for finding in stack.findings
+        for stack, found in assessed
+        for finding in found
     ]
     findings += [] if cloud else [_NO_INVENTORY]
     return CheckReport(

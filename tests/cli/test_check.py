@@ -46,6 +46,25 @@ def test_each_stack_is_judged_by_itself_and_the_worst_counts(app, capsys):
     assert main(["check", str(app), "--inventory", str(EXAMPLE), "--waive", "too-few-hosts", "on order"]) == 0
 
 
+def test_the_keys_of_the_json_are_as_released_and_in_the_manual(app, capsys):
+    main(["check", str(app), "--format", "json"])
+    printed, manual = json.loads(capsys.readouterr().out), (ROOT / "docs/check.md").read_text()
+    stack = printed["stacks"][0]
+    keys = [
+        " ".join(each)
+        for each in (printed, stack, *(stack[key][0] for key in ("hosts_needed", "pools", "quotas")))
+    ]
+    assert keys == [
+        "verdict stacks findings",
+        "name verdict servers hosts_needed pools quotas",
+        "zone to_boot to_move",
+        "name members needed after_host_loss by_lost_zone after_zone_loss"
+        " survives_host_loss survives_zone_loss",
+        "name total net peak place complete",
+    ]
+    assert [key for key in " ".join(keys).split() if f"`{key}`" not in manual] == []
+
+
 def test_a_stack_that_the_manifest_dropped_is_skipped(app):
     (app / "manifest.json").write_text(json.dumps({"stacks": {"good": {}}}))
     assert check(app, EXAMPLE).verdict == "fits"

@@ -63,7 +63,7 @@ def test_inventories_of_an_administrator_and_a_tenant(project, tmp_path):
     after = json.loads(take(project, tmp_path / "after.json", admin=True).read_text())
     assert after["hosts"].keys() == project.lab.hosts.keys()
     for need in report.stacks[0].quotas:
-        service, name = need.quota.split(".")
+        service, name = need.name.split(".")
         grown = after["quotas"][service][name]["used"] - before["quotas"][service][name]["used"]
         assert need.place or need.net <= grown <= need.peak, need
 

@@ -10,7 +10,7 @@ ROUTER = "openstack_networking_router_v2"
 
 
 def needs(report):
-    return {need.quota: need.total for need in report.stacks[0].quotas}
+    return {need.name: need.total for need in report.stacks[0].quotas}
 
 
 def on_volumes(compute_zones, storage_zones):
@@ -25,7 +25,7 @@ def test_hosts_needed_in_each_zone(run):
     report = run(None, chain(7, "a", "b"), {"g": group(most=2)})
     assert report.verdict == "unknown"
     assert not report.errors
-    assert [(each.zone, each.to_boot, each.to_move) for each in report.stacks[0].hosts] == [
+    assert [(each.zone, each.to_boot, each.to_move) for each in report.stacks[0].hosts_needed] == [
         ("a", 2, 3),
         ("b", 2, 3),
     ]
@@ -56,7 +56,7 @@ def test_only_hard_policies_and_pinned_zones_count(run, count, zones, policy, af
 
 def test_it_says_which_zone_losses_are_survived(run):
     report = run(None, chain(5, "a", "b", metadata=QUORUM), {"g": group()})
-    assert report.stacks[0].pools[0].after_loss_of_zone == {"a": 2, "b": 3}
+    assert report.stacks[0].pools[0].by_lost_zone == {"a": 2, "b": 3}
     assert only(report, "zone-loss").summary == "losing a may leave db 2 of 5, below its quorum of 3"
 
 
@@ -86,7 +86,7 @@ def test_the_eleventh_member_of_a_soft_group_exceeds_its_quota(run):
     groups = {"g": group("soft-anti-affinity")}
     assert run(cloud(*"aaaa"), chain(10), groups).verdict == "fits"
     finding = only(run(cloud(*"aaaa"), chain(11), groups), "quota-exceeded")
-    assert finding.summary == "Nova quota server_group_members: needs 11, but the limit is 10"
+    assert finding.summary == "Nova quota server_group_members: needs 11, but OpenStack's default is 10"
     assert finding.place == f"{GROUP}.g"
     above = [
         each.summary for each in run(None, chain(11), groups).findings if each.rule == "above-default-quota"
@@ -116,6 +116,54 @@ def test_quota_across_the_three_services(run):
         "cinder.gigabytes": 160,
         "cinder.per_volume_gigabytes": 100,
     }
+
+
+def made_by_nova(**arguments):
+    device = {"source_type": "image", "destination_type": "volume", "uuid": "id", "volume_size": 30}
+    return {"s": server(image_name=None, block_device=device | arguments)}
+
+
+@pytest.mark.parametrize("size", [None, "${random_integer.x.result}"])
+def test_a_volume_with_no_known_size_is_unknown(run, size):
+    inventory = cloud("a", images={"linux": {"id": "id"}})
+    for report in (
+        run(inventory, made_by_nova(volume_size=size)),
+        run(inventory, {}, **{VOLUME: {"v": {"size": size}}}),
+    ):
+        assert report.verdict == "unknown"
+        assert only(report, "unknown-value").summary.startswith("the volume's size is unknown")
+        assert [need.name for need in report.stacks[0].quotas if not need.complete] == ["cinder.gigabytes"]
+
+
+def test_a_volume_with_no_type_takes_the_quota_of_the_default_type(run):
+    volumes = {VOLUME: {"plain": {"size": 30}, "typed": {"size": 30, "volume_type": "ssd"}}}
+    inventory = cloud("a", quotas={"cinder": {"gigabytes_ssd": 50}})
+    assert run(inventory, {}, **volumes).verdict == "fits"
+    report = run(inventory | {"default_volume_type": "ssd"}, {}, **volumes)
+    assert (
+        only(report, "quota-exceeded").summary == "Cinder quota gigabytes_ssd: needs 60, but the limit is 50"
+    )
+
+
+def test_types_of_older_providers_take_quota_too(run):
+    types = {
+        "openstack_compute_floatingip_v2": {"ip": {}},
+        "openstack_compute_secgroup_v2": {"web": {"rule": [{}, {}]}},
+        "openstack_blockstorage_volume_v2": {"data": {"size": 5}},
+    }
+    assert needs(run(None, {}, **types)) == {
+        "neutron.floatingip": 1,
+        "neutron.security_group": 1,
+        "neutron.security_group_rule": 4,
+        "cinder.volumes": 1,
+        "cinder.gigabytes": 5,
+    }
+
+
+def test_a_quota_that_the_same_apply_sets_is_unknown(run):
+    routers = {ROUTER: {"r": {"count": 11}}}
+    assert run(cloud("a"), {}, **routers).verdict == "impossible"
+    assert run(cloud("a"), {}, **routers, openstack_networking_quota_v2={"q": {}}).verdict == "unknown"
 
 
 def test_the_default_security_group_takes_quota(run):

@@ -1,5 +1,7 @@
 """Verdicts with an inventory."""
 
+import json
+
 import pytest
 
 from hostspread import check
@@ -252,6 +254,59 @@ def test_what_the_api_refuses(run, arguments, rule, words):
     assert words in str(report)
 
 
+@pytest.mark.parametrize(
+    ("indexes", "verdict"),
+    [
+        ([0], "fits"),
+        ([None, -1, -1], "fits"),
+        ([1, 0], "fits"),
+        ([0, None], "impossible"),
+        ([-1], "impossible"),
+        ([0, 2], "impossible"),
+    ],
+)
+def test_boot_indexes_count_up_from_zero(run, indexes, verdict):
+    blank = {"source_type": "blank", "destination_type": "volume", "volume_size": 1}
+    devices = [blank | {"boot_index": index} for index in indexes]
+    assert run(cloud("a"), {"s": server(block_device=devices)}).verdict == verdict
+
+
+@pytest.mark.parametrize("devices", ["${x.y.z}", {"source_type": "image", "destination_type": "${x.y.z}"}])
+def test_unknown_block_devices_prove_nothing_about_the_local_disk(run, devices):
+    inventory = cloud(hosts={"h": {"disk_gb": 1}})
+    inventory["flavors"]["diskless"] = {"vcpus": 1, "ram_mb": 512, "disk_gb": 0}
+    for flavor in "small", "diskless":
+        assert run(inventory, {"s": server(flavor_name=flavor, block_device=devices)}).verdict == "unknown"
+
+
+def test_images_that_share_a_name_need_a_data_source_that_picks_one(tmp_path):
+    inventory = cloud("a", images={key: {"id": key, "name": "linux"} for key in ("old", "new")})
+    assert check(write(tmp_path, {"s": server()}), inventory).verdict == "unknown"
+    write(tmp_path, {"s": server(image_name=None, image_id="${data.openstack_images_image_v2.i.id}")})
+    newest = {"data": {"openstack_images_image_v2": {"i": {"name": "linux", "most_recent": True}}}}
+    (tmp_path / "data.tf.json").write_text(json.dumps(newest))
+    assert check(tmp_path, inventory).verdict == "fits"
+
+
+def test_pinned_cpus_are_not_counted_as_shared_ones(run):
+    def pinned_only():
+        return cloud(hosts={"h": {"vcpus": 0, "resources": {"PCPU": 8}}})
+
+    by_image = pinned_only() | {"images": {"linux": {"hw_cpu_policy": "dedicated"}}}
+    for inventory in by_image, flavored(pinned_only(), resources__PCPU="1"):
+        assert run(inventory, {"s": server()}).verdict == "unknown"
+
+
+def test_a_stack_can_rename_its_own_zone_but_not_take_anothers_host(run):
+    inventory = cloud(None, aggregates={"rack": {"hosts": ["h0"], "metadata": {"availability_zone": "old"}}})
+    for name, verdict in ("rack", "fits"), ("other", "impossible"):
+        late = server("new", depends_on=[f"{AGGREGATE}.{name}"])
+        assert (
+            run(inventory, {"s": late}, **{AGGREGATE: {name: {"hosts": ["h0"], "zone": "new"}}}).verdict
+            == verdict
+        )
+
+
 def test_a_policy_whose_filter_is_off_cannot_boot(run):
     inventory = cloud("a", config={"nova": {"filter_scheduler": {"enabled_filters": "ComputeFilter"}}})
     assert only(run(inventory, chain(1), {"g": group()}), "policy-disabled")
@@ -281,7 +336,7 @@ def test_servers_that_exist_are_not_counted_twice(run):
     quotas = {"nova": {"instances": {"limit": 3, "used": 2}, "server_groups": {"limit": 1, "used": 1}}}
     report = run(deployed("h0", "h1", quotas=quotas), chain(3), {"g": group()})
     assert report.verdict == "fits"
-    assert {(need.total, need.net) for need in report.stacks[0].quotas if need.quota == "nova.instances"} == {
+    assert {(need.total, need.net) for need in report.stacks[0].quotas if need.name == "nova.instances"} == {
         (3, 1)
     }
     assert only(run(deployed("h0", "h1"), chain(4), {"g": group()}), "too-few-hosts")
@@ -292,6 +347,24 @@ def test_a_group_given_by_id_brings_its_members(run):
     assert run(deployed("h0", "h1"), joining).verdict == "fits"
     assert run(deployed("h0", "h1", "h2"), joining).verdict == "impossible"
     assert run(cloud("a"), joining).verdict == "unknown"
+    for members in None, [{"name": "s0", "flavor": "small", "group": "id"}]:
+        report = run(deployed() | {"servers": members}, joining)
+        assert only(report, "missing-fact").summary.startswith("where the other members of g run")
+
+
+def test_a_server_that_exists_does_not_need_its_image(run):
+    inventory, retired = (
+        deployed("h0", images={"linux": {"id": "new"}}),
+        {"image_name": None, "image_id": "old"},
+    )
+    assert run(inventory, chain(1, **retired), {"g": group()}).verdict == "fits"
+    assert only(run(inventory, chain(2, **retired), {"g": group()}), "unknown-name").place == f"{SERVER}.s1"
+
+
+def test_a_resize_cannot_shrink_the_disk(run):
+    inventory = deployed("h0")
+    inventory["flavors"]["slim"] = {"vcpus": 2, "ram_mb": 4096, "disk_gb": 10}
+    assert only(run(inventory, chain(1, flavor_name="slim"), {"g": group()}), "disk-shrinks")
 
 
 def test_a_resize_needs_another_host(run):

@@ -5,7 +5,7 @@ import pytest
 from hostspread import InputError, check
 from hostspread.terraform.discovery import read_target
 from hostspread.terraform.workload import read_workload
-from tests.support.checking import GROUP, SERVER, cloud, only, server, write
+from tests.support.checking import GROUP, SERVER, cloud, group, only, server, write
 
 TYPICAL = {
     "variable": {
@@ -87,7 +87,9 @@ def test_what_cannot_be_resolved_is_unknown_with_its_address(tmp_path, argument)
     assert (report.verdict, only(report, "unknown-value").place) == ("unknown", f"{SERVER}.s")
 
 
-@pytest.mark.parametrize(("name", "text"), [("more.tf", ""), ("more.tf.json", '{"module": {"m": {}}}')])
+@pytest.mark.parametrize(
+    ("name", "text"), [("more.tf", ""), ("more.tofu.json", "{}"), ("more.tf.json", '{"module": {"m": {}}}')]
+)
 def test_parts_that_are_not_read_make_it_unknown(tmp_path, name, text):
     write(tmp_path, {"s": server()})
     (tmp_path / name).write_text(text)
@@ -99,6 +101,42 @@ def test_a_reference_through_another_resource_orders_servers(tmp_path):
     between = {"wait": {"input": f"${{{SERVER}.a.id}}"}}
     write(tmp_path, members, {"g": {"policies": ["anti-affinity"]}}, terraform_data=between)
     assert check(tmp_path, cloud("a", "a")).verdict == "fits"
+
+
+@pytest.mark.parametrize(
+    ("repeat", "reference", "verdict"),
+    [
+        ({"count": 2}, "[0].id", "may-fail"),
+        ({"count": 2}, ".0.id", "may-fail"),
+        ({"count": 2}, "[1].id", "fits"),
+        ({"count": 2}, "[0 * 1].id", "fits"),
+        ({"for_each": {"a": 0, "b": 1}}, '["a"].id', "may-fail"),
+        ({"for_each": {"a": 0, "b": 1}}, '["b"].id', "fits"),
+    ],
+)
+def test_a_key_that_is_written_out_waits_for_that_instance_alone(tmp_path, repeat, reference, verdict):
+    zone = "${each.key}" if "for_each" in repeat else '${["a", "b"][count.index]}'
+    late = server("b", "g", user_data=f"${{{SERVER}.early{reference}}}")
+    write(tmp_path, {"early": server(zone, "g", **repeat), "late": late}, {"g": group()})
+    assert check(tmp_path, cloud(*"abb")).verdict == verdict
+
+
+@pytest.mark.parametrize("kind", ["openstack_orchestration_stack_v1", "openstack_containerinfra_cluster_v1"])
+def test_servers_that_another_service_boots_are_unknown(tmp_path, kind):
+    report = check(write(tmp_path, {}, **{kind: {"x": {}}}), cloud("a"))
+    assert (report.verdict, only(report, "not-modelled").place) == ("unknown", f"{kind}.x")
+
+
+@pytest.mark.parametrize("elsewhere", [{"provider": "openstack.west"}, {"region": "west"}])
+def test_one_inventory_proves_nothing_about_two_regions(tmp_path, elsewhere):
+    servers = {"here": server(count=4), "there": server("west-1", count=4, **elsewhere)}
+    assert check(write(tmp_path, servers), cloud("a")).verdict == "unknown"
+
+
+def test_only_one_block_of_hints_is_sent(tmp_path):
+    hints = [{"query": []}, {"group": f"${{{GROUP}.g.id}}"}]
+    report = check(write(tmp_path, {"s": server(scheduler_hints=hints)}, {"g": group()}), cloud("a"))
+    assert only(report, "unknown-value").fix == "merge them into one"
 
 
 def test_a_cycle_is_bad_input(tmp_path):

@@ -76,4 +76,4 @@ def test_what_cannot_be_evaluated_is_unknown(template):
 
 def test_escaped_text_is_not_a_reference():
     tree = parse_template('$${a.b} ${"c.d"} ${e.f["g"].id} ${data.h.i.id}')
-    assert set(references(tree)) == {"e.f", "data.h.i"}
+    assert set(references(tree)) == {("e.f", "g"), ("data.h.i", "id")}

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from hostspread import check
-from tests.support.checking import GROUP, SERVER, cloud, only, rules
+from tests.support.checking import GROUP, SERVER, VOLUME, cloud, only, rules
 
 MEMBER = {
     "flavor_name": "small",
@@ -79,6 +79,72 @@ def test_quota_is_judged_by_the_net_and_the_peak_need(judge):
     overlapping = judge(plan("no-op", "create delete"), full)
     assert overlapping.verdict == "may-fail"
     assert "may need 1 during the apply" in only(overlapping, "quota-peak").summary
+
+
+def blocks(planned):
+    return planned["configuration"]["root_module"]["resources"]
+
+
+@pytest.mark.parametrize(("key", "verdict"), [("[0]", "may-fail"), ("[1]", "fits"), ("", "fits")])
+def test_a_key_that_is_written_out_waits_for_that_instance_alone(judge, key, verdict):
+    planned = plan("create", chained=False)
+    planned["resource_changes"][1]["change"]["after"] = MEMBER | {"availability_zone": "b"}
+    for index, zone in enumerate("ab"):
+        early = change(SERVER, "early", ["create"], None, MEMBER | {"availability_zone": zone})
+        planned["resource_changes"].append(early | {"index": index, "address": f"{SERVER}.early[{index}]"})
+    blocks(planned)[0]["depends_on"] = [f"{SERVER}.early{key}"]
+    assert judge(planned, cloud(*"abb")).verdict == verdict
+
+
+@pytest.mark.parametrize("block", ["scheduler_hints", "block_device"])
+def test_a_dynamic_block_over_an_unknown_list_is_unknown(judge, block):
+    planned = plan("create")
+    planned["resource_changes"][1]["change"]["after_unknown"] = {block: True}
+    assert "-target" in only(judge(planned, cloud("a")), "unknown-value").fix
+
+
+def test_a_group_may_have_members_that_the_plan_does_not_manage(judge):
+    planned = plan("create")
+    planned["resource_changes"][0]["change"]["after"]["members"] = ["id0"]
+    assert judge(planned, cloud("a")).verdict == "unknown"
+    assert [judge(planned, running(1, hosts)).verdict for hosts in (1, 2)] == ["impossible", "fits"]
+
+
+@pytest.mark.parametrize(("written", "verdict"), [({"availability_zone": {}}, "impossible"), ({}, "fits")])
+def test_a_resize_leaves_its_zone_unless_the_configuration_pins_it(judge, written, verdict):
+    planned, inventory = plan("update"), running(1, 1)
+    planned["resource_changes"][1]["change"]["after"] = MEMBER | {
+        "flavor_name": "large",
+        "availability_zone": "a",
+    }
+    blocks(planned)[0]["expressions"] = written
+    inventory["hosts"]["far"] = {"zone": "b"}
+    assert judge(planned, inventory).verdict == verdict
+
+
+@pytest.mark.parametrize(("deleted", "verdict"), [(True, "fits"), (False, "impossible")])
+def test_a_replaced_server_frees_only_the_volumes_that_go_with_it(judge, deleted, verdict):
+    planned, root = (
+        plan("delete create"),
+        {"source_type": "blank", "destination_type": "volume", "volume_size": 9},
+    )
+    for side in "before", "after":
+        values = planned["resource_changes"][1]["change"]
+        values[side] = values[side] | {"block_device": [root | {"delete_on_termination": deleted}]}
+    assert (
+        judge(planned, running(1, 1, quotas={"cinder": {"volumes": {"limit": 1, "used": 1}}})).verdict
+        == verdict
+    )
+
+
+def test_a_root_volume_outlives_its_image(judge):
+    planned, volume = plan("create"), {"id": "v", "size": 9, "image_id": "retired"}
+    planned["resource_changes"][1]["change"]["after"] = MEMBER | {
+        "block_device": [{"source_type": "volume", "uuid": "v"}]
+    }
+    planned["resource_changes"].append(change(VOLUME, "root", ["no-op"], volume, volume))
+    assert judge(planned, cloud("a", images={"linux": {"id": "new"}})).verdict == "unknown"
+    assert judge(planned, cloud("a", images={"linux": {"id": "retired"}})).verdict == "fits"
 
 
 def test_an_inventory_that_lists_no_servers(judge):

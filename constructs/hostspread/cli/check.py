@@ -43,11 +43,10 @@ def run(arguments: Namespace) -> int:
         parallelism=arguments.parallelism,
         time_limit=arguments.time_limit,
     )
-    stacks = [asdict(stack, filter=lambda field, _: field.name != "findings") for stack in result.stacks]
     return report.report(
         result.findings,
         arguments,
-        data={"verdict": result.verdict, "stacks": stacks},
+        data={"verdict": result.verdict, "stacks": [asdict(stack) for stack in result.stacks]},
         opening=[line for stack in result.stacks for line in ("", *_summary(stack))][1:],
         closing=f"verdict: {result.verdict}",
     )
@@ -55,11 +54,11 @@ def run(arguments: Namespace) -> int:
 
 def _summary(stack: Assessment) -> Iterator[str]:
     yield f"{stack.name}: {stack.verdict}, {counted(stack.servers, 'server')}"
-    if stack.hosts:
-        zones = ", ".join(f"{each.zone} {each.to_boot} ({each.to_move})" for each in stack.hosts)
+    if stack.hosts_needed:
+        zones = ", ".join(f"{each.zone} {each.to_boot} ({each.to_move})" for each in stack.hosts_needed)
         yield f"  hosts needed (to allow moves): {zones}"
     for service in "nova", "neutron", "cinder":
-        if amounts := _amounts([need for need in stack.quotas if need.quota.startswith(service)]):
+        if amounts := _amounts([need for need in stack.quotas if need.name.startswith(service)]):
             yield f"  {service} quota: {amounts}"
     if pools := [pool for pool in stack.pools if pool.members > 1]:
         heading = ["pool", "members", "needs", "left if a host fails", "left if a zone fails"]
@@ -70,9 +69,9 @@ def _summary(stack: Assessment) -> Iterator[str]:
 
 def _amounts(needs: list[Need]) -> str:
     shown = {
-        need.quota.partition(".")[2]: need
-        for need in sorted(needs, key=lambda need: need.total if need.quota == MEMBERS else -1)
-        if need.quota in DEFAULTS and (need.place is None or need.quota == MEMBERS)
+        need.name.partition(".")[2]: need
+        for need in sorted(needs, key=lambda need: need.total if need.name == MEMBERS else -1)
+        if need.name in DEFAULTS and (need.place is None or need.name == MEMBERS)
     }
     return ", ".join(f"{name} {_amount(need)}" for name, need in shown.items())
 
@@ -90,4 +89,4 @@ def _row(pool: Survival) -> list[object]:
         f"{n}, {'holds' if n >= pool.needed else 'down'}"
         for n in (pool.after_host_loss, pool.after_zone_loss)
     ]
-    return [pool.pool, pool.members, pool.needed, *left]
+    return [pool.name, pool.members, pool.needed, *left]

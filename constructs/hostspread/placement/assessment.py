@@ -23,7 +23,7 @@ DECIDING_RULES: dict[Verdict, set[str]] = {
     "impossible": {
         *("no-host", "too-few-hosts", "affinity-impossible", "too-little-capacity", "no-placement"),
         *("unknown-name", "quota-exceeded", "below-image-minimum", "needs-boot-volume", "policy-disabled"),
-        *("volume-zone-mismatch", "zone-conflict", "bad-policy"),
+        *("volume-zone-mismatch", "zone-conflict", "bad-policy", "bad-boot-order", "disk-shrinks"),
     },
     "unknown": {"no-inventory", "missing-fact", "unknown-value", "not-modelled"},
     "may-fail": {"may-strand", "undecided", "group-race", "aggregate-race", "quota-peak", "bad-extra-spec"},
@@ -31,27 +31,37 @@ DECIDING_RULES: dict[Verdict, set[str]] = {
 """The gravest verdict first. With no finding of these rules, the verdict is `fits`."""
 
 _LARGE = 100
+_NO_HOSTS = gap(
+    None,
+    "whether the servers fit",
+    "the inventory lists no hosts, or has `hosts` or `aggregates` under `unknown`",
+    "ask an administrator for `hostspread inventory`, or write the hosts in and take both out of `unknown`",
+    rule="missing-fact",
+)
 
 
 @frozen(kw_only=True)
 class Assessment:
-    """What `check` found for one stack or plan."""
+    """The verdict and the figures for one stack or plan. The fields are the keys of `--format json`."""
 
     name: str
     verdict: Verdict
     servers: int
-    hosts: tuple[resilience.HostsNeeded, ...]
+    hosts_needed: tuple[resilience.HostsNeeded, ...]
     pools: tuple[Survival, ...]
     quotas: tuple[quota.Need, ...]
-    findings: tuple[Finding, ...]
 
 
 def assess(
     workload: Workload, inventory: Inventory | None, *, parallelism: int = 10, time_limit: float | None = None
-) -> Assessment:
+) -> tuple[Assessment, list[Finding]]:
     order, residents = Order(workload.dependencies), dict[str, Resident]()
-    workload = lookups.resolve(workload, inventory)
     findings: list[Finding] = []
+    if workload.spans_clouds:
+        inventory, reason = None, "they use several providers or regions, and an inventory describes one"
+        fix = "check a configuration that holds one region's servers"
+        findings.append(gap(None, "whether the servers fit", reason, fix, rule="not-modelled"))
+    workload = lookups.resolve(workload, inventory)
     if inventory:
         workload, residents = reconcile(workload, inventory)
         made = [a.metadata[ZONE_KEY] for a in workload.aggregates if ZONE_KEY in a.metadata]
@@ -59,7 +69,7 @@ def assess(
         findings += lookups.missing_names(workload, inventory)
     findings += [*workload.findings, *lookups.unknown_values(workload), *refusals(workload, inventory)]
     needs = quota.needs(workload, residents, inventory)
-    findings += quota.judge(needs, inventory)
+    findings += quota.judge(needs, workload, inventory)
     if inventory and inventory.hosts is not None:
         limit = time_limit or (10 if len(workload.scheduled) <= _LARGE else 2)
         findings += _with_hosts(workload, inventory, residents, order, parallelism, limit, findings)
@@ -67,24 +77,21 @@ def assess(
         if parallelism > 1:
             findings += races.races(workload.scheduled, order, races.by_zone(workload.scheduled))
         if inventory and workload.scheduled:
-            fix = "ask an administrator for `hostspread inventory`, or write the hosts in by hand"
-            findings.append(
-                gap(None, "whether the servers fit", "the inventory lists no hosts", fix, rule="missing-fact")
-            )
+            findings.append(_NO_HOSTS)
     servers = workload.remaining
     survivals = [(pool, guaranteed(pool)) for pool in pools(servers)]
     findings += [finding for pair in survivals for finding in resilience.weaknesses(*pair)]
     findings += resilience.stray_volumes(servers, (inventory and inventory.zones) or ())
     findings += resilience.immovable(servers)
-    return Assessment(
+    assessment = Assessment(
         name=workload.name,
         verdict=worst([verdict_of(findings), "fits" if inventory else "unknown"]),
         servers=len(servers),
-        hosts=tuple(resilience.hosts_needed(servers)),
+        hosts_needed=tuple(resilience.hosts_needed(servers)),
         pools=tuple(survival for _, survival in survivals),
         quotas=tuple(needs),
-        findings=tuple(_merged(findings)),
     )
+    return assessment, list(_merged(findings))
 
 
 def verdict_of(findings: Iterable[Finding]) -> Verdict:
@@ -109,7 +116,7 @@ def _with_hosts(
     cloud = hosts.cloud_after(workload, inventory)
     findings = [*hosts.survey(workload, cloud), *hosts.own_aggregates(workload, inventory, cloud, order)]
     unlocated = list(hosts.unlocated(workload, cloud, residents))
-    findings += unlocated
+    findings += [*unlocated, *hosts.unseen_members(workload, inventory, residents)]
     if not workload.scheduled or (unlocated and cloud.in_use):  # then even a shortage cannot be proved
         return findings
     problem = setup.build(workload, cloud, order, inventory.residents or (), residents)

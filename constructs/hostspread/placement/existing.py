@@ -92,7 +92,7 @@ def _as_found(server: Server, resident: Resident | None, groups: Mapping[str, st
     if resident.failed or moved or regrouped:
         return evolve(server, id=resident.id, action="replace")
     resized = isinstance(server.flavor, Flavor) and resident.flavor not in (None, server.flavor.name)
-    return evolve(server, id=resident.id, action="keep", resized=resized)
+    return evolve(server, id=resident.id, action="keep", resized=resized, old_flavor=resident.flavor)
 
 
 def _kept(

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 from hostspread.findings import Finding
+from hostspread.placement.topology import Unknown
 
-USE_A_PLAN = "give check a plan from `terraform show -json`, or write the value out"
 
-
-def gap(
-    place: str | None, what: str, reason: str, fix: str = USE_A_PLAN, *, rule: str = "unknown-value"
-) -> Finding:
+def gap(place: str | None, what: str, reason: str, fix: str, *, rule: str = "unknown-value") -> Finding:
     summary = f"{what} is unknown, because {reason}"
     return Finding(rule=rule, severity="warning", summary=summary, fix=fix, place=place)
+
+
+def unresolved(place: str, what: str, value: Unknown) -> Finding:
+    return gap(place, what, value.reason, value.fix)
 
 
 def listed(names: Sequence[str], most: int = 4) -> str:

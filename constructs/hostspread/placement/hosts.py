@@ -1,6 +1,9 @@
 """All that `check` can say once the hosts are known."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+
+from attrs import evolve
 
 from hostspread.findings import Finding
 from hostspread.placement.gaps import gap
@@ -15,9 +18,7 @@ from hostspread.placement.workload import Aggregate, Workload
 
 def cloud_after(workload: Workload, inventory: Inventory) -> Cloud:
     """The hosts once the workload's own aggregates are in place."""
-    return Cloud(
-        inventory.hosts or (), _merged(inventory.aggregates, workload.aggregates), inventory.settings
-    )
+    return _with_aggregates(inventory, workload.aggregates)
 
 
 def survey(workload: Workload, cloud: Cloud) -> Iterator[Finding]:
@@ -42,18 +43,26 @@ def survey(workload: Workload, cloud: Cloud) -> Iterator[Finding]:
 
 def own_aggregates(workload: Workload, inventory: Inventory, cloud: Cloud, order: Order) -> Iterator[Finding]:
     """Nothing ties a server to an aggregate, so one that changes its hosts has to be waited for."""
-    zones = {host.name: host.zone for host in cloud.hosts}
+    zones = {
+        host.name: {*host.metadata.get(ZONE_KEY, ()), *filter(None, [host.zone])} for host in cloud.hosts
+    }
     changing = [each for each in workload.aggregates if each.action != "delete"]
     addresses = [each.address or "" for each in changing] + [each.address for each in workload.scheduled]
     waits = order.before(addresses)[len(changing) :] if changing else []
     for number, aggregate in enumerate(changing):
         place, zone = aggregate.address, aggregate.metadata.get(ZONE_KEY)
-        if taken := next((host for host in aggregate.hosts if zone and zones.get(host, zone) != zone), None):
-            summary = f"aggregate {aggregate.name} puts {taken} in zone {zone}, but it is in {zones[taken]}"
+        clashes = [
+            (host, other)
+            for host in aggregate.hosts
+            for other in sorted(zones.get(host, ()))
+            if zone and other != zone
+        ]
+        for host, other in clashes[:1]:
+            summary = f"aggregate {aggregate.name} puts {host} in zone {zone}, but it is in {other}"
             fix = "leave the zone out: a host can be in only one"
             yield Finding(rule="zone-conflict", severity="error", summary=summary, fix=fix, place=place)
         others = [each for each in workload.aggregates if each is not aggregate]
-        without = Cloud(inventory.hosts or (), _merged(inventory.aggregates, others), inventory.settings)
+        without = _with_aggregates(inventory, others)
         early = {
             Ask.of(s): s for s, mask in zip(workload.scheduled, waits, strict=True) if not mask >> number & 1
         }
@@ -80,8 +89,32 @@ def unlocated(workload: Workload, cloud: Cloud, residents: Mapping[str, Resident
             yield gap(server.address, what, "the server is not in the inventory", fix, rule="missing-fact")
 
 
-def _merged(existing: Sequence[Aggregate], managed: Sequence[Aggregate]) -> list[Aggregate]:
+def unseen_members(
+    workload: Workload, inventory: Inventory, residents: Mapping[str, Resident]
+) -> Iterator[Finding]:
+    """A hard group that exists may have members that are not the workload's, and they rule out hosts."""
+    ours, ids = set(map(id, residents.values())), {server.id for server in workload.servers}
+    others: dict[str | None, list[Resident]] = defaultdict(list)
+    for resident in inventory.residents or ():
+        if id(resident) not in ours:
+            others[resident.group].append(resident)
+    for group in by_group(workload.scheduled):
+        if not group.hard or not group.id:
+            continue
+        unlisted = group.members - ids - {each.id for each in others[group.id]}
+        hostless = any(not each.host and not each.failed for each in others[group.id])
+        only_in_inventory = group.key == group.id
+        if unlisted or hostless or (only_in_inventory and inventory.residents is None):
+            what, reason = f"where the other members of {group.name} run", "the inventory does not say"
+            fix = "list each under `servers` with its id, host and group, or write `servers: []` for none"
+            yield gap(group.key, what, reason, fix, rule="missing-fact")
+
+
+def _with_aggregates(inventory: Inventory, managed: Sequence[Aggregate]) -> Cloud:
+    """Each takes the place of the one with its name, and so does the zone that it gives."""
     names = {each.name for each in managed}
-    return [each for each in existing if each.name not in names] + [
-        a for a in managed if a.action != "delete"
-    ]
+    replaced = [each for each in inventory.aggregates if each.name in names]
+    rezoned = {host for each in replaced if ZONE_KEY in each.metadata for host in each.hosts}
+    hosts = [evolve(host, zone=None) if host.name in rezoned else host for host in inventory.hosts or ()]
+    kept = [each for each in inventory.aggregates if each.name not in names]
+    return Cloud(hosts, [*kept, *(each for each in managed if each.action != "delete")], inventory.settings)

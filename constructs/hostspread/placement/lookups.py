@@ -1,4 +1,4 @@
-"""Finds what a workload names in the inventory, and reports what the APIs would refuse."""
+"""Finds what a workload names in the inventory, and reports what is not there or not known."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from attrs import evolve
 
 from hostspread.findings import Finding, suggest
-from hostspread.placement.gaps import gap
+from hostspread.placement.gaps import gap, unresolved
 from hostspread.placement.inventory import Inventory, Network
 from hostspread.placement.topology import Flavor, Group, Image, Lookup, Server, Unknown, Volume
 from hostspread.placement.workload import Workload
@@ -14,90 +14,54 @@ from hostspread.placement.workload import Workload
 Named = TypeVar("Named", Flavor, Image, Group, Network)
 
 _LIST_IT = "add it to the inventory, or write one with `hostspread inventory`"
-
-
-class Names:
-    """Looks things up, and keeps a finding for each that is not there."""
-
-    def __init__(self) -> None:
-        self.findings: list[Finding] = []
-        self._found: dict[tuple[str, Lookup], Any] = {}
-
-    def find(self, kind: str, wanted: Lookup, among: Sequence[Named] | None, place: str) -> Named | Lookup:
-        """Gives back `wanted` where it is not found."""
-        if (kind, wanted) not in self._found:
-            self._found[kind, wanted] = self._search(kind, wanted, among, place)
-        found: Named | None = self._found[kind, wanted]
-        return found or wanted
-
-    def require(self, kind: str, name: object, among: Sequence[str] | None, place: str) -> None:
-        if isinstance(name, str) and among is not None and name not in among:
-            summary, fix = f"the cloud has no {kind} {name!r}", suggest(name, among) if among else "create it"
-            self.findings.append(
-                Finding(rule="unknown-name", severity="error", summary=summary, fix=fix, place=place)
-            )
-
-    def _search(self, kind: str, wanted: Lookup, among: Sequence[Named] | None, place: str) -> Named | None:
-        found = [each for each in among or () if wanted.id and each.id == wanted.id]
-        found = found or [each for each in among or () if each.name == wanted.name]
-        if len({_essence(each) for each in found}) == 1:
-            return found[0]
-        if wanted.seen:
-            return None
-        if found:
-            reason, fix = f"{len(found)} differ that have this name", "give its id"
-        elif among is None:
-            reason, fix = f"the inventory lists no {kind}s", _LIST_IT
-        elif not wanted.name and not all(each.id for each in among):
-            reason, fix = f"the inventory does not give every {kind}'s id", _LIST_IT
-        else:
-            self.require(kind, str(wanted), [each.name for each in among], place)
-            return None
-        self.findings.append(gap(place, f"{kind} {str(wanted)!r}", reason, fix, rule="missing-fact"))
-        return None
+_OWN_ZONES = "; or list Cinder's zones under volume_zones, if they differ from Nova's"
 
 
 def resolve(workload: Workload, inventory: Inventory | None) -> Workload:
-    """Replace the names of flavors, images and groups by what they stand for."""
-    cloud, names = inventory or Inventory(), Names()
-    scheduled = {server.address for server in workload.scheduled}
-    unneeded = Names()  # a running server is none the worse for a retired flavor or image
+    """Replace the names of flavors, images and groups by what they stand for, where that is known."""
+    cloud, found = inventory or Inventory(), dict[tuple[str, Lookup], Any]()
 
-    def find(kind: str, value: object, among: Sequence[Named] | None, place: str, needed: bool) -> Any:
-        if not isinstance(value, Lookup):
-            return value
-        found = (names if needed and inventory else unneeded).find(kind, value, among, place)
-        return value.seen or value if isinstance(found, Lookup) else found
+    def find(kind: str, wanted: object, among: Sequence[Named] | None) -> Any:
+        if not isinstance(wanted, Lookup):
+            return wanted
+        if (kind, wanted) not in found:
+            found[kind, wanted] = _only(wanted, among) or wanted.seen or wanted
+        return found[kind, wanted]
 
-    def volume(old: Volume, needed: bool, beside: str | Unknown | None = None) -> Volume:
+    def volume(old: Volume, beside: str | Unknown | None = None) -> Volume:
         zone = beside if old.made_by_nova and not cloud.settings.cross_az_attach else old.zone
-        return evolve(old, zone=zone, image=find("image", old.image, cloud.images, old.address, needed))
+        return evolve(old, zone=zone, image=find("image", old.image, cloud.images))
 
     def server(old: Server) -> Server:
-        needed, place, group = old.address in scheduled, old.address, old.group
-        if isinstance(group, Group) and group.policy is None:
-            wanted = Lookup(id=group.id, name=None if group.id else group.name)
-            found = find("server group", wanted, cloud.groups, place, needed)
-            group = found if isinstance(found, Group) else group
+        group = find("server group", _undescribed_group(old), cloud.groups)
         return evolve(
             old,
-            flavor=find("flavor", old.flavor, cloud.flavors, place, needed),
-            image=find("image", old.image, cloud.images, place, needed and not old.resized),
-            boot_volume=old.boot_volume and volume(old.boot_volume, needed and not old.resized, old.zone),
-            data_volumes=tuple(volume(each, False, old.zone) for each in old.data_volumes),
-            group=group,
+            flavor=find("flavor", old.flavor, cloud.flavors),
+            image=find("image", old.image, cloud.images),
+            boot_volume=old.boot_volume and volume(old.boot_volume, old.zone),
+            data_volumes=tuple(volume(each, old.zone) for each in old.data_volumes),
+            group=group if isinstance(group, Group) else old.group,
             zone=old.zone or cloud.settings.schedule_zone,
         )
 
-    servers = tuple(map(server, workload.servers))
-    volumes = tuple(volume(each, True) for each in workload.volumes)
-    return evolve(workload, servers=servers, volumes=volumes, findings=(*workload.findings, *names.findings))
+    servers, volumes = tuple(map(server, workload.servers)), tuple(map(volume, workload.volumes))
+    return evolve(workload, servers=servers, volumes=volumes)
 
 
 def missing_names(workload: Workload, inventory: Inventory) -> list[Finding]:
-    """Zones, hosts, volume types, networks and key pairs that the cloud does not have."""
-    names = Names()
+    """Whatever a resolved workload names that the inventory does not have, each at its first mention."""
+    names, scheduled = _Names(), {server.address for server in workload.scheduled}
     hosts = None if inventory.hosts is None else [host.name for host in inventory.hosts]
+    for server in workload.remaining:
+        place, new = server.address, server.address in scheduled and not server.resized
+        for kind, wanted, among, needed in (
+            ("flavor", server.flavor, inventory.flavors, server.address in scheduled),
+            ("image", server.image, inventory.images, new),
+            ("server group", _undescribed_group(server), inventory.groups, server.address in scheduled),
+        ):
+            # A running server is none the worse for a retired id, but a name is looked up at every plan.
+            if isinstance(wanted, Lookup) and (needed or (wanted.name and not workload.planned)):
+                names.explain(kind, wanted, among, place)
     for server in workload.scheduled:
         if not server.forced:
             names.require("availability zone", server.zone, inventory.zones, server.address)
@@ -105,21 +69,22 @@ def missing_names(workload: Workload, inventory: Inventory) -> list[Finding]:
     for aggregate in workload.aggregates:
         for host in aggregate.hosts if aggregate.action != "delete" else ():
             names.require("host", host, hosts, aggregate.address or "")
+    or_list = _OWN_ZONES if inventory.volume_zones == inventory.zones else ""
     for volume in new_volumes(workload):
-        names.require("volume zone", volume.zone, inventory.volume_zones, volume.address)
+        if isinstance(volume.image, Lookup):
+            names.explain("image", volume.image, inventory.images, volume.address)
+        names.require("volume zone", volume.zone, inventory.volume_zones, volume.address, or_list)
         names.require("volume type", volume.type, inventory.volume_types, volume.address)
     for name, address in workload.key_pairs.items():
         names.require("key pair", name, inventory.existing.get("key_pairs"), address)
-    for use in workload.networks:
-        among = [each for each in inventory.networks or () if each.external or not use.external]
-        checkable = use.network.name or all(each.id for each in among)
-        if (
-            inventory.networks is not None
-            and checkable
-            and (use.external or not inventory.only_external_networks)
-        ):
-            names.find("external network" if use.external else "network", use.network, among, use.address)
-    return names.findings
+    for use in workload.networks if inventory.networks is not None else ():
+        networks = [each for each in inventory.networks or () if each.external or not use.external]
+        checkable = use.network.name or all(each.id for each in networks)
+        if checkable and (use.external or not inventory.only_external_networks):
+            kind = "external network" if use.external else "network"
+            if not _matches(use.network, networks):
+                names.explain(kind, use.network, networks, use.address)
+    return [*names.findings.values(), *_retired_images(workload)]
 
 
 def new_volumes(workload: Workload) -> Iterator[Volume]:
@@ -140,15 +105,77 @@ def unknown_values(workload: Workload) -> Iterator[Finding]:
         }
         for what, value in values.items():
             if isinstance(value, Unknown):
-                yield gap(server.address, f"the {what}", value.reason)
+                yield unresolved(server.address, f"the {what}", value)
     for volume in new_volumes(workload):
         for what, given in {"zone": volume.zone, "size": volume.size_gb, "type": volume.type}.items():
             if isinstance(given, Unknown):
-                yield gap(volume.address, f"the volume's {what}", given.reason)
+                yield unresolved(volume.address, f"the volume's {what}", given)
 
 
-def _essence(found: Flavor | Image | Group | Network) -> object:
-    """What matters about one of several things that share a name."""
-    if isinstance(found, Image):
-        return found.min_ram, found.min_disk, frozenset(found.properties.items())
-    return None if isinstance(found, Network) else found
+class _Names:
+    """Keeps one finding for each name that is not there."""
+
+    def __init__(self) -> None:
+        self.findings: dict[tuple[str, str], Finding] = {}
+
+    def require(
+        self, kind: str, name: object, among: Sequence[str] | None, place: str, more: str = ""
+    ) -> None:
+        if (
+            isinstance(name, str)
+            and among is not None
+            and (kind, name) not in self.findings
+            and name not in among
+        ):
+            summary, fix = f"the cloud has no {kind} {name!r}", suggest(name, among) if among else "create it"
+            self.findings[kind, name] = Finding(
+                rule="unknown-name", severity="error", summary=summary, fix=fix + more, place=place
+            )
+
+    def explain(self, kind: str, wanted: Lookup, among: Sequence[Any] | None, place: str) -> None:
+        """Say why a lookup found nothing."""
+        if (kind, str(wanted)) in self.findings:
+            return
+        if among is None:
+            reason, fix = f"the inventory lists no {kind}s", _LIST_IT
+        elif found := _matches(wanted, among):
+            reason, fix = f"the cloud has {len(found)} of this name", "give its id"
+        elif not wanted.name and not all(each.id for each in among):
+            reason, fix = f"the inventory does not give every {kind}'s id", _LIST_IT
+        elif wanted.name:
+            self.require(kind, wanted.name, [each.name for each in among], place)
+            return
+        else:
+            self.require(f"{kind} with the id", wanted.id, [each.id for each in among], place)
+            return
+        what = f"{kind} {str(wanted)!r}"
+        self.findings[kind, str(wanted)] = gap(place, what, reason, fix, rule="missing-fact")
+
+
+def _retired_images(workload: Workload) -> Iterator[Finding]:
+    """A volume that exists keeps the properties of its image, whatever has become of that."""
+    new = {volume.address for volume in new_volumes(workload)}
+    for server in workload.scheduled:
+        if (root := server.boot_volume) and root.address not in new and isinstance(root.image, Lookup):
+            what, fix = f"image {str(root.image)!r}", "add it there, with the properties that it had"
+            reason = "the volume that was made from it exists, but the inventory does not list it"
+            yield gap(root.address, what, reason, fix, rule="missing-fact")
+
+
+def _undescribed_group(server: Server) -> Lookup | None:
+    """A group of which the workload knows only the id or the name."""
+    if (group := server.known_group) and group.policy is None:
+        return Lookup(id=group.id, name=None if group.id else group.name)
+    return None
+
+
+def _matches(wanted: Lookup, among: Sequence[Named] | None) -> list[Named]:
+    by_id = [each for each in among or () if wanted.id and each.id == wanted.id]
+    return by_id or [each for each in among or () if each.name == wanted.name]
+
+
+def _only(wanted: Lookup, among: Sequence[Named] | None) -> Named | None:
+    """The one that matches, or one of several images between which nothing that matters differs."""
+    found = _matches(wanted, among)
+    alike = wanted.picks_one and all(evolve(each, id=None) == evolve(found[0], id=None) for each in found)
+    return found[0] if found and (len(found) == 1 or alike) else None

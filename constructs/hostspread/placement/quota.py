@@ -7,9 +7,9 @@ from attrs import evolve, frozen
 
 from hostspread.findings import Finding, Severity
 from hostspread.placement.gaps import gap
-from hostspread.placement.inventory import RAM, VCPUS, Inventory, Quota, Resident
+from hostspread.placement.inventory import DEFAULT_VOLUME_TYPE, RAM, VCPUS, Inventory, Quota, Resident
 from hostspread.placement.lookups import new_volumes
-from hostspread.placement.topology import Flavor, Group, Server, by_group
+from hostspread.placement.topology import Flavor, Server, by_group
 from hostspread.placement.workload import Claim, Workload
 
 DEFAULTS = {
@@ -38,7 +38,8 @@ MEMBERS = "nova.server_group_members"
 
 @frozen(kw_only=True)
 class Need:
-    quota: str
+    name: str
+    """Such as `nova.cores`."""
     total: int
     """What the workload holds after the apply."""
     net: int
@@ -48,14 +49,15 @@ class Need:
     place: str | None = None
     """Set where the limit is on each group, server or volume: the one that takes most."""
     complete: bool = True
-    """False if a flavor's size is unknown, so that the figures are only a lower bound."""
+    """False if a flavor's or a volume's size is unknown, so that the figures are only a lower bound."""
 
 
 def needs(workload: Workload, residents: Mapping[str, Resident], inventory: Inventory | None) -> list[Need]:
     servers = {server.address: server for server in workload.servers}
     flavors = {flavor.name: flavor for flavor in (inventory and inventory.flavors) or ()}
     total, net, peak = Counter[str](), Counter[str](), Counter[str]()
-    claims = {claim.address: claim for claim in workload.claims}
+    default_type = inventory.default_volume_type if inventory else DEFAULT_VOLUME_TYPE
+    claims = {claim.address: _with_type(claim, default_type) for claim in workload.claims}
     for address, server in servers.items():
         claim = claims.get(address, Claim(address=address, action=server.action, after={}))
         claims[address] = _with_size(claim, server, residents.get(address), flavors)
@@ -67,13 +69,29 @@ def needs(workload: Workload, residents: Mapping[str, Resident], inventory: Inve
         peak.update(Counter(claim.after) - Counter(() if overlaps else claim.before))
         peak.update(claim.perhaps if claim.action == "create" else {})
     sized = all(isinstance(server.flavor, Flavor) for server in workload.scheduled)
+    unknown = {name for claim in claims.values() for name in claim.unknown}
+    unknown |= set() if sized else {"nova.cores", "nova.ram"}
     summed = [
-        Need(quota=name, total=total[name], net=net[name], peak=peak[name], complete=complete)
-        for name in dict.fromkeys([*DEFAULTS, *total])
-        for complete in [sized or name not in ("nova.cores", "nova.ram")]
-        if total[name] or peak[name] or not complete
+        Need(name=name, total=total[name], net=net[name], peak=peak[name], complete=name not in unknown)
+        for name in dict.fromkeys([*DEFAULTS, *(inventory.quotas if inventory else ())])
+        if total[name] or peak[name] or name in unknown
     ]
     return [*summed, *_per_item(workload, residents, inventory)]
+
+
+def _with_type(claim: Claim, default_type: str) -> Claim:
+    """Count the volumes that name no type under the cloud's default one."""
+
+    def typed(amounts: Mapping[str, int]) -> Counter[str]:
+        found = Counter[str]()
+        for name, amount in amounts.items():
+            found[name.replace(DEFAULT_VOLUME_TYPE, default_type)] += amount
+        return found
+
+    if default_type == DEFAULT_VOLUME_TYPE:
+        return claim
+    unknown = list(typed(Counter(claim.unknown)))
+    return evolve(claim, after=typed(claim.after), before=typed(claim.before), unknown=unknown)
 
 
 def _with_size(
@@ -103,17 +121,13 @@ def _per_item(
 ) -> Iterator[Need]:
     ours = set(map(id, residents.values()))
     others = Counter(each.group for each in (inventory and inventory.residents) or () if id(each) not in ours)
-    unlisted = not (inventory and inventory.residents)
-
-    def size(group: Group, members: list[Server]) -> int:
-        return len(members) + (0 if unlisted or not group.id else others[group.id])
-
+    ids = {server.id for server in workload.servers}
     for group, members in by_group(workload.remaining).items():
         overlap = sum(each.action == "replace-creating-first" for each in members)
-        count = size(group, members)
+        count = len(members) + max(others[group.id] if group.id else 0, len(group.members - ids))
         growing = any(each.action != "keep" for each in members)
         yield Need(
-            quota=MEMBERS, total=count, net=count * growing, peak=(count + overlap) * growing, place=group.key
+            name=MEMBERS, total=count, net=count * growing, peak=(count + overlap) * growing, place=group.key
         )
     largest = {
         "nova.metadata_items": [(each.metadata_items, each.address) for each in workload.scheduled],
@@ -124,16 +138,22 @@ def _per_item(
     for name, amounts in largest.items():
         amount, place = max(amounts, default=(0, ""))
         if amount:
-            yield Need(quota=name, total=amount, net=amount, peak=amount, place=place)
+            yield Need(name=name, total=amount, net=amount, peak=amount, place=place)
 
 
-def judge(needed: list[Need], inventory: Inventory | None) -> Iterator[Finding]:
+def judge(needed: list[Need], workload: Workload, inventory: Inventory | None) -> Iterator[Finding]:
     """With no inventory, OpenStack's defaults stand in, and exceeding one is only a warning."""
     for need in needed:
-        quota = (inventory.quotas if inventory else DEFAULTS).get(need.quota)
-        if quota is None and inventory and need.quota in DEFAULTS and need.peak:
-            what, fix = f"the quota of {need.quota.partition('.')[0].title()}", "add it to the inventory"
-            yield gap(None, what, "the inventory marks it so", fix, rule="missing-fact")
+        quota = (inventory.quotas if inventory else DEFAULTS).get(need.name)
+        service = need.name.partition(".")[0]
+        what = f"the quota of {service.title()}"
+        if inventory and need.peak and (setter := workload.quota_sets.get(service)):
+            fix = f"apply {setter} first, with -target, and take the inventory again"
+            yield gap(setter, what, "the same apply sets it", fix, rule="not-modelled")
+            continue
+        if quota is None and need.peak:
+            fix = f"give quotas.{service} in the inventory, and take it out of `unknown`"
+            yield gap(None, what, "the inventory lists it under `unknown`", fix, rule="missing-fact")
         if quota is None or quota.limit < 0:
             continue
         # An inventory that states no use still cannot have less in use than this workload holds.
@@ -148,15 +168,16 @@ def judge(needed: list[Need], inventory: Inventory | None) -> Iterator[Finding]:
 
 
 def _over(rule: str, severity: Severity, need: Need, amount: int, used: int, quota: Quota) -> Finding:
-    service, _, name = need.quota.partition(".")
+    service, _, name = need.name.partition(".")
     wanted = f"needs {amount}" if amount == need.net else f"may need {amount} during the apply"
-    limit = "OpenStack's default is" if rule == "above-default-quota" else "the limit is"
-    split = "split the group into several, or " if need.quota == MEMBERS else ""
+    limit = "the limit is" if quota.stated else "OpenStack's default is"
+    split = "split the group into several, or " if need.name == MEMBERS else ""
+    state = "" if quota.stated else f"; if it already is, give it under quotas.{service} in an inventory"
     return Finding(
         rule=rule,
         severity=severity,
         summary=f"{service.title()} quota {name}: {wanted}, but {limit} {quota.limit}"
         + (f", with {used} in use" if used else ""),
-        fix=f"{split}have the project's {name} quota raised to {used + need.peak} or more",
-        place=need.place or need.quota,
+        fix=f"{split}have the project's {name} quota raised to {used + need.peak} or more{state}",
+        place=need.place or need.name,
     )

@@ -16,9 +16,12 @@ def refusals(workload: Workload, inventory: Inventory | None) -> Iterator[Findin
     settings = inventory.settings if inventory else Settings()
     # Only an administrator can manage aggregates or name a host.
     administrator = bool(workload.aggregates) or any(server.host for server in workload.servers)
+    flavors = {flavor.name: flavor for flavor in (inventory and inventory.flavors) or ()}
     for server in workload.scheduled:
         if isinstance(server.flavor, Flavor):
             yield from _too_small(server, server.flavor, administrator=administrator)
+            yield from _shrinks(server, server.flavor, flavors.get(server.old_flavor or ""))
+        yield from _boot_order(server)
         if not settings.cross_az_attach:
             yield from _volume_zones(server)
     for volume in new_volumes(workload):
@@ -45,7 +48,7 @@ def refusals(workload: Workload, inventory: Inventory | None) -> Iterator[Findin
 
 def _too_small(server: Server, flavor: Flavor, *, administrator: bool) -> Iterator[Finding]:
     image, place = server.boot_image, server.address
-    if not server.boot_volume and not flavor.disk_gb and not administrator:
+    if server.image and not server.resized and not flavor.disk_gb and not administrator:
         summary = f"flavor {flavor.name} has no disk, so only an administrator may boot it from an image"
         yield _error(
             "needs-boot-volume", place, summary, "boot from a volume, or choose a flavor with a disk"
@@ -59,6 +62,25 @@ def _too_small(server: Server, flavor: Flavor, *, administrator: bool) -> Iterat
     if not server.boot_volume and 0 < flavor.disk_gb < image.min_disk:
         summary = f"{lacks}{image.min_disk} GiB of disk, but flavor {flavor.name} has {flavor.disk_gb}"
         yield _error("below-image-minimum", place, summary, "choose a larger flavor, or boot from a volume")
+
+
+def _shrinks(server: Server, flavor: Flavor, old: Flavor | None) -> Iterator[Finding]:
+    if server.resized and old:
+        smaller_root = flavor.disk_gb < old.disk_gb and not server.boot_volume
+        if smaller_root or flavor.ephemeral_gb < old.ephemeral_gb:
+            summary = (
+                f"a resize cannot shrink a local disk, and {flavor.name} has a smaller one than {old.name}"
+            )
+            yield _error("disk-shrinks", server.address, summary, "keep the disk's size, or use -replace")
+
+
+def _boot_order(server: Server) -> Iterator[Finding]:
+    order = sorted(index for index in server.boot_indexes if index >= 0)
+    if server.boot_indexes and not server.resized and order != list(range(len(order) or 1)):
+        given = ", ".join(map(str, server.boot_indexes))
+        summary = f"the block devices have boot_index {given}, but Nova needs 0, 1, 2… with no gap or repeat"
+        fix = "give the root disk a block_device with boot_index 0, and data disks -1; left out, it is 0"
+        yield _error("bad-boot-order", server.address, summary, fix)
 
 
 def _volume_zones(server: Server) -> Iterator[Finding]:

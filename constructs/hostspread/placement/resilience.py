@@ -60,7 +60,7 @@ def weaknesses(pool: Pool, survival: Survival) -> Iterator[Finding]:
             place=place,
         )
     if not survival.survives_zone_loss and (needed > 1 or len(zones) > 1 or survival.survives_host_loss):
-        fatal = [zone for zone, left in survival.after_loss_of_zone.items() if left < needed]
+        fatal = [zone for zone, left in survival.by_lost_zone.items() if left < needed]
         which = "one zone" if fatal == [ANY_ZONE] else " or ".join(fatal)
         unpinned = " (a member that is pinned to no zone may be in any)" if None in zones else ""
         yield Finding(

@@ -14,11 +14,11 @@ ANY_ZONE = "(any zone)"
 class Survival:
     """How many members are sure to be left, wherever Nova puts them within the hard rules."""
 
-    pool: str
+    name: str
     members: int
     needed: int
     after_host_loss: int
-    after_loss_of_zone: dict[str, int]
+    by_lost_zone: dict[str, int]
     """By compute or storage zone; `ANY_ZONE` where the pool names none."""
     after_zone_loss: int
     """After the worst of those."""
@@ -37,11 +37,11 @@ def guaranteed(pool: Pool) -> Survival:
     zones = sorted({zone for zone in compute if zone} | storage) or [ANY_ZONE]
     left = {zone: sum(not _may_need(each, zone) for each in members) for zone in zones}
     return Survival(
-        pool=pool.name,
+        name=pool.name,
         members=size,
         needed=pool.needed,
         after_host_loss=size - on_one_host,
-        after_loss_of_zone=left,
+        by_lost_zone=left,
         after_zone_loss=min(left.values()),
         survives_host_loss=size - on_one_host >= pool.needed,
         survives_zone_loss=min(left.values()) >= pool.needed,

@@ -13,12 +13,19 @@ Policy = Literal["affinity", "anti-affinity", "soft-affinity", "soft-anti-affini
 Action = Literal["create", "keep", "replace", "replace-creating-first", "delete"]
 """What an apply does with a resource. `keep` includes an update in place."""
 
+USE_A_PLAN = "give check a plan from `terraform show -json`, or write the value out"
+
 
 @frozen
 class Unknown:
     """A value that cannot be known yet. `reason` completes "it is unknown, because …"."""
 
     reason: str
+    fix: str = field(default=USE_A_PLAN, kw_only=True)
+
+    def plain(self) -> "Unknown":
+        """For a value that is made from this one, and so is no longer any resource's id."""
+        return Unknown(self.reason, fix=self.fix)
 
 
 @frozen(kw_only=True)
@@ -50,6 +57,8 @@ class Lookup:
     id: str | None = None
     seen: Flavor | Image | None = None
     """What a data source read of it while planning."""
+    picks_one: bool = False
+    """Whether several of that name will do. The provider otherwise stops at a name that is not unique."""
 
     def __str__(self) -> str:
         return self.name or self.id or ""
@@ -65,6 +74,8 @@ class Group:
     id: str | None = None
     policy: Policy | None = None
     max_per_host: int = 1
+    members: frozenset[str] = field(default=frozenset(), eq=False)
+    """The ids of the servers that were in it while planning."""
 
     @property
     def hard(self) -> bool:
@@ -101,8 +112,11 @@ class Server:
     old_flavor: str | None = None
     """The name of the flavor that it has before the apply."""
     image: Image | Lookup | Unknown | None = None
+    """On its local disk."""
     boot_volume: Volume | None = None
     data_volumes: tuple[Volume, ...] = ()
+    boot_indexes: tuple[int, ...] = ()
+    """Of its block devices. The provider sends 0 for one that sets none."""
     group: Group | Unknown | None = None
     intent: Intent | None = None
     metadata_items: int = 0

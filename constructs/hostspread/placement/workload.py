@@ -29,6 +29,8 @@ class Claim:
     before: Mapping[str, int] = field(factory=dict)
     perhaps: Mapping[str, int] = field(factory=dict)
     """What it may take besides, which depends on the cloud or the order."""
+    unknown: Collection[str] = ()
+    """The quotas of which it takes more than `after` says, by an amount that is not known."""
     kind: str = ""
     """The list of an inventory's `existing` in which its name appears once it exists."""
     name: str | None = None
@@ -56,6 +58,10 @@ class Workload:
     networks: tuple[NetworkUse, ...] = ()
     key_pairs: Mapping[str, str] = field(factory=dict)
     """Those that must exist already, each with the address of a server that names it."""
+    quota_sets: Mapping[str, str] = field(factory=dict)
+    """By service, the address of a resource that changes its quotas."""
+    spans_clouds: bool = False
+    """Whether its servers use several providers or regions, which no one inventory describes."""
     dependencies: Mapping[str, Collection[str]] = field(factory=dict)
     """What each node waits for. Resources are nodes under their addresses, among others."""
     findings: tuple[Finding, ...] = ()

@@ -3,25 +3,36 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from attrs import define, field
+
+from hostspread.placement.inventory import DEFAULT_VOLUME_TYPE
 from hostspread.placement.topology import Lookup, Unknown
 from hostspread.placement.workload import Claim, NetworkUse
-from hostspread.terraform.deployment import Attributes, Deployment
+from hostspread.terraform.deployment import Attributes, Deployment, Text
 from hostspread.terraform.index import (
     FLOATING_IP,
     GROUP,
     KEY_PAIR,
     NETWORK,
+    OLD_FLOATING_IP,
+    OLD_SECURITY_GROUP,
+    OLD_VOLUME,
     PORT,
     ROUTER,
     SERVER,
     VOLUME,
     Index,
 )
+from hostspread.terraform.volumes import block_devices, volume_size
 
 _SUBNET = "openstack_networking_subnet_v2"
 _SECURITY_GROUP = "openstack_networking_secgroup_v2"
-_BALANCER = "openstack_lb_loadbalancer_v2"
 _INTERFACE = "openstack_networking_router_interface_v2"
+# These make a port, unless the argument gives one.
+_PORT_KEYS = {
+    "openstack_lb_loadbalancer_v2": "vip_port_id",
+    "openstack_compute_interface_attach_v2": "port_id",
+}
 
 # Each type's quota, if it takes one of it, and the list of an inventory's `existing` that names it.
 _TYPES = {
@@ -36,25 +47,49 @@ _TYPES = {
     FLOATING_IP: ("neutron.floatingip", ""),
     _SECURITY_GROUP: ("neutron.security_group", "security_groups"),
     "openstack_networking_secgroup_rule_v2": ("neutron.security_group_rule", ""),
-    _BALANCER: ("", ""),
-    _INTERFACE: ("", ""),
+    **dict.fromkeys((_INTERFACE, *_PORT_KEYS), ("", "")),
+    OLD_VOLUME: ("", "volumes"),
+    OLD_SECURITY_GROUP: ("neutron.security_group", "security_groups"),
+    OLD_FLOATING_IP: ("neutron.floatingip", ""),
 }
+
+
+@define
+class _Amounts:
+    """The fields of a `Claim`, for one state of a resource."""
+
+    sure: Counter[str] = field(factory=Counter)
+    perhaps: Counter[str] = field(factory=Counter)
+    unknown: set[str] = field(factory=set)
+
+    def add_volume(self, values: Attributes, size_key: str) -> None:
+        size, volume_type = volume_size(values, size_key), values.known_text("volume_type")
+        for suffix in "", f"_{volume_type or DEFAULT_VOLUME_TYPE}":
+            self.sure[f"cinder.volumes{suffix}"] += 1
+            if isinstance(size, Unknown):
+                self.unknown.add(f"cinder.gigabytes{suffix}")
+            else:
+                self.sure[f"cinder.gigabytes{suffix}"] += size
 
 
 def claims(deployment: Deployment) -> Iterator[Claim]:
     for resource in deployment.resources:
         if resource.managed and resource.type in _TYPES:
             kind, action = _TYPES[resource.type][1], resource.action
-            after, perhaps = _amounts(resource.type, resource.after) if action != "delete" else ({}, {})
-            before = _amounts(resource.type, resource.before)[0] if action != "create" else {}
+            after, before = _Amounts(), _Amounts()
+            if action != "delete":
+                after = _amounts(resource.type, resource.after)
+            if action != "create":
+                before = _amounts(resource.type, resource.before, leaving=action != "keep")
             if resource.type == SERVER and action == "replace":  # its state cannot tell whose ports they are
-                before = before | {"neutron.port": after.get("neutron.port", 0)}
+                before.sure["neutron.port"] = after.sure["neutron.port"]
             yield Claim(
                 address=resource.address,
                 action=action,
-                after=after,
-                before=before,
-                perhaps=perhaps,
+                after=+after.sure,
+                before=+before.sure,
+                perhaps=after.perhaps,
+                unknown=after.unknown,
                 kind=kind,
                 name=resource.after.known_text("name") if kind else None,
                 block=resource.block,
@@ -62,34 +97,39 @@ def claims(deployment: Deployment) -> Iterator[Claim]:
             )
 
 
-def _amounts(kind: str, values: Attributes) -> tuple[dict[str, int], dict[str, int]]:
-    """What a resource is sure to take, and what it may take besides."""
-    sure, perhaps = Counter(filter(None, _TYPES[kind][:1])), Counter[str]()
-    if kind == VOLUME:
-        sure += _volume(values, "size")
+def _amounts(kind: str, values: Attributes, *, leaving: bool = False) -> _Amounts:
+    """Of a resource that is `leaving`, only what goes with it."""
+    amounts = _Amounts(Counter(filter(None, _TYPES[kind][:1])))
+    if kind in (VOLUME, OLD_VOLUME):
+        amounts.add_volume(values, "size")
     elif kind == SERVER:
-        networks, devices = values.blocks("network"), values.blocks("block_device")
-        if isinstance(networks, list) and networks:
-            sure["neutron.port"] = sum(not network.text("port") for network in networks)
-        elif values.text("network_mode") != "none":
-            perhaps["neutron.port"] = 1
-        for device in devices if isinstance(devices, list) else ():
-            if device.text("destination_type") == "volume" and device.text("source_type") != "volume":
-                sure += _volume(device, "volume_size")
+        _add_server(amounts, values, leaving=leaving)
     elif kind == _SECURITY_GROUP and values.flag("delete_default_rules") is not True:
-        sure["neutron.security_group_rule"] = 2
-    elif kind == _BALANCER and not values.text("vip_port_id"):
-        sure["neutron.port"] = 1
+        amounts.sure["neutron.security_group_rule"] = 2
+    elif kind == OLD_SECURITY_GROUP:
+        amounts.sure["neutron.security_group_rule"] = 2 + len(values.known_blocks("rule"))
+    elif kind in _PORT_KEYS and not values.text(_PORT_KEYS[kind]):
+        amounts.sure["neutron.port"] = 1
     # Neutron counts the ports that it makes for routers and DHCP, but never refuses them.
     elif kind == NETWORK or (kind == _INTERFACE and not values.text("port_id")):
-        perhaps["neutron.port"] = 1
-    return dict(+sure), dict(perhaps)
+        amounts.perhaps["neutron.port"] = 1
+    return amounts
 
 
-def _volume(values: Attributes, size_key: str) -> Counter[str]:
-    size, volume_type = values.size(size_key), values.known_text("volume_type")
-    amounts = Counter({"cinder.volumes": 1, "cinder.gigabytes": 0 if isinstance(size, Unknown) else size})
-    return amounts + Counter({f"{name}_{volume_type}": amounts[name] for name in amounts if volume_type})
+def _add_server(amounts: _Amounts, values: Attributes, *, leaving: bool) -> None:
+    """The ports and volumes that Nova makes for it."""
+    if networks := values.known_blocks("network"):
+        amounts.sure["neutron.port"] = sum(not network.text("port") for network in networks)
+    elif values.text("network_mode") != "none":
+        amounts.perhaps["neutron.port"] = 1
+    devices = block_devices(values)
+    if isinstance(devices, Unknown):
+        amounts.unknown = {"cinder.volumes", "cinder.gigabytes"}
+        return
+    for device in devices:
+        made = device.text("destination_type") == "volume" and device.text("source_type") != "volume"
+        if made and (not leaving or device.flag("delete_on_termination")):
+            amounts.add_volume(device, "volume_size")
 
 
 def networks(index: Index) -> Iterator[NetworkUse]:
@@ -100,18 +140,12 @@ def networks(index: Index) -> Iterator[NetworkUse]:
     for floating_ip in index.made(FLOATING_IP, only_new=True):
         yield from _network(index, floating_ip.address, None, floating_ip.after.text("pool"), external=True)
     for server in index.made(SERVER, only_new=True):
-        blocks = server.after.blocks("network")
-        for block in blocks if isinstance(blocks, list) else ():
+        for block in server.after.known_blocks("network"):
             yield from _network(index, server.address, block.text("uuid"), block.text("name"), external=False)
 
 
 def _network(
-    index: Index,
-    address: str,
-    network_id: str | Unknown | None,
-    name: str | Unknown | None,
-    *,
-    external: bool,
+    index: Index, address: str, network_id: Text, name: Text, *, external: bool
 ) -> Iterator[NetworkUse]:
     if source := index.owner(network_id, NETWORK) or index.named(name, NETWORK):
         if source.managed or source.after.known_text("id"):

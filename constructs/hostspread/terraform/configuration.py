@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from hostspread.findings import Finding, input_error
-from hostspread.placement.gaps import gap
+from hostspread.placement.gaps import gap, unresolved
 from hostspread.placement.topology import Unknown
-from hostspread.terraform.deployment import Attributes, Deployment, Reference, Resource
+from hostspread.terraform.deployment import PLAN_IT, Attributes, Deployment, Reference, Resource
 from hostspread.terraform.language.evaluation import Evaluator, Names, TooLarge
 from hostspread.terraform.language.syntax import Unreadable, parse_template, references
 from hostspread.terraform.language.values import Failure, NotYet, as_text, entries
@@ -20,8 +20,6 @@ from hostspread.terraform.spelling import check_spelling
 
 MAX_INSTANCES = 200_000
 """Of resources and data sources in one configuration, after `count` and `for_each`."""
-
-_PLAN_IT = "give check a plan from `terraform show -json`"
 
 
 def from_configuration(name: str, files: Mapping[Path, Any], folder: Path) -> Deployment:
@@ -56,32 +54,47 @@ class _Module:
         self._variables = variables(self._blocks, folder)
         self._named = _Lazy(self._evaluate_name, {})
         self._evaluator = Evaluator(self._named.__getitem__)
-        self._uses = {name: _uses(block.body) for name, block in self._blocks.items()}
+        self._references = {name: _references(block.body) for name, block in self._blocks.items()}
+        self._uses = {name: {used for used, _ in found} for name, found in self._references.items()}
         self._resources: dict[str, list[Resource]] = {}
         self._gaps: list[Finding] = []
         self._instances = 0
 
     def deployment(self, name: str) -> Deployment:
-        graph: dict[str, set[str]] = {}
-        for block, uses in self._uses.items():
-            graph[f"start {block}"] = {f"end {used}" for used in uses & self._blocks.keys() if used != block}
-            graph[f"end {block}"] = {f"start {block}"}
+        for block in self._blocks:
             if block.startswith("module."):
-                self._gaps.append(gap(block, "what the module holds", "only a plan shows it", _PLAN_IT))
+                self._gaps.append(gap(block, "what the module holds", "only a plan shows it", PLAN_IT))
             elif not block.startswith(("var.", "local.")):
                 self._named[block]
-            for resource in self._resources.get(block, ()):
-                graph[resource.address] = {f"start {block}"}
-                graph[f"end {block}"].add(resource.address)
         resources = [each for block in self._blocks for each in self._resources.get(block, ())]
+        graph = self._dependencies({resource.address for resource in resources})
         return Deployment(name=name, planned=False, resources=resources, dependencies=graph, gaps=self._gaps)
+
+    def _dependencies(self, addresses: set[str]) -> dict[str, set[str]]:
+        """A reference waits for a whole block, but with its key written out, for that instance alone."""
+
+        def awaited(block: str, key: object) -> str:
+            spellings = (f"{block}[{_quoted(str(key))}]", f"{block}[{key}]") if key is not None else ()
+            return next(filter(addresses.__contains__, spellings), f"end {block}")
+
+        graph: dict[str, set[str]] = {}
+        for block, found in self._references.items():
+            instances = [resource.address for resource in self._resources.get(block, ())]
+            graph[f"start {block}"] = {
+                awaited(used, key) for used, key in found if used in self._blocks and used != block
+            }
+            graph[f"end {block}"] = {f"start {block}", *instances}
+            graph |= {address: {f"start {block}"} for address in instances}
+        return graph
 
     def _evaluate_name(self, name: str) -> Any:
         """The value of a dotted name such as `local.a`; for the start of one, a mapping to go on with."""
         kind, _, rest = name.partition(".")
         if name.count(".") < (2 if kind == "data" else 1):
             return _Lazy(lambda step: self._named[f"{name}.{step}"], {})
-        if name not in self._blocks or kind == "module":
+        if kind in ("module", "path", "terraform"):
+            return Unknown(f"only a plan shows {name}")
+        if name not in self._blocks:
             return Unknown(f"{name} is not declared in the files that were read")
         if kind == "var":
             return self._variables[rest]
@@ -99,8 +112,8 @@ class _Module:
         value = self._evaluator.json(body[repeat], {})
         if isinstance(value, Unknown):
             if block.startswith("openstack_"):
-                self._gaps.append(gap(block, f"its `{repeat}`", value.reason))
-            return Unknown(value.reason)
+                self._gaps.append(unresolved(block, f"its `{repeat}`", value))
+            return value.plain()
         if repeat == "count":
             count = Attributes({"count": value}, place).number("count")
             if not isinstance(count, int) or count < 0:
@@ -178,20 +191,20 @@ class _Module:
         return [self._evaluator.json(content, turn) for turn in turns for content in contents]
 
 
-def _uses(data: Any) -> set[str]:
-    """The names that a block refers to anywhere. Terraform orders whole blocks by these."""
-    found: set[str] = set()
+def _references(data: Any) -> set[tuple[str, object]]:
+    """What a block refers to anywhere."""
+    found: set[tuple[str, object]] = set()
     if isinstance(data, str) and "${" in data:
         with suppress(Unreadable):
             found.update(references(parse_template(data)))
     elif isinstance(data, list):
-        found.update(*map(_uses, data))
+        found.update(*map(_references, data))
     elif isinstance(data, dict):
         for key, item in data.items():
             if key == "depends_on" and isinstance(item, list):
                 item = [each if "${" in str(each) else f"${{{each}}}" for each in item]
             if key != "//" and isinstance(item, str | list | dict):
-                found |= _uses(item)
+                found |= _references(item)
     return found
 
 
@@ -212,4 +225,4 @@ def limited(place: str) -> Iterator[None]:
         raise input_error(place, summary, fix, rule="too-deep") from None
     except TooLarge:
         summary = "an expression makes too large a value, or takes too many steps"
-        raise input_error(place, summary, _PLAN_IT, rule="too-large") from None
+        raise input_error(place, summary, PLAN_IT, rule="too-large") from None

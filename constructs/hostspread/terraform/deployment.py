@@ -1,6 +1,6 @@
 """One apply's resources in one form, whether they were read from a configuration or from a plan."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from typing import Any, TypeVar
 
 from attrs import field, frozen
@@ -11,6 +11,9 @@ from hostspread.terraform.language.values import Failure, NotYet, as_bool, as_in
 from hostspread.terraform.shapes import mistyped
 
 T = TypeVar("T")
+Text = str | Unknown | None
+
+PLAN_IT = "run `terraform plan -out plan.bin`, then `terraform show -json plan.bin > plan.json`; check that"
 
 
 @frozen
@@ -27,7 +30,7 @@ class Attributes:
     values: Mapping[str, Any]
     place: str
 
-    def text(self, key: str) -> str | Unknown | None:
+    def text(self, key: str) -> Text:
         return self._read(key, as_text, "text")
 
     def known_text(self, key: str) -> str | None:
@@ -56,6 +59,16 @@ class Attributes:
             return {name: item if isinstance(item, Unknown) else as_text(item) for name, item in items}
 
         return self._read(key, convert, "a map of text")
+
+    def whole_mapping(self, key: str) -> dict[str, str] | Unknown:
+        """Unknown if any of its values is."""
+        if isinstance(mapping := self.mapping(key) or {}, Unknown):
+            return mapping
+        texts = {name: value for name, value in mapping.items() if isinstance(value, str)}
+        return next((value for value in mapping.values() if isinstance(value, Unknown)), texts)
+
+    def known_blocks(self, key: str) -> "list[Attributes]":
+        return blocks if isinstance(blocks := self.blocks(key), list) else []
 
     def blocks(self, key: str) -> "list[Attributes] | Unknown":
         def convert(value: Any) -> list[Attributes]:
@@ -87,6 +100,13 @@ class Resource:
     """The provider's alias, if it has one."""
     uses: Collection[str] = ()
     """The blocks that it refers to. Only a configuration fills this in."""
+    written: Set[str] | None = None
+    """The arguments that the configuration sets. Only a plan, which shows the others too, fills this in."""
+
+    @property
+    def latest(self) -> Attributes:
+        """Its values after the apply, or its last if it is deleted."""
+        return self.before if self.action == "delete" else self.after
 
 
 @frozen(kw_only=True, eq=False)

@@ -8,17 +8,15 @@ from hostspread.files import read_json
 from hostspread.findings import input_error
 from hostspread.placement.gaps import gap
 from hostspread.terraform.configuration import from_configuration
-from hostspread.terraform.deployment import Deployment
+from hostspread.terraform.deployment import PLAN_IT, Deployment
 from hostspread.terraform.plan import is_state_or_plan, parse_plan, read_terraform_json
 from hostspread.terraform.planned import from_plan
-
-_PLAN_IT = "run `terraform plan -out plan.bin`, then `terraform show -json plan.bin > plan.json`; check that"
 
 
 def read_target(path: Path) -> list[Deployment]:
     """Read `cdktf.out`, a folder of `*.tf.json`, one such file, or a plan."""
     if path.suffix in (".tf", ".tofu") and path.is_file():
-        raise input_error(str(path), "this is HCL, which is read through a plan", _PLAN_IT)
+        raise input_error(str(path), "this is HCL, which is read through a plan", PLAN_IT)
     if not path.is_dir():
         data = read_terraform_json(path)
         if not data:
@@ -29,8 +27,8 @@ def read_target(path: Path) -> list[Deployment]:
         return [from_configuration(name, {path: data}, path.parent)]
     if folders := [path] if _configurations(path) else _stacks(path):
         return [_read_folder(folder) for folder in folders]
-    if any(path.glob("*.tf")):
-        raise input_error(str(path), "the folder holds HCL, which is read through a plan", _PLAN_IT)
+    if _others(path):
+        raise input_error(str(path), "the folder holds HCL, which is read through a plan", PLAN_IT)
     fix = "name cdktf.out after `cdktf synth`, a folder of *.tf.json, or a plan"
     raise input_error(str(path), "the folder holds no *.tf.json", fix)
 
@@ -51,8 +49,13 @@ def _configurations(folder: Path) -> list[Path]:
     return [path for path in sorted(folder.glob("*.tf.json")) if not path.name.startswith(".")]
 
 
+def _others(folder: Path) -> list[Path]:
+    """The files that Terraform or OpenTofu would load besides."""
+    return sorted(path for ending in ("tf", "tofu", "tofu.json") for path in folder.glob(f"[!.]*.{ending}"))
+
+
 def _read_folder(folder: Path) -> Deployment:
     files = {path: read_terraform_json(path) for path in _configurations(folder)}
     deployment = from_configuration(folder.resolve().name, files, folder)
-    unread = [gap(str(path), "what it holds", "it is HCL", _PLAN_IT) for path in sorted(folder.glob("*.tf"))]
+    unread = [gap(str(path), "what it holds", "only *.tf.json is read", PLAN_IT) for path in _others(folder)]
     return evolve(deployment, gaps=[*deployment.gaps, *unread])

@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 
-from hostspread.placement.topology import Unknown
-from hostspread.terraform.deployment import Deployment, Reference, Resource
+from hostspread.terraform.deployment import Deployment, Reference, Resource, Text
 
 SERVER = "openstack_compute_instance_v2"
 GROUP = "openstack_compute_servergroup_v2"
@@ -17,6 +16,10 @@ NETWORK = "openstack_networking_network_v2"
 PORT = "openstack_networking_port_v2"
 ROUTER = "openstack_networking_router_v2"
 FLOATING_IP = "openstack_networking_floatingip_v2"
+# Version 3 of the provider dropped these.
+OLD_VOLUME = "openstack_blockstorage_volume_v2"
+OLD_SECURITY_GROUP = "openstack_compute_secgroup_v2"
+OLD_FLOATING_IP = "openstack_compute_floatingip_v2"
 
 
 class Index:
@@ -35,17 +38,17 @@ class Index:
         skipped = ("delete", "keep") if only_new else ("delete",)
         return [resource for resource in self.managed(kind) if resource.action not in skipped]
 
-    def owner(self, given_id: str | Unknown | None, kind: str) -> Resource | None:
+    def owner(self, given_id: Text, kind: str) -> Resource | None:
         """The resource or data source that an id belongs to, if only one can."""
         if isinstance(given_id, Reference):
             addresses = given_id.among(kind)
             return self._by_address.get(addresses[0]) if len(addresses) == 1 else None
         return self._with(kind, "id", given_id) or self._with(kind, "flavor_id", given_id)
 
-    def named(self, name: str | Unknown | None, kind: str) -> Resource | None:
+    def named(self, name: Text, kind: str) -> Resource | None:
         return self._with(kind, "name", name)
 
-    def _with(self, kind: str, key: str, value: str | Unknown | None) -> Resource | None:
+    def _with(self, kind: str, key: str, value: Text) -> Resource | None:
         if not isinstance(value, str):
             return None
         if (kind, key) not in self._by_value:

@@ -15,6 +15,10 @@ from hostspread.terraform.shapes import each
 
 _AFTER_APPLY = "it is known only after apply"
 _HIDDEN = "it is known only after apply, and a plan does not show what passes through locals or `dynamic`"
+_APPLY_FIRST = "apply what it comes from first, with -target, and plan again"
+_OR_NULL = f"{_APPLY_FIRST}; if it is meant to be null, leave the argument out"
+# The provider never fills these in, so one that is unknown as a whole comes from a `dynamic` block.
+_NEVER_COMPUTED = ("block_device",), ("scheduler_hints",)
 
 
 def from_plan(plan: Plan) -> Deployment:
@@ -26,10 +30,13 @@ def from_plan(plan: Plan) -> Deployment:
 
     def origin(change: Change, path: tuple[Step, ...]) -> Unknown | None:
         sources = references.sources(change, *path)
-        if sources is None:
-            return Reference(_HIDDEN, lambda kind: within_reach(change.module)(kind))
-        # With no source, the argument is unset or null, and the provider will fill it in.
-        return Reference(_AFTER_APPLY, _by_type(sources)) if sources else None
+        if sources is None or path in _NEVER_COMPUTED:
+            fix = _OR_NULL if len(path) == 1 and sources is None else _APPLY_FIRST
+            return Reference(_HIDDEN, lambda kind: within_reach(change.module)(kind), fix=fix)
+        # With no source that is itself unknown, the argument is unset or null: the provider fills it in.
+        if all(source.actions == ("no-op",) for source in sources):
+            return None
+        return Reference(_AFTER_APPLY, _by_type(sources), fix=_APPLY_FIRST)
 
     resources = []
     for change in plan.changes:
@@ -44,6 +51,7 @@ def from_plan(plan: Plan) -> Deployment:
                 after=Attributes(_After(change, origin), f"{plan.file}: {address}"),
                 before=Attributes(change.before, f"{plan.file}: {address}"),
                 provider=references.alias(change),
+                written=references.written(change),
             )
         )
     deferred = each(plan.raw, "deferred_changes", dict, f"{plan.file}: ")

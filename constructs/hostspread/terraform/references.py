@@ -7,7 +7,7 @@ content of `dynamic` blocks. What passes through those cannot be followed.
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -67,6 +67,11 @@ class References:
         found = dict.fromkeys(self._follow(expression, change.module, user, set()))
         return None if None in found else [source for source in found if source]
 
+    def written(self, change: Change) -> Set[str] | None:
+        """The arguments that an instance's block sets, if the plan shows the block."""
+        expressions = self._block(change.module, _local_name(change)).get("expressions")
+        return expressions.keys() if isinstance(expressions, dict) else None
+
     def alias(self, change: Change) -> str:
         """The alias of the provider that makes an instance; empty for the default one."""
         key = self._block(change.module, _local_name(change)).get("provider_config_key")
@@ -122,11 +127,16 @@ class References:
                 return [f"var {module} {name}"]
             case [("module", _), (name, _), (output, _), *_]:
                 return [f"output {module} {name}.{output}"]
-            case [("data", _), (kind, _), (name, _), *_]:
-                return [f"end {module} data.{kind}.{name}"]
-            case [(kind, _), (name, _), *_]:
-                return [f"end {module} {kind}.{name}"]
+            case [("data", _), (kind, _), (name, key), *_]:
+                return [self._awaited(module, f"data.{kind}.{name}", key)]
+            case [(kind, _), (name, key), *_]:
+                return [self._awaited(module, f"{kind}.{name}", key)]
         return []
+
+    def _awaited(self, module: str, name: str, key: str) -> str:
+        """A reference waits for a whole block, but with its key written out, for that instance alone."""
+        instance = self._instances.get((module, name), {}).get(key) if key else None
+        return instance.address if instance else f"end {module} {name}"
 
     def _follow(self, expression: Any, module: str, user: _User, seen: set[Part]) -> Iterator[Change | None]:
         """Yields None for a reference that cannot be followed."""

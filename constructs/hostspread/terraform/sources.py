@@ -115,7 +115,7 @@ def _constant(text: str) -> Any:
 
 def _value(name: str, body: dict[str, Any], values: Mapping[str, Any]) -> Any:
     if name not in values:
-        return Unknown(f"var.{name} has no value")
+        return Unknown(f"var.{name} has no value", fix=f"set TF_VAR_{name}, or give it in terraform.tfvars")
     try:
         return _conform(values[name], parse_expression(str(body.get("type", "any"))))
     except NotYet as error:

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from hostspread.findings import input_error
-from hostspread.terraform.index import GROUP, SERVER
+from hostspread.terraform.index import GROUP, OLD_SECURITY_GROUP, SERVER
 from hostspread.terraform.shapes import each
 
 _META = "count", "for_each", "depends_on", "dynamic"
@@ -20,13 +20,14 @@ _ARGUMENTS = {
     ),
     GROUP: ("policies", "rules", *_META),
 }
+_TYPES = *_ARGUMENTS, OLD_SECURITY_GROUP
 _ALIKE = 0.9
 
 
 def check_spelling(block: str, body: Mapping[str, Any], place: str) -> None:
     kind = block.partition(".")[0]
     each(dict(body), "depends_on", str, place)
-    words = [(kind, tuple(_ARGUMENTS)), *((key, _ARGUMENTS[kind]) for key in body if kind in _ARGUMENTS)]
+    words = [(kind, _TYPES), *((key, _ARGUMENTS[kind]) for key in body if kind in _ARGUMENTS)]
     for word, known in words:
         if meant := _near_miss(word, known):
             summary = f"the provider has no {word!r}"

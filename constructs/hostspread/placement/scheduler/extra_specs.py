@@ -29,8 +29,9 @@ _TEXTUAL: dict[str, Callable[[Any, Any], bool]] = {
 _NOT_MODELLED = re.compile(
     r"hw[:_](numa_|cpu_policy|cpu_thread_policy|cpu_realtime|cpu_dedicated_mask|emulator_threads_policy"
     r"|mem_page_size|mem_encryption|pmem|tpm_|maxphysaddr_|pci_numa_|viommu_model|virtio_packed_ring"
-    r"|ephemeral_encryption|firmware_stateless|emulation_architecture)"
-    r"|os[:_]secure_boot|pci_passthrough:|accel:|(resources|trait)[^:]+:|img_hv_requested_version"
+    r"|ephemeral_encryption|firmware_stateless|emulation_architecture|sound_model)"
+    r"|os[:_]secure_boot|pci_passthrough:|accel:|(resources|trait)[^:]+:|resources:PCPU"
+    r"|img_hv_requested_version"
 )
 _ASKS_NOTHING = {"shared", "false", "disabled", "optional"}
 
@@ -58,11 +59,12 @@ def for_aggregates(flavor: Flavor) -> dict[str, str]:
     }
 
 
-def demand(flavor: Flavor, *, boots_from_volume: bool) -> dict[str, int]:
-    """What Placement is asked for, by resource class."""
+def demand(flavor: Flavor, *, boots_from_volume: bool, image_policy: str | None = None) -> dict[str, int]:
+    """What Placement is asked for, by resource class. `image_policy` is the image's `hw_cpu_policy`."""
     disk = (0 if boots_from_volume else flavor.disk_gb) + flavor.ephemeral_gb + -(-flavor.swap_mb // 1024)
     amounts = {VCPUS: flavor.vcpus, RAM: flavor.ram_mb, DISK: disk}
-    if flavor.extra_specs.get("hw:cpu_policy") in ("dedicated", "mixed"):
+    policy = flavor.extra_specs.get("hw:cpu_policy", image_policy)
+    if policy in ("dedicated", "mixed") or flavor.extra_specs.get("resources:PCPU", "0") != "0":
         del amounts[VCPUS]  # pinned CPUs come from elsewhere, and are not modelled
     for key, value in flavor.extra_specs.items():
         if key.startswith("resources:") and value.isdecimal() and len(value) < 10:

@@ -56,6 +56,13 @@ class Ask:
         return {k: v.lower() if k == "os_type" else v for k, v in named.items() if k.startswith(known) and v}
 
     @property
+    def demand(self) -> dict[str, int]:
+        if self.flavor is None:
+            return {}
+        policy = self.properties.get("hw_cpu_policy")
+        return extra_specs.demand(self.flavor, boots_from_volume=self.boots_from_volume, image_policy=policy)
+
+    @property
     def required_traits(self) -> set[str]:
         return extra_specs.traits(self.specs, "required") | extra_specs.traits(self.properties, "required")
 
@@ -83,10 +90,7 @@ class Cloud:
 
     def demand(self, ask: Ask) -> dict[str, int]:
         """Leaves out the classes that no host lists, as nothing is known of those."""
-        amounts = (
-            extra_specs.demand(ask.flavor, boots_from_volume=ask.boots_from_volume) if ask.flavor else {}
-        )
-        return {name: amount for name, amount in amounts.items() if name in self.classes}
+        return {name: amount for name, amount in ask.demand.items() if name in self.classes}
 
     def knows_trait(self, trait: str) -> bool:
         return self.lists_standard_traits or trait.startswith("CUSTOM_")

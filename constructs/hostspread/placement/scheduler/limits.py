@@ -70,7 +70,7 @@ def of_ask(ask: Ask, hosts: Sequence[Host], cloud: Cloud, place: str) -> Iterato
         if not cloud.knows_trait(trait):
             yield _missing(place, f"which hosts have {trait}", "the inventory lists no standard trait")
     if ask.flavor:
-        for name in extra_specs.demand(ask.flavor, boots_from_volume=ask.boots_from_volume):
+        for name in ask.demand:
             if name not in cloud.classes and cloud.hosts:
                 yield _missing(place, f"the free {name} for flavor {flavor}", "no host lists any")
         for key, wanted in (

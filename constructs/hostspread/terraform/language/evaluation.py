@@ -68,7 +68,7 @@ class Evaluator:
         try:
             result = self._value(tree, names)
         except NotYet as error:
-            return Unknown(error.unknown.reason)  # no longer a plain reference to anything
+            return error.unknown.plain()
         if isinstance(result, str | list | dict) and len(result) > MAX_LENGTH:
             raise TooLarge
         return result

@@ -43,17 +43,26 @@ def parse_expression(text: str) -> Tree:
     return parse_template(f"${{{text}\n}}")
 
 
-def references(tree: Tree) -> Iterator[str]:
-    """The blocks that a tree refers to, such as `local.a`, `TYPE.NAME` and `data.TYPE.NAME`."""
+def references(tree: Tree) -> Iterator[tuple[str, object]]:
+    """The blocks that a tree refers to, each with the key or attribute after it if that is written out."""
+    if tree[:1] == ("get",) and tree[2][0] == "literal" and (block := _block(tree[1])):
+        yield block, tree[2][1]
+    elif block := _block(tree):
+        yield block, None
+    else:
+        for part in tree:
+            if isinstance(part, tuple):
+                yield from references(part)
+
+
+def _block(tree: Tree) -> str | None:
+    """Such as `local.a`, `TYPE.NAME` and `data.TYPE.NAME`."""
     match tree:
         case ("get", ("get", ("name", "data"), ("literal", kind)), ("literal", name)):
-            yield f"data.{kind}.{name}"
-        case ("get", ("name", kind), ("literal", name)):
-            yield f"{kind}.{name}"
-        case _:
-            for part in tree:
-                if isinstance(part, tuple):
-                    yield from references(part)
+            return f"data.{kind}.{name}"
+        case ("get", ("name", kind), ("literal", name)) if kind != "data":
+            return f"{kind}.{name}"
+    return None
 
 
 class _Parser:

@@ -1,0 +1,51 @@
+"""The parts of a deployment that bear on scheduling, and that the model does not follow."""
+
+from collections.abc import Iterator
+
+from hostspread.findings import Finding
+from hostspread.placement.gaps import gap
+from hostspread.terraform.index import PORT, SERVER, Index
+
+_NO_DEVICE = None, "normal", "virtio-forwarder"
+_BOOT_SERVERS = (
+    "openstack_orchestration_stack_v1",
+    "openstack_containerinfra_cluster_v1",
+    "openstack_containerinfra_nodegroup_v1",
+    "openstack_db_instance_v1",
+)
+_QUOTA_SETS = {
+    "openstack_compute_quotaset_v2": "nova",
+    "openstack_networking_quota_v2": "neutron",
+    "openstack_blockstorage_quotaset_v3": "cinder",
+}
+
+
+def unmodelled(index: Index) -> Iterator[Finding]:
+    for port in index.made(PORT, only_new=True):
+        if any(each.text("vnic_type") not in _NO_DEVICE for each in port.after.known_blocks("binding")):
+            what, fix = "where this port's PCI device is free", "try one server on the cloud itself"
+            yield gap(port.address, what, "PCI is not modelled", fix, rule="not-modelled")
+    for kind in _BOOT_SERVERS:
+        for resource in index.made(kind, only_new=True):
+            reason, fix = "another service boots its servers", "leave room for them, and waive this"
+            yield gap(
+                resource.address, "what this takes of hosts and quota", reason, fix, rule="not-modelled"
+            )
+
+
+def spans_clouds(index: Index) -> bool:
+    """A new server with no region is in the provider's, which is that of any server that exists."""
+    servers = index.made(SERVER)
+    regions = {server.after.known_text("region") for server in servers}
+    new_regions = {server.after.known_text("region") for server in index.made(SERVER, only_new=True)}
+    return max(len({server.provider for server in servers}), len(regions - {None}), len(new_regions)) > 1
+
+
+def quota_sets(index: Index) -> dict[str, str]:
+    """By service, the address of a resource that changes its quotas."""
+    return {
+        service: resource.address
+        for kind, service in _QUOTA_SETS.items()
+        for resource in index.made(kind)
+        if resource.action != "keep" or dict(resource.after.values) != resource.before.values
+    }
