@@ -350,6 +350,21 @@ def test_a_name_that_matches_nothing_is_refused(tmp_path, capsys):
     assert "did you mean 'prod/db'" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("content", ["Terraform will perform", '{"type":"version"}\n{"type":"log"}\n', ""])
+def test_other_output_of_terraform_is_refused_with_the_right_command(tmp_path, capsys, content):
+    (file := tmp_path / "plan.json").write_text(content)
+    assert main(["guard", str(file)]) == 2
+    assert "terraform show -json plan.bin" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_plan_that_powershell_redirected_reads_the_same(tmp_path, capsys, encoding):
+    text = json.dumps(plan(deleted(f'{SERVER}.db["数"]', db(0)[1])), ensure_ascii=False, indent=1)
+    (file := tmp_path / "my plan.json").write_text(text, encoding, newline="\r\n")
+    assert main(["guard", str(file)]) == 1
+    assert f'{SERVER}.db["数"]: deleted' in capsys.readouterr().out
+
+
 def test_an_action_that_is_not_known_is_never_a_pass():
     unheard_of = parse_plan(plan(change(db(0)[0], "recycle", db(0)[1], db(0)[1])), "plan.json")
     with pytest.raises(InputError, match="db-0"):

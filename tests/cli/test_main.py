@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +19,11 @@ def empty_plan(tmp_path):
     return str(file)
 
 
+def guard_into(output, file):
+    command = [sys.executable, "-m", "hostspread", "guard", file]
+    return subprocess.run(command, stdout=output, stderr=subprocess.PIPE, check=False)
+
+
 def test_a_flag_cannot_be_abbreviated(empty_plan, capsys):
     assert main(["guard", empty_plan, "--offline"]) == 0
     with pytest.raises(SystemExit, match="2"):
@@ -28,10 +34,16 @@ def test_a_flag_cannot_be_abbreviated(empty_plan, capsys):
 def test_a_closed_pipe_ends_it_quietly_and_is_no_pass(empty_plan):
     reader, writer = os.pipe()
     os.close(reader)
-    command = [sys.executable, "-m", "hostspread", "guard", empty_plan]
-    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
+    done = guard_into(writer, empty_plan)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's device that is always full")
+def test_a_full_disk_is_no_finding(empty_plan):
+    with Path("/dev/full").open("w") as full:
+        done = guard_into(full, empty_plan)
+    assert done.returncode == 2 and b"the disk is full" in done.stderr
 
 
 @pytest.mark.parametrize(

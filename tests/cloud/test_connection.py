@@ -11,8 +11,8 @@ SOUND = "clouds:\n  mine:\n    auth:\n      password: hunter2\n"
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (SOUND.encode("utf-16"), "in UTF-8"),
-        (SOUND.replace("hunter2", "hunter2: [").encode(), "not valid YAML"),
+        (SOUND.encode("utf-16"), "save it as UTF-8"),
+        (SOUND.replace("hunter2", "hunter2: [").encode(), "clouds.yaml is not valid YAML"),
         (b"clouds:\n- mine: hunter2\n", "check the indentation"),
         (b"clouds:\n  mine: hunter2\n", "check the indentation"),
         (b"clouds:\n  mine:\n    auth: hunter2\n", "check the indentation"),

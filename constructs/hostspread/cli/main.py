@@ -1,6 +1,7 @@
 """The `hostspread` command: picks a subcommand, and turns bad input into exit status 2."""
 
 import argparse
+import errno
 import io
 import os
 import sys
@@ -29,9 +30,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         return status
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # the reader has gone, as `head` does
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.ENOSPC):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it ends
-        return 141
+        if error.errno == errno.EPIPE:  # the reader has gone, as `head` does
+            return 141
+        print(input_error(None, "the disk is full", "make room", rule="unwritable-file"), file=sys.stderr)
+        return 2
 
 
 def _run(words: list[str]) -> int:
@@ -55,7 +61,7 @@ def _run(words: list[str]) -> int:
     except InputError as error:
         findings = error.findings
     except MemoryError:
-        fix = "give the command more memory: a plan takes about ten times its size"
+        fix = "give the command more, or a smaller input"
         findings = input_error(
             None, "there is not enough memory for this input", fix, rule="too-large"
         ).findings

@@ -52,10 +52,7 @@ def failures_explained(cloud: str | None = None) -> Iterator[None]:
     try:
         yield
     except (sdk.ConfigException, keystone.AuthPluginException) as error:
-        fix = (
-            "name an entry of clouds.yaml with --os-cloud, or set the OS_* variables; "
-            "a clouds.yaml that is not valid YAML in UTF-8 is skipped"
-        )
+        fix = "name an entry of clouds.yaml with --os-cloud, or set the OS_* variables"
         raise _fault(cloud, "no-credentials", f"no usable credentials: {error}", fix) from None
     except keystone.Unauthorized:
         fix = "check the user, password, project and domains, or the application credential"
@@ -64,23 +61,38 @@ def failures_explained(cloud: str | None = None) -> Iterator[None]:
         fix = "check auth_url, the network and the CA certificate; for a slow cloud, raise api_timeout"
         raise _fault(cloud, "cloud-unreachable", f"the cloud cannot be reached: {error}", fix) from None
     except (keystone.ClientException, sdk.SDKException) as error:
-        fix = "check the region, the account's roles and the service's health, then try again"
+        fix = "check the region, the project's domain, the account's roles and the service's health"
         raise _fault(cloud, "cloud-error", f"a request to the cloud failed: {error}", fix) from None
 
 
 def _settings(cloud: str | None) -> "CloudRegion":
     """openstacksdk does not validate clouds.yaml, and its errors may quote a password: none is passed on."""
-    from openstack.config import get_cloud_region
+    from openstack.config import OpenStackConfig
     from yaml import YAMLError
 
     try:
-        region = get_cloud_region(cloud=cloud)
+        config = OpenStackConfig()
+        _refuse_skipped_file(cloud, config.config_filename)
+        region = config.get_one(cloud=cloud)
         region.config["api_timeout"] = float(region.config.get("api_timeout") or TIMEOUT_SECONDS)
         return region
+    except InputError:
+        raise
     except (AttributeError, LookupError, TypeError, ValueError, YAMLError):
         summary = "clouds.yaml or an OS_* variable is not in the form that openstacksdk reads"
         fix = "check the indentation: `clouds:` holds the names, each name `auth:`, and that `auth_url:`"
         raise _fault(cloud, "no-credentials", summary, fix) from None
+
+
+def _refuse_skipped_file(cloud: str | None, read: str | None) -> None:
+    """openstacksdk passes over a file that it cannot parse, and the next may name another cloud alike."""
+    from openstack.config.loader import CONFIG_FILES
+
+    files = [os.environ.get("OS_CLIENT_CONFIG_FILE", ""), *CONFIG_FILES]
+    first = next((file for file in files if os.access(file, os.R_OK)), read)
+    if first != read and (cloud or os.environ.get("OS_CLOUD")):
+        summary = f"{first} is not valid YAML in this locale's encoding"
+        raise _fault(cloud, "no-credentials", summary, "correct it, and save it as UTF-8")
 
 
 def _fault(cloud: str | None, rule: str, summary: str, fix: str) -> InputError:

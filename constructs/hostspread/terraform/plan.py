@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from hostspread.files import read_json
-from hostspread.findings import input_error
+from hostspread.findings import InputError, input_error
 from hostspread.placement.topology import Action
 from hostspread.terraform.shapes import each, expect, optional
 
@@ -70,7 +70,14 @@ class Plan:
 
 
 def read_plan(path: str | Path) -> Plan:
-    return parse_plan(read_terraform_json(path), str(path))
+    try:
+        data = read_terraform_json(path)
+    except InputError as error:
+        if error.findings[0].rule not in ("bad-syntax", "bad-encoding"):
+            raise
+        # Most often this is the plan as text, or the log that `terraform plan -json` prints.
+        raise InputError(evolve(error.findings[0], fix=_HOW)) from None
+    return parse_plan(data, str(path))
 
 
 def read_terraform_json(path: str | Path) -> Any:
