@@ -8,7 +8,7 @@ from cdktf import Fn, TerraformVariable
 from cdktf_cdktf_provider_openstack import networking_subnet_v2
 from cdktf_cdktf_provider_openstack.compute_instance_v2 import ComputeInstanceV2
 
-from hostspread import Instance, Network, Router, ServerGroup, ServerPool, Subnet, Volume, tcp
+from hostspread import Instance, Network, Router, ServerGroup, ServerPool, Subnet, Volume, check, tcp
 from tests.compute.samples import PUBLIC_KEY, basics
 from tests.support.stacks import synthesize
 from tests.support.terraform import planned
@@ -281,3 +281,17 @@ def test_a_set_is_written_in_one_order(tmp_path):
     assert stack.resources("openstack_compute_instance_v2")["x"]["tags"] == names
     floating = stack.resources("openstack_networking_floatingip_v2")
     assert {label: one["pool"] for label, one in floating.items()} == {f"x-{name}": name for name in names}
+
+
+def test_members_of_a_large_pool_read_ids_through_locals_and_can_still_be_checked(tmp_path):
+    def build(stack):
+        volumes = {"data": Volume(size_gb=1, storage_zone="shared")}
+        ServerPool(stack, "db", **basics(stack), count=21, zones=["a", "b", "c"], data_volumes=volumes)
+
+    stack = synthesize(tmp_path, build)
+    assert stack.resources(SERVER)["db-20"]["network"] == [
+        {"port": '${local.db_networking_port_v2_ids["db-20"]}'}
+    ]
+    attachment = stack.resources("openstack_compute_volume_attach_v2")["db-20-data"]
+    assert attachment["volume_id"] == '${local.db-data_blockstorage_volume_v3_ids["db-20"]}'
+    assert any("shared" in finding.summary for finding in check(stack.folder).findings)

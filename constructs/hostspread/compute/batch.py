@@ -74,6 +74,4 @@ class Batch:
         """The id of the member's resource, as an argument of another batch of this shape."""
         if self._fleet is None:
             return self._own[member].raw("id")
-        return (
-            self._fleet.each_id if shape == "together" else Raw(f"${{{self._fleet.address(member.name)}.id}}")
-        )
+        return self._fleet.each_id if shape == "together" else self._fleet.id_of(member.name)

@@ -11,6 +11,10 @@ from .outputs import local
 from .resource import Resource
 from .text import NULL, Raw, escape, quote
 
+# Terraform decodes every instance for each reference to one, so indexing the resource makes a plan quadratic.
+# A local of ids avoids that, but a plan's JSON does not show what passes through it, so small fleets index.
+LARGEST_TO_INDEX = 20
+
 
 class Fleet:
     """One typed resource with an instance for each key of `rows`, whose values are its arguments.
@@ -38,14 +42,20 @@ class Fleet:
     def address(self, key: str) -> str:
         return f"{self.resource.address}[{quote(key)}]"
 
-    @cached_property
-    def each_id(self) -> Raw:
-        """The id under the current key, for another fleet with the same keys.
+    def id_of(self, key: str) -> Raw:
+        """One instance's id, for a resource that stands alone."""
+        if len(self._keys) <= LARGEST_TO_INDEX:
+            return Raw(f"${{{self.address(key)}.id}}")
+        return Raw(f"${{{self._ids}[{quote(key)}]}}")
 
-        Indexing the resource itself would make Terraform's plan quadratic, so this goes through a local.
-        """
-        ids = Raw(f"${{{{for key, one in {self.resource.address} : key => one.id}}}}")
-        return Raw(f"${{{self._local('ids', ids)}[each.key]}}")
+    @property
+    def each_id(self) -> Raw:
+        """The id under the current key, for another fleet with the same keys."""
+        return Raw(f"${{{self._ids}[each.key]}}")
+
+    @cached_property
+    def _ids(self) -> str:
+        return self._local("ids", Raw(f"${{{{for key, one in {self.resource.address} : key => one.id}}}}"))
 
     def _local(self, suffix: str, value: object) -> str:
         return local(self.resource.site.scope, f"{self.resource.label}_{self.resource.kind}_{suffix}", value)
