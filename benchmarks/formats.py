@@ -1,4 +1,4 @@
-"""Times `hostspread synth` on 1,000 OpenMCF manifests, and on each third-party sample beside the checkout."""
+"""Times `hostspread synth` on large generated files, and on each third-party sample beside the checkout."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -35,12 +35,33 @@ def manifests(count: int) -> list[dict[str, object]]:
     return made[:count]
 
 
+def deployments(count: int) -> list[dict[str, object]]:
+    """The costliest shape for its size: each has one replica, and a server group of its own."""
+
+    def deployment(name: str) -> dict[str, object]:
+        labels = {"app": name}
+        term = {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": labels}}
+        affinity = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+        template = {"metadata": {"labels": labels}, "spec": {"affinity": affinity}}
+        envelope = {"apiVersion": "apps/v1", "kind": "Deployment"}
+        return {**envelope, "metadata": {"name": name}, "spec": {"replicas": 1, "template": template}}
+
+    return [deployment(f"app-{number}") for number in range(count)]
+
+
 def time_manifests(folder: Path, runs: int) -> None:
     commands = {}
     for count in (10, 100, 1000, 4000):
         file = folder / f"manifests-{count}.yaml"
         file.write_text(yaml.safe_dump_all(manifests(count)))
         commands[f"{count:,} OpenMCF manifests"] = hostspread("synth", file, "-o", folder / "out")
+    machine = ("-pflavor=m1.small", "-pimage=linux", "-pnetwork=private")
+    for count in (10, 100, 1000):
+        file = folder / f"deployments-{count}.yaml"
+        file.write_text(yaml.safe_dump_all(deployments(count)))
+        commands[f"{count:,} Kubernetes Deployments"] = hostspread(
+            "synth", file, *machine, "-o", folder / "out"
+        )
     print_results(measure(commands, runs))
 
 

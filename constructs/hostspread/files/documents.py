@@ -19,7 +19,7 @@ from hostspread.files.plain_json import parse_json
 from hostspread.files.problems import Problems
 from hostspread.files.repeats import contradictions, repeated
 from hostspread.files.scalars import CORE, read_scalar
-from hostspread.files.syntax import QUOTE_IT, RENDER_IT, syntax_error
+from hostspread.files.syntax import QUOTE_IT, RENDER_IT, syntax_error, too_deep
 from hostspread.findings import input_error
 
 Steps = tuple[str | int, ...]
@@ -176,8 +176,7 @@ class _Builder:
 
     def _hold_limits(self, line: int | None, depth: int) -> None:
         if depth > limits.MAX_DEPTH:
-            summary = f"values are nested deeper than the limit of {limits.MAX_DEPTH}"
-            raise input_error(f"{self._file}:{line}", summary, "flatten them", rule="too-deep")
+            raise too_deep(f"{self._file}:{line}")
         if self._written > limits.MAX_VALUES:
             summary = f"the file holds more than the limit of {limits.MAX_VALUES:,} values"
             raise input_error(f"{self._file}:{line}", summary, "split it", rule="too-large")

@@ -56,10 +56,11 @@ class Node:
 
     def walk(self) -> "Iterator[Node]":
         """This value and every one within it."""
-        yield self
-        if isinstance(self.value, dict | list):
-            for item in self.value.values() if isinstance(self.value, dict) else self.value:
-                yield from item.walk()
+        waiting: list[Node] = [self]
+        while waiting:
+            yield (node := waiting.pop())
+            if isinstance(node.value, dict | list):
+                waiting += reversed(node.value.values() if isinstance(node.value, dict) else node.value)
 
     def get(self, *steps: str | int) -> "Node | None":
         """The value at a path below this one, unless it is missing or null."""

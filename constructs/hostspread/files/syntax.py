@@ -4,6 +4,7 @@ import re
 
 import yaml
 
+from hostspread.files.limits import MAX_DEPTH
 from hostspread.findings import InputError, input_error
 
 QUOTE_IT = "if this is text, put it in quotes"
@@ -19,6 +20,8 @@ def syntax_error(error: yaml.YAMLError, text: str, file: str) -> InputError:
         summary = "not valid YAML: it holds a control character"
         return input_error(f"{file}:{line}", summary, "check that it is a text file", rule="bad-syntax")
     line, column = error.problem_mark.line + 1, error.problem_mark.column + 1
+    if "nesting depth" in str(error.problem):  # libyaml reads ahead, and may meet its own limit before ours
+        return too_deep(f"{file}:{line}")
     started = f" from line {error.context_mark.line + 1}" if error.context_mark else ""
     cause = f"{error.problem} {error.context or ''}{started}".strip()
     nearby = "\n".join(text.split("\n", line)[max(line - 2, 0) : line])
@@ -33,3 +36,8 @@ def syntax_error(error: yaml.YAMLError, text: str, file: str) -> InputError:
     else:
         fix = f"check the indentation, and the line above; {QUOTE_IT}"
     return input_error(f"{file}:{line}:{column}", f"not valid YAML: {cause}", fix, rule="bad-syntax")
+
+
+def too_deep(place: str) -> InputError:
+    summary = f"values are nested deeper than the limit of {MAX_DEPTH}"
+    return input_error(place, summary, "flatten them", rule="too-deep")

@@ -36,6 +36,9 @@ REFUSED = {
     "nodeGroups[0].replicas": with_group(replicas=10_000),
     "nodeGroups[0].zones": with_group(zones=["az3"]),
     "nodeGroups[0].instanceClass": with_group({"mainNetwork": None}),
+    "nodeGroups[0].instanceClass.floatingIPPools": config(
+        "StandardWithNoRouter", nodeGroups=[group({"floatingIPPools": ["public"]})], **ZONES
+    ),
     "nodeGroups[0].volumeTypeMap": with_group({"rootDiskSize": 20}, volumeTypeMap={"az3": "ssd"}),
 }
 

@@ -148,6 +148,13 @@ def test_workloads_that_avoid_each_others_zones_get_their_own_while_there_are_en
     assert keepers("a", "b", "c", "d").rules == [LOST, LOST]
 
 
+def test_groups_that_a_later_rule_joins_become_one_in_one_zone():
+    pairs = {"a": "b", "b": "a", "c": "d", "d": "c", "e": "da"}
+    pools = convert(*(workload(name, 1, together=[term(HOST, *to)]) for name, to in pairs.items())).pools
+    assert {tuple(one.name for one in pool.group.workloads) for pool in pools.values()} == {tuple("abcde")}
+    assert {zone for pool in pools.values() for zone in pool.zones} == {"az1"}
+
+
 _NAMES = st.lists(st.sampled_from("abc"), min_size=1, unique=True)
 _TERMS = st.lists(
     st.builds(

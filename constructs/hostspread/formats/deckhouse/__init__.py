@@ -60,7 +60,7 @@ def read(inputs: Inputs) -> Cluster:
     given = parameters.names(inputs, "zones")
     if config.zones and given and set(given) != set(config.zones):
         _overruled(inputs, "zones", document.at("zones"))
-    usable, masters = config.zones or given, config.master_node_group
+    usable, masters = frozenset(config.zones or given or ()) or None, config.master_node_group
     master_zones = zones.of_masters(masters, usable, problems)
     group_zones = {one.name: zones.of_group(one, usable, masters, problems) for one in config.node_groups}
     problems.raise_errors()

@@ -77,6 +77,11 @@ def check_against(layout: Layout, config: Configuration, prefix: str, problems: 
             idle(groups, summary, "turn it on, or remove these")
     for group in config.node_groups:
         machine, networks = group.instance_class, networks_of(group, layout, prefix)
+        routerless = isinstance(layout, schema.StandardWithNoRouter) and machine.main_network == prefix
+        if routerless and machine.floating_ip_pools:
+            summary = f"a floating IP needs a router, and this layout makes mainNetwork {prefix!r} with none"
+            fix = "remove floatingIPPools, or give a mainNetwork that has a router"
+            problems.error(machine.origin.at("floatingIPPools"), summary, fix)
         for index, name in enumerate(machine.networks_with_security_disabled):
             if name not in networks:
                 node = machine.origin.get("networksWithSecurityDisabled", index)

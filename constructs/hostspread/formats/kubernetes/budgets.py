@@ -23,10 +23,10 @@ def minimums(
                 f"and becomes {spare} of each"
             )
             problems.warn(spec.origin, summary, "write a budget for each workload", rule="approximated")
+        if again := [workload for workload in covered if workload in found]:
+            summary = f"several budgets cover {names_of(again)}, and only the strictest is kept"
+            problems.warn(spec.origin, summary, "keep one", rule="approximated")
         for workload in covered:
-            if workload in found:
-                summary = f"several budgets cover {workload.name}, and only the strictest is kept"
-                problems.warn(spec.origin, summary, "keep one", rule="approximated")
             found[workload] = max(found.get(workload, 0), len(workload.numbers) - spare)
     return found
 
@@ -35,7 +35,7 @@ def _covered(budget: Budget, among: Workloads, namespace: str, problems: Problem
     selector, covered = budget.spec.selector, []
     # An empty selector matches every pod of the namespace in policy/v1, and none before that.
     if selector and (selector.requirements or budget.api_version != "policy/v1beta1"):
-        covered = among.matching(selector.requirements, namespace.__eq__)
+        covered = among.matching(selector.requirements, namespace.__eq__, at=budget.spec.origin)
     if not covered:
         summary = "this budget is lost: it selects no workload of these files"
         fix = f"check its labels and its namespace, {namespace!r}"

@@ -5,6 +5,7 @@ A server joins one group, which has one policy and knows only hosts. Zones are a
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from attrs import define
 
@@ -34,6 +35,20 @@ class _Huddle:
     zones: frozenset[str]
 
 
+_Set = TypeVar("_Set", bound=Group | _Huddle)
+
+
+def _merge(sets: dict[Workload, _Set], workloads: Sequence[Workload], empty: _Set) -> _Set:
+    """Join some workloads, and all in a set with one of them. The largest set stays, so that few move."""
+    existing = dict.fromkeys(sets[one] for one in workloads if one in sets)
+    kept = max(existing, key=lambda each: len(each.workloads), default=empty)
+    for workload in (*workloads, *(one for each in existing if each is not kept for one in each.workloads)):
+        if sets.get(workload) is not kept:
+            sets[workload] = kept
+            kept.workloads.append(workload)
+    return kept
+
+
 class Placement:
     """Each workload's server group, if it has one, and the zone of each of its replicas."""
 
@@ -50,6 +65,10 @@ class Placement:
                 self._grant_on_hosts(wish)
             elif self._has_zones(wish):
                 (self._gather if wish.together else self._scatter)(wish)
+        for group in dict.fromkeys(self.groups.values()):
+            group.workloads.sort(key=lambda workload: workload.name)
+        for huddle in dict.fromkeys(self._huddles.values()):
+            huddle.zones = frozenset(sorted(self._best(huddle.zones, huddle.workloads))[:1])
         self.zones = {workload: self._zones_of(workload) for workload in choices}
         """In the order of the replicas' numbers; empty where Nova chooses."""
         self._counts = {workload: Counter(zones) for workload, zones in self.zones.items()}
@@ -91,11 +110,9 @@ class Placement:
             return True
         if any(group and group.policy != policy for group in groups):
             return False
-        members = {*workloads, *(workload for group in groups if group for workload in group.workloads)}
-        if wish.together and not self._huddle(list(members)):  # a host is in one zone
+        if wish.together and not self._huddle(workloads):  # a host is in one zone
             return False
-        group = Group(policy, sorted(members, key=lambda workload: workload.name))
-        self.groups |= dict.fromkeys(members, group)
+        _merge(self.groups, workloads, Group(policy, []))
         return True
 
     def _obstacle(self, wish: Wish, policy: Policy) -> str:
@@ -125,13 +142,15 @@ class Placement:
             self._approximate(wish, "puts every replica in one zone: none moves to another when that is full")
 
     def _huddle(self, workloads: Sequence[Workload]) -> bool:
-        huddles = {self._huddles.get(one) or _Huddle([one], self._choices[one].allowed) for one in workloads}
-        members = [workload for huddle in huddles for workload in huddle.workloads]
-        known = [huddle.zones for huddle in huddles if huddle.zones]
+        known = {
+            self._huddles[one].zones if one in self._huddles else self._choices[one].allowed
+            for one in workloads
+        }
+        known.discard(frozenset())
         zones = frozenset.intersection(*known) if known else frozenset()
-        if (known and not zones) or any(one in self._turns and len(one.numbers) > 1 for one in members):
+        if (known and not zones) or any(one in self._turns and len(one.numbers) > 1 for one in workloads):
             return False
-        self._huddles |= dict.fromkeys(members, _Huddle(members, zones))
+        _merge(self._huddles, workloads, _Huddle([], zones)).zones = zones
         return True
 
     def _scatter(self, wish: Wish) -> None:
@@ -143,18 +162,22 @@ class Placement:
 
     def _zones_of(self, workload: Workload) -> list[str]:
         choice, huddle = self._choices[workload], self._huddles.get(workload)
-        zones = huddle.zones if huddle else choice.allowed
-        if huddle or workload not in self._turns:
-            choices = [self._choices[one] for one in (huddle.workloads if huddle else [workload])]
-            scores = {zone: sum(one.scores.get(zone, 0) for one in choices) for zone in zones}
-            zones = frozenset(zone for zone in zones if scores[zone] == max(scores.values()))
-        zones = frozenset([min(zones)]) if huddle and zones else zones
+        if huddle:
+            zones = huddle.zones
+        else:
+            zones = choice.allowed if workload in self._turns else self._best(choice.allowed, [workload])
         for node in choice.preferences:
             outcome = f"its replicas go to {', '.join(sorted(zones)) or 'whichever zones Nova picks'}"
             summary = f"{workload.name}'s preference for zones is settled now, with no fallback: {outcome}"
             self._problems.warn(node, summary, _CHECK, rule="approximated")
         turn = self._turns.get(workload, 0)
         return [zone_of(number + turn, zones) for number in workload.numbers] if zones else []
+
+    def _best(self, zones: frozenset[str], workloads: Sequence[Workload]) -> frozenset[str]:
+        """The zones that score highest by the workloads' preferences."""
+        scores = {zone: sum(self._choices[one].scores.get(zone, 0) for one in workloads) for zone in zones}
+        highest = max(scores.values(), default=0)
+        return frozenset(zone for zone in zones if scores[zone] == highest)
 
     def _verify(self, wish: Wish) -> None:
         """Hold a wish to keep apart by zone against the zones that were really assigned."""

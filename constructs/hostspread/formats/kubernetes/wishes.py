@@ -136,7 +136,7 @@ def _selected(
             for one in term.namespace_selector.requirements
         )
 
-    return among.matching(requirements, within)
+    return among.matching(requirements, within, at=term.origin)
 
 
 def _note_refinements(term: PodTerm | Spread, problems: Problems) -> None:

@@ -10,6 +10,9 @@ from hostspread.files import Node, Problems
 from .schema import PodSpec, WorkloadManifest, WorkloadSpec
 from .selectors import Labels, Requirement, read_labels
 
+MAX_COMPARISONS = 5_000_000
+"""Where every workload selects every other, the work grows as the square of their number."""
+
 # The label that each controller adds, which tells its pods from any other workload's.
 _REVISION_LABELS = {"StatefulSet": "controller-revision-hash", "Deployment": "pod-template-hash"}
 
@@ -37,12 +40,15 @@ class Workloads:
 
     def __init__(self, workloads: Iterable[Workload]) -> None:
         self.all = sorted(workloads, key=lambda workload: workload.name)
+        self._comparisons = 0
         self._by_label: dict[tuple[str, str], list[Workload]] = defaultdict(list)
         for workload in self.all:
             for label in workload.labels.items():
                 self._by_label[label].append(workload)
 
-    def matching(self, requirements: Sequence[Requirement], within: Callable[[str], bool]) -> list[Workload]:
+    def matching(
+        self, requirements: Sequence[Requirement], within: Callable[[str], bool], *, at: Node
+    ) -> list[Workload]:
         """Those whose pods meet every requirement, in a namespace that `within` accepts, by name."""
         shortlists = (
             [self._by_label.get((one.key, value), []) for value in one.values]
@@ -50,6 +56,10 @@ class Workloads:
             if one.operator == "In"
         )
         shortest = min(shortlists, key=lambda lists: sum(map(len, lists)), default=[self.all])
+        self._comparisons += sum(map(len, shortest)) * max(len(requirements), 1)
+        if self._comparisons > MAX_COMPARISONS:
+            summary = f"the selectors compare more than the limit of {MAX_COMPARISONS:,} labels"
+            raise at.error(summary, "narrow them, or split the files into several stacks", rule="too-large")
         found = (
             workload
             for workloads in shortest
