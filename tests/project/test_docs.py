@@ -1,19 +1,63 @@
-"""Every `python` sample in the manual is a whole program that runs. Fragments are marked `py`."""
+"""The manual against the product. Each `python` sample is a whole program; fragments are marked `py`."""
 
+import re
 import sys
 
 import pytest
+from attrs import fields_dict
 from markdown_it import MarkdownIt
 
+from hostspread.cloud.inventory.schema import HostEntry, InventoryFile
+from hostspread.formats.heat.types import TYPES
 from tests.support.commands import run
 from tools.steps import ROOT
 
+PAGES = {page: page.read_text("utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 SAMPLES = {
     f"{page.relative_to(ROOT)}:{block.map[0] + 1}": block.content
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-    for block in MarkdownIt().parse(page.read_text("utf-8"))
+    for page, text in PAGES.items()
+    for block in MarkdownIt().parse(text)
     if block.type == "fence" and block.info.strip() == "python"
 }
+NOT_RULES = {
+    "bastion-root-volume", "controller-revision-hash", "default-scheduler", "direct-physical",
+    "kubernetes-data", "master-root-volume", "pod-template-hash", "powering-off", "replace-creating-first",
+    "smart-nic", "soft-deleting", "us-ascii", "virtio-forwarder",
+}  # fmt: skip
+
+
+def missing(words, page=None):
+    text = PAGES[ROOT / "docs" / page] if page else "".join(PAGES.values())
+    return sorted({word for word in words if not re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text)})
+
+
+def anchors(text):
+    headings = re.findall(r"^#+ (.+)", text, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_rule_id_is_described():
+    source = "".join(file.read_text("utf-8") for file in ROOT.glob("constructs/**/*.py"))
+    assert not missing({*re.findall(r'"([a-z]+(?:-[a-z]+)+)"', source)} - NOT_RULES)
+
+
+def test_every_flag_and_argument_is_described():
+    surface = (ROOT / "tests/project/surface.txt").read_text()
+    assert not missing(re.findall(r"--[a-z-]+|(?<=\()\w+", surface))
+
+
+def test_every_heat_type_and_inventory_key_is_described():
+    assert not missing((f"`{name.rpartition('::')[2]}`" for name in TYPES), "heat.md")
+    keys = {*fields_dict(InventoryFile), *fields_dict(HostEntry)} - {"origin"}
+    assert not missing((f"`{key}`" for key in keys), "inventory.md")
+
+
+def test_every_link_leads_somewhere():
+    for page, text in PAGES.items():
+        for path, anchor in re.findall(r"\]\((?!https:)([^#)]*)#?([^)]*)\)", text):
+            target = (page.parent / path).resolve() if path else page
+            assert target.exists(), (page.name, path)
+            assert not anchor or anchor in anchors(PAGES[target]), (page.name, path, anchor)
 
 
 def test_the_readme_has_a_sample():
