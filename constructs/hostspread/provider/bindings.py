@@ -1,6 +1,7 @@
 """Builds the generated, typed classes from plain arguments."""
 
 import inspect
+import re
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -23,6 +24,10 @@ _CASTS: dict[object, Callable[[str], object]] = {
 }
 
 
+def module_of(kind: str, *, data: bool) -> str:
+    return _spelt(f"data_openstack_{kind}" if data else kind)
+
+
 def build(scope: Construct, id: str, module: str, arguments: Mapping[str, Any]) -> Element:
     """Make the typed resource of this module of the bindings, such as `compute_instance_v2`.
 
@@ -32,15 +37,15 @@ def build(scope: Construct, id: str, module: str, arguments: Mapping[str, Any]) 
     known = _slots(typed)
     element: Element = typed(scope, id, **_fitted(module, typed, arguments))
     for key, value in arguments.items():
-        if key not in known and value is not None:
+        if _spelt(key) not in known and value is not None:
             element.add_override(key, value)
     return element
 
 
 def _fitted(module: str, typed: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:
     slots, fitted = _slots(typed), {}
-    for key, value in arguments.items():
-        if value is None or key not in slots:
+    for name, value in arguments.items():
+        if value is None or (key := _spelt(name)) not in slots:
             continue
         # A dict in a list of blocks would silently lose its snake_case keys; the struct classes do not.
         if not isinstance(value, str) and (block := _class(module, f"{module}_{key}")):
@@ -53,9 +58,15 @@ def _fitted(module: str, typed: Any, arguments: Mapping[str, Any]) -> dict[str, 
 
 
 def _block(module: str, block: Any, arguments: Mapping[str, Any]) -> object:
-    if unknown := arguments.keys() - _slots(block).keys():
+    if unknown := {*map(_spelt, arguments)} - _slots(block).keys():
         raise TypeError(f"{block.__name__} has no argument {min(unknown)}")
     return block(**_fitted(module, block, arguments))
+
+
+@cache
+def _spelt(name: str) -> str:
+    """The bindings start a word after each digit, so Terraform's `l7policy_id` is their `l7_policy_id`."""
+    return re.sub(r"(?<=\d)(?=[a-z])", "_", name)
 
 
 @cache

@@ -64,7 +64,7 @@ class Resource:
         return f"openstack_{kind}"
 
     def _build(self, data: bool, arguments: Mapping[str, Any]) -> bindings.Element:
-        module = f"data_openstack_{self.kind}" if data else self.kind
+        module = bindings.module_of(self.kind, data=data)
         return bindings.build(self.site.scope, self.address, module, arguments)
 
     @property

@@ -42,6 +42,8 @@ def observe(project, outputs, written):
     pattern = re.compile(rf"{UUID}|{project.id}|(?:[0-9a-f]{{0,4}}:){{2,7}}[0-9a-f]{{1,4}}|\d+(?:\.\d+){{3}}")
 
     def plain(value):
+        if isinstance(value, dict) and "end" in value:  # an allocation pool, whose ends a port may have drawn
+            return value
         if isinstance(value, dict):
             return {plain(key): plain(item) for key, item in value.items()}
         if isinstance(value, list):
@@ -131,13 +133,16 @@ def _labels(found, written):
         for one in items
         if "id" in one and "name" in one
     }
+    ends = {
+        end for subnet in found["subnets"] for pool in subnet["allocation_pools"] for end in pool.values()
+    }
     for port in found["ports"]:
         if port["device_owner"] == "Octavia" or port["name"].startswith("octavia-lb-"):
             port["name"], port["device_id"] = "balancer", None
         name = port["name"] or f"{labels.get(port['device_id'])} on {labels.get(port['network_id'])}"
         labels |= {port["id"]: f"<port {name}>", port["mac_address"]: f"<mac of {name}>"}
         for one in port["fixed_ips"]:
-            if not re.search(rf"\b{re.escape(one['ip_address'])}\b", written):
+            if one["ip_address"] in ends or not re.search(rf"\b{re.escape(one['ip_address'])}\b", written):
                 labels[one["ip_address"]] = f"<address of {name} in {labels.get(one['subnet_id'])}>"
     for floating in found["floatingips"]:
         on = labels.get(floating["port_id"])

@@ -62,7 +62,10 @@ resources:
       fixed_ips: []
       security_groups: [open, {get_resource: closed}]
       allowed_address_pairs: [{ip_address: 10.1.0.50}]
-  bare_port: {type: OS::Neutron::Port, properties: {network: {get_resource: back.net}, security_groups: []}}
+  bare_port:
+    type: OS::Neutron::Port
+    depends_on: on_port  # or Neutron might hand it that server's fixed address
+    properties: {network: {get_resource: back.net}, security_groups: []}
   default_port:
     type: OS::Neutron::Port
     properties: {network: {get_resource: net}, fixed_ips: [{subnet_id: {get_resource: subnet}, ip_address: 10.1.0.9}]}

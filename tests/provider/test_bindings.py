@@ -1,0 +1,18 @@
+import re
+from importlib.util import find_spec
+
+from hostspread.provider.bindings import module_of
+from tools.steps import ROOT
+
+BUILDERS = "provider", "network", "compute", "patterns", "formats"
+SERVICES = "blockstorage|compute|containerinfra|dns|identity|images|keymanager|lb|networking"
+
+
+def test_every_kind_that_the_library_builds_has_a_module():
+    files = (file for package in BUILDERS for file in ROOT.glob(f"constructs/hostspread/{package}/**/*.py"))
+    source = "".join(file.read_text("utf-8") for file in files)
+    kinds = set(re.findall(rf'"((?:{SERVICES})_\w+_v\d)"', source))
+    assert "lb_l7rule_v2" in kinds
+    for kind in kinds:
+        modules = [module_of(kind, data=data) for data in (False, True)]
+        assert any(find_spec(f"cdktf_cdktf_provider_openstack.{module}") for module in modules), kind
