@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.compute.samples import PUBLIC_KEY
 from tests.formats.heat.differential import Case, compare, differences
 from tests.support.commands import hostspread
 from tests.support.corpus import SHARED, needs_shared
@@ -39,6 +40,7 @@ def test_resources_are_what_heat_makes(projects, tmp_path):
         project.cloud.network.create_subnet(
             network_id=network.id, name="there", cidr="10.3.0.0/24", ip_version=4
         )
+        project.cloud.compute.create_keypair(name="key-there", public_key=PUBLIC_KEY)
         return {
             "image_id": project.cloud.image.find_image("linux").id,
             "public_id": project.cloud.network.find_network("public").id,

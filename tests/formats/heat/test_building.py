@@ -311,3 +311,39 @@ def test_another_stack_can_read_an_output(tmp_path):
         TerraformOutput(hostspread.OpenStackStack(app, "two"), "ip", value=template.outputs["ip"])
 
     assert "terraform_remote_state" in synthesize_app(tmp_path, build)["two"].json["output"]["ip"]["value"]
+
+
+def test_settings_that_the_lab_cannot_show_reach_the_provider(synth):
+    classes = [{"class": "digits", "min": 3}, {"class": "uppercase"}]
+    scratch = {"ephemeral_size": 5, "ephemeral_format": "xfs"}
+    resources = {
+        "router": resource("Neutron::Router", ha=True, value_specs={"weight": 2}),
+        "port": resource("Neutron::Port", network="n", propagate_uplink_status=True),
+        "ranges": resource("Neutron::SubnetPool", prefixes=["10.0.0.0/8"], address_scope="inner"),
+        "box": server(block_device_mapping_v2=[scratch], tags=["web"]),
+        "secret": resource("Heat::RandomString", character_classes=classes),
+    }
+    made, _ = synth(resources=resources).terraform().mock_apply()
+    assert made["openstack_networking_router_v2.router"]["value_specs"] == {"ha": "True", "weight": "2"}
+    assert made["openstack_networking_port_v2.port"]["value_specs"] == {"propagate_uplink_status": "True"}
+    scope = made["data.openstack_networking_addressscope_v2.ranges__scope"]
+    assert made["openstack_networking_subnetpool_v2.ranges"]["address_scope_id"] == scope["id"]
+    image, disk = made[f"{SERVER}.box"]["block_device"]
+    assert (image["boot_index"], disk["guest_format"], disk["volume_size"]) == (0, "xfs", 5)
+    assert made[f"{SERVER}.box"]["network_mode"] == "auto"
+    secret = made["random_password.secret"]
+    assert (secret["min_numeric"], secret["min_upper"], secret["lower"]) == (3, 1, False)
+
+
+def test_lists_and_maps_from_python_may_hold_tokens(tmp_path):
+    declared = {"tags": {"type": "comma_delimited_list"}, "notes": {"type": "json"}}
+    box = server(tags={"get_param": "tags"}, metadata={"get_param": "notes"})
+    main = write(tmp_path / "main.yaml", parameters=declared, resources={"box": box})
+
+    def build(stack):
+        id = hostspread.Network(stack, "net").id
+        hostspread.HeatTemplate(stack, "app", main, parameters={"tags": ["${a}", id], "notes": {"net": id}})
+
+    made, _ = synthesize(tmp_path, build).terraform().mock_apply()
+    id, box = made["openstack_networking_network_v2.net"]["id"], made[f"{SERVER}.app-box"]
+    assert (set(box["tags"]), box["metadata"]["net"]) == ({"${a}", id}, id)

@@ -127,6 +127,19 @@ def yaql(expression):
         (yaql("('x' + $.data[0]).len()"), "known-too-late", "len"),
         (yaql("'10.0.0.1' in $.data"), "known-too-late", "in reads"),
         (yaql("$.data.("), "bad-value", "yaql failed"),
+        ({"a": resource("Nova::ServerGroup", policies=["antiaffinity"])}, "bad-value", "'anti-affinity'"),
+        ({"a": server(block_device_mapping_v2=[{"volume_id": "v"}])}, "bad-value", "boot_index: -1"),
+        ({"a": server(networks=[{"port": "p", "fixed_ip": "10.0.0.5"}])}, "bad-value", "move it to the port"),
+        ({"a": server(networks=[{"fixed_ip": "10.0.0.5"}])}, "missing-key", "a subnet or a port"),
+        (
+            {"a": resource("Neutron::SecurityGroup", rules=[{"port_range_min": 22}])},
+            "bad-value",
+            "no protocol",
+        ),
+        ({"a": resource("Heat::RandomString", length=1000)}, "bad-value", "from 1 to 512"),
+        (value({"str_split": [",", "a,b", 2]}), "bad-value", "from 0 to 1"),
+        (value({"map_replace": [{"a": 1, "b": 2}, {"keys": {"a": "b"}}]}), "bad-value", "collide"),
+        (value({"make_url": {"hots": "h"}}), "bad-value", "did you mean 'host'"),
     ],
 )
 def test_a_fault_is_named_with_its_line(tmp_path, resources, rule, words):

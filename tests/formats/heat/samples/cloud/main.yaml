@@ -31,6 +31,10 @@ resources:
       routes: [{destination: 10.8.0.0/16, nexthop: 10.1.0.9}, {destination: 10.9.0.0/16, nexthop: 10.1.0.9}]
   ranges: {type: OS::Neutron::SubnetPool, properties: {prefixes: [10.4.0.0/16], default_prefixlen: 26}}
   carved_net: {type: OS::Neutron::Net}
+  two_ranges: {type: OS::Neutron::Net}
+  low: {type: OS::Neutron::Subnet, properties: {network: {get_resource: two_ranges}, cidr: 10.5.0.0/24}}
+  high: {type: OS::Neutron::Subnet, properties: {network: {get_resource: two_ranges}, cidr: 10.6.0.0/24}}
+  in_either: {type: OS::Neutron::Port, properties: {network: {get_resource: two_ranges}, fixed_ips: [ip_address: 10.6.0.7]}}
   carved: {type: OS::Neutron::Subnet, properties: {network: {get_resource: carved_net}, subnetpool: {get_resource: ranges}}}
 
   open:
@@ -86,6 +90,7 @@ resources:
     properties:
       name: a-key
       public_key: ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f
+  same_key: {type: OS::Nova::KeyPair, external_id: key-there}
   apart: {type: OS::Nova::ServerGroup, properties: {rules: {max_server_per_host: 2}}}
   near: {type: OS::Nova::ServerGroup, properties: {policies: [soft-affinity, anti-affinity]}}
   random: {type: OS::Heat::RandomString}
@@ -122,7 +127,9 @@ resources:
     properties:
       name: from-volume
       flavor: m1.small
-      block_device_mapping_v2: [{image: linux, volume_size: "1", delete_on_termination: true}]
+      block_device_mapping_v2:
+        - {image: linux, volume_size: "1", delete_on_termination: true, boot_index: 0}
+        - {volume_id: {get_resource: spare}, boot_index: -1}
       security_groups: [{get_resource: open}]
       networks:
         - subnet: {get_resource: subnet}
@@ -147,6 +154,7 @@ resources:
           user_data_format: RAW
           user_data: {str_replace: {template: "peer $ip$ of %index%", params: {ip: {get_attr: [port, fixed_ips, 0, ip_address]}}}}
   volume: {type: OS::Cinder::Volume, properties: {size: "1", metadata: {use: data}}}
+  spare: {type: OS::Cinder::Volume, properties: {size: 1}}
   attachment:
     type: OS::Cinder::VolumeAttachment
     properties: {instance_uuid: {get_resource: on_port}, volume_id: {get_resource: volume}, mountpoint: /dev/vdc}
@@ -169,12 +177,18 @@ resources:
 
   address: {type: OS::Heat::Value, properties: {value: {get_attr: [default_port, mac_address]}}}
   prefix: {type: OS::Heat::Value, properties: {value: {str_split: [":", {get_attr: [address, value]}]}}}
+  listed: {type: listed.yaml, properties: {items: [a, {get_attr: [address, value]}]}}
+  listed_maps: {type: listed.yaml, properties: {items: [{a: b}, {c: d}]}}
+  from_one:
+    type: OS::Neutron::SecurityGroup
+    properties:
+      rules: [remote_ip_prefix: {list_join: [/, [{get_attr: [third_floating, ip]}, "32"]]}]
 
 outputs:
   references: {value: [get_resource: key, get_resource: floating, get_resource: attachment, get_attr: [members, refs]]}
   port:
     value: [get_attr: [port, fixed_ips], get_attr: [default_port, fixed_ips], get_attr: [port, subnets, 0, cidr],
-            get_attr: [port, network, name], get_attr: [port, show, name]]
+            get_attr: [port, network, name], get_attr: [port, show, name], get_attr: [in_either, fixed_ips]]
   server:
     value:
       - get_attr: [on_port, first_address]
@@ -192,7 +206,9 @@ outputs:
             get_attr: [existing, name], get_attr: [existing, admin_state_up],
             get_attr: [floating, floating_ip_address],
             get_attr: [third_floating, ip], get_attr: [volume, size], get_attr: [balancer, vip_address],
-            get_attr: [router, external_gateway_info, network_id], get_attr: [pool, members]]
+            get_attr: [router, external_gateway_info, network_id], get_attr: [pool, members],
+            get_attr: [floating, port_id], get_attr: [floating, fixed_ip_address], get_attr: [same_key, public_key],
+            get_attr: [listener, default_pool_id], get_attr: [listed, items], get_attr: [listed_maps, items]]
   random: {value: {get_resource: random}}
   functions_at_apply:
     value:
@@ -209,3 +225,12 @@ outputs:
       - make_url: {scheme: http, password: {get_param: password}, username: u, host: {get_attr: [balancer, vip_address]}}
       - str_replace: {template: {get_param: password}, params: {se: SE, s: "-", $: {a: {get_resource: net}}}}
       - yaql: {expression: "$.data.select('tcp://' + $).join(' ')", data: {get_attr: [members, first_address]}}
+      - yaql: {expression: $.data.toUpper(), data: {get_attr: [prefix, value, 0]}}
+      - str_split: [":", {get_attr: [address, value]}, -5]
+      - contains: ["16:3e", {get_attr: [address, value]}]
+      - contains: [{a: [fa]}, [{a: [{get_attr: [prefix, value, 0]}]}, {b: 1}, [2]]]
+      - map_replace: [{a: {get_attr: [prefix, value, 0]}}, {values: {fa: replaced}}]
+      - make_url: {scheme: http, host: h, path: {get_attr: [prefix, value, 0]}}
+      - repeat:
+          for_each: {"%by%": ["-", "+"]}
+          template: {str_split: [":16", {list_join: ["%by%", [a, {get_attr: [address, value]}]]}, 0]}
