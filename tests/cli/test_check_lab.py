@@ -3,10 +3,11 @@
 import json
 import shutil
 
-from hostspread import Network, ServerGroup, ServerPool, Subnet, check
+from hostspread import Instance, Network, ServerGroup, ServerPool, Subnet, check
 from hostspread.cloud.api import Api
 from tests.support.checking import only, rules
 from tests.support.commands import hostspread
+from tests.support.project import new_project
 from tests.support.stacks import synthesize
 from tools.steps import ROOT
 
@@ -52,6 +53,7 @@ def test_inventories_of_an_administrator_and_a_tenant(project, tmp_path):
         subnet = Subnet(stack, "private", network=Network(stack, "net"), cidr="10.0.0.0/24")
         apart = ServerGroup(stack, "apart", policy="anti-affinity")
         ServerPool(stack, "db", subnet=subnet, flavor="m1.large", image="linux", count=2, server_group=apart)
+        Instance(stack, "bastion", subnet=subnet, flavor="m1.small", image="linux")
 
     stack = synthesize(tmp_path, build)
     before = json.loads(take(project, tmp_path / "before.json", admin=False).read_text())
@@ -94,3 +96,12 @@ def test_wrong_credentials_are_bad_input(project):
     result = hostspread("inventory", env=project.env | {"OS_PASSWORD": "not-the-password"}, status=2)
     assert "wrong-credentials" in result.stderr
     assert "not-the-password" not in result.output
+
+
+def test_an_administrator_reads_another_project_and_a_tenant_cannot(lab, project):
+    with new_project(lab) as other:
+        other.cloud.network.create_network(name="theirs")
+        words = ["inventory", "--format=json", "--project", other.name]
+        found = hostspread(*words, env=project.admin_env).json
+        assert (found["project"], found["existing"]["networks"]) == (other.id, ["theirs"])
+        assert "only an administrator" in hostspread(*words, env=project.env, status=2).stderr

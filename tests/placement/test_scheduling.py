@@ -5,6 +5,7 @@ import json
 import pytest
 
 from hostspread import check
+from hostspread.placement.intent import STACK
 from hostspread.placement.scheduler.extra_specs import matches
 from tests.support.checking import SERVER, VOLUME, chain, cloud, group, only, rules, server, write
 
@@ -371,3 +372,54 @@ def test_a_resize_needs_another_host(run):
     bigger = chain(1, flavor_name="large")
     assert run(deployed("h0"), bigger, {"g": group()}).verdict == "fits"
     assert run(deployed("h0", "h1", "h2"), bigger, {"g": group()}).verdict == "impossible"
+
+
+def test_a_named_host_is_the_only_one(run):
+    inventory = cloud("a", "a")
+    servers = {f"s{n}": server("a:h1") for n in range(5)}
+    assert run(inventory, dict(list(servers.items())[:4])).verdict == "fits"
+    assert run(inventory, servers).verdict == "impossible"
+
+
+def test_a_forbidden_trait_rules_a_host_out(run):
+    inventory = flavored(cloud("a", "a"), trait__CUSTOM_SLOW="forbidden")
+    inventory["hosts"]["h0"]["traits"] = ["CUSTOM_SLOW"]
+    assert "1 without CUSTOM_SLOW" in str(only(run(inventory, chain(2), {"g": group()}), "too-few-hosts"))
+
+
+def test_a_numeric_operator_on_text_stops_novas_scheduler(run):
+    report = run(flavored(marked(h0={"speed": "fast"}), speed=">= 3"), {"s": server()})
+    assert (report.verdict, only(report, "bad-extra-spec").severity) == ("may-fail", "error")
+
+
+def test_a_key_pair_must_be_among_those_that_exist(run):
+    inventory = cloud("a", existing={"key_pairs": ["ops"]})
+    assert run(inventory, {"s": server(key_pair="ops")}).verdict == "fits"
+    assert "'ops'" in only(run(inventory, {"s": server(key_pair="opps")}), "unknown-name").fix
+
+
+def test_a_quota_may_come_from_the_services_configuration(run):
+    inventory = cloud("a", quotas={}, config={"nova": {"quota": {"instances": 1}}})
+    assert "instances" in only(run(inventory, {"a": server(), "b": server()}), "quota-exceeded").summary
+
+
+def test_an_images_architecture_needs_the_hosts(run):
+    inventory = cloud("a", images={"linux": {"hw_architecture": "x86_64"}})
+    assert run(inventory, {"s": server()}).verdict == "unknown"
+    inventory["hosts"]["h0"]["architecture"] = "amd64"
+    assert run(inventory, {"s": server()}).verdict == "fits"
+
+
+def test_a_member_that_left_the_configuration_may_still_hold_its_host(run):
+    resident = {"name": "gone", "host": "h0", "flavor": "large", "stack": "prod"}
+    new = server(metadata={STACK: "prod"})
+    assert run(cloud("a", servers=[resident]), {"s": new}).verdict == "may-fail"
+    assert run(cloud("a", servers=[resident | {"stack": "other"}]), {"s": new}).verdict == "impossible"
+
+
+def test_a_server_in_no_pool_is_found_by_its_stack_too(run):
+    inventory = cloud("a", servers=[{"name": "s", "host": "h0", "flavor": "large", "stack": "prod"}])
+    assert run(inventory, {"s": server(flavor_name="large", metadata={STACK: "prod"})}).verdict == "fits"
+    assert (
+        run(inventory, {"s": server(flavor_name="large", metadata={STACK: "test"})}).verdict == "impossible"
+    )

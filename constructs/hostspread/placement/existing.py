@@ -22,8 +22,9 @@ def reconcile(workload: Workload, inventory: Inventory) -> tuple[Workload, dict[
     residents = _match_by_name(list(workload.servers), inventory, with_ids=True)
     groups = _existing_groups(workload, residents, inventory)
     servers = [_as_found(each, residents.get(each.address), groups) for each in workload.servers]
-    projects, matched = {each.other_project for each in residents.values()}, set(map(id, residents.values()))
-    stacks = {each.intent.stack for each in servers if each.intent}
+    projects = {each.other_project for each in residents.values()} or {None}
+    matched = set(map(id, residents.values()))
+    stacks = {each.stack for each in servers if each.stack}
     for number, each in enumerate(inventory.residents or ()):
         if each.stack in stacks and each.other_project in projects and id(each) not in matched:
             residents[address := f"{each.name} (removed, {number})"] = each
@@ -43,7 +44,7 @@ def reconcile(workload: Workload, inventory: Inventory) -> tuple[Workload, dict[
 def _match_by_name(servers: list[Server], inventory: Inventory, *, with_ids: bool) -> dict[str, Resident]:
     """Within one project: the inventory's own, or else the only other that has servers of these names."""
     projects: dict[str | None, dict[tuple[object, object], list[Resident]]] = defaultdict(dict)
-    keys = {each.address: (each.name, (each.intent and each.intent.stack) or None) for each in servers}
+    keys = {each.address: (each.name, each.stack) for each in servers}
     wanted = {*keys.values(), *((name, None) for name, _ in keys.values())}
     for resident in inventory.residents or ():
         key = resident.name, resident.stack

@@ -118,6 +118,8 @@ class Server:
     boot_indexes: tuple[int, ...] = ()
     """Of its block devices. The provider sends 0 for one that sets none."""
     group: Group | Unknown | None = None
+    stack: str | None = None
+    """From its metadata. A server that is in no pool has this, and no intent."""
     intent: Intent | None = None
     metadata_items: int = 0
     hints: tuple[str, ...] = ()

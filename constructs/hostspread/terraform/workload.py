@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hostspread.findings import Finding
 from hostspread.placement.gaps import unresolved
-from hostspread.placement.intent import Intent
+from hostspread.placement.intent import STACK, Intent
 from hostspread.placement.inventory import ZONE_KEY
 from hostspread.placement.topology import Server, Unknown
 from hostspread.placement.workload import Aggregate, Workload
@@ -53,7 +53,8 @@ def _server(resource: Resource, catalog: Catalog, groups: Groups, volumes: Volum
         values.text(key) if key in changed or not resized else None for key in _FLAVOR_KEYS
     )
     zone, forced_host = _zone_and_host(resource, resized=resized)
-    metadata, disks = values.mapping("metadata"), volumes.of_server(resource)
+    given, disks = values.mapping("metadata"), volumes.of_server(resource)
+    metadata = given if isinstance(given, dict) else {}
     return Server(
         address=resource.address,
         name=values.known_text("name"),
@@ -71,8 +72,9 @@ def _server(resource: Resource, catalog: Catalog, groups: Groups, volumes: Volum
         data_volumes=disks.data_volumes,
         boot_indexes=disks.boot_indexes,
         group=groups.of(values.blocks("scheduler_hints")),
-        intent=Intent.from_metadata(metadata) if isinstance(metadata, dict) else None,
-        metadata_items=len(metadata) if isinstance(metadata, dict) else 0,
+        stack=stack if isinstance(stack := metadata.get(STACK), str) else None,
+        intent=Intent.from_metadata(metadata),
+        metadata_items=len(metadata),
         hints=tuple(
             key for each in values.known_blocks("scheduler_hints") for key in _HINTS if each.values.get(key)
         ),

@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from keystoneauth1 import exceptions as keystone
+from openstack import exceptions as sdk
 from openstack.connection import Connection
-from openstack.exceptions import NotFoundException, ServiceDisabledException, ServiceDiscoveryException
 
 from hostspread.cloud.api import Api, Json
 from hostspread.cloud.census import Nova
@@ -21,8 +21,8 @@ from hostspread.placement.quota import DEFAULTS
 _OUT_OF_SIGHT = (
     keystone.Forbidden,
     keystone.EndpointNotFound,
-    ServiceDisabledException,
-    ServiceDiscoveryException,
+    sdk.ServiceDisabledException,
+    sdk.ServiceDiscoveryException,
 )
 _NEUTRON_LISTS = "networks", "subnets", "ports", "routers", "security_groups"
 
@@ -89,7 +89,7 @@ class _Reader:
             return str(self._own)
         try:
             return str(self._connection.identity.find_project(project, ignore_missing=False).id)
-        except NotFoundException:
+        except (sdk.ForbiddenException, sdk.NotFoundException):
             fix = "give its name or id; only an administrator can read another project"
             raise input_error(None, f"these credentials see no project {project!r}", fix) from None
 
