@@ -87,6 +87,17 @@ def test_a_provisioner_runs_in_its_servers_step_even_after_an_interrupt():
     assert targets == [[C, "null_resource.c"], [A, "null_resource.a"]]
 
 
+def test_a_new_member_joins_its_load_balancer_in_its_own_step():
+    def instances(block):
+        return kept(f'{block}["a"]', {"id": f"{block}-a"}), created(f'{block}["d"]', {"name": "d"})
+
+    ports, backends, unrelated, entangled = f"{PORT}.db", *(f"openstack_lb_member_v2.{x}" for x in "xyz")
+    changes = [each for block in (ports, backends, unrelated, entangled) for each in instances(block)]
+    depends_on = {A: [ports], f'{backends}["a"]': [ports], f'{entangled}["a"]': [ports, A]}
+    targets, _, _ = steps_of(renewed(A), created(*member(D)), *changes, depends_on=depends_on)
+    assert targets == [[D, f'{backends}["d"]'], [A]]
+
+
 def test_a_member_that_the_plan_starts_is_started_first():
     started = updated(*member(C, power_state="shutoff"), power_state="active")
     assert steps_of(renewed(A), renewed(B), started) == ([[C], [A], [B]], [], [])

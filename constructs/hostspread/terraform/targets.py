@@ -4,7 +4,7 @@
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from hostspread.findings import Finding
 from hostspread.placement.steps import Work
@@ -27,6 +27,8 @@ from hostspread.terraform.disruption.servers import is_started, takes_down, why_
 from hostspread.terraform.plan import Change, Plan
 from hostspread.terraform.references import References, without_keys
 from hostspread.terraform.state import state_resources
+
+_Key = tuple[str, str | int | None]
 
 _SHARED = {
     GROUP: "server group",
@@ -89,10 +91,14 @@ def read_work(plan: Plan) -> dict[str, Work]:
     changing = {server for touched in touches.values() for server in touched}
     changing |= {server for server in servers if any(each.action == "create" for each in followers[server])}
     graph = _dependencies(plan, references, servers)
+    additions = _additions(plan, followers)
     work = {}
     for server in changing:
         narrowing = [part for part in parts[server] if _block(part) in touches]
-        targets = dict.fromkeys(change.address for change in (server, *narrowing, *followers[server]))
+        changes = [server, *narrowing, *followers[server]]
+        if not server.before:
+            changes += _joiners(server, parts[server], additions, graph, touches.keys())
+        targets = dict.fromkeys(change.address for change in changes)
         whole = _reachable(graph, set(map(without_keys, targets))) - set(map(without_keys, targets))
         pulls = {other for block in whole & touches.keys() for other in touches[block]}
         pulls |= {other for part in narrowing for other in touches[_block(part)] if part in parts[other]}
@@ -105,11 +111,11 @@ def _parts(server: Change, resources: Resources) -> list[Change]:
     """A server that does not exist names nothing by id, so its parts are those with its key or its name."""
     if server.before:
         return resources.parts(server)
-    key, name = (server.module, server.index), after(server).text("name")
+    key, name = _key(server), after(server).text("name")
     return [
         part
         for part in resources.of(PORT, *VOLUMES)
-        if (key != ("", None) and (part.module, part.index) == key) or name == after(part).text("name") != ""
+        if (key != ("", None) and _key(part) == key) or name == after(part).text("name") != ""
     ]
 
 
@@ -134,6 +140,37 @@ def _followers(plan: Plan, resources: Resources, references: References) -> dict
         if len(found) == 1:
             followers[next(iter(found))].append(change)
     return followers
+
+
+def _additions(plan: Plan, followers: dict[Change, list[Change]]) -> dict[_Key, list[Change]]:
+    """The new instances of repeated blocks that follow no server yet."""
+    taken = {change for changes in followers.values() for change in changes}
+    additions = defaultdict(list)
+    for change in plan.changes:
+        free = change.action == "create" and change.type not in (SERVER, PORT) and change not in taken
+        if free and _key(change) != ("", None):
+            additions[_key(change)].append(change)
+    return additions
+
+
+def _joiners(
+    server: Change,
+    parts: list[Change],
+    additions: dict[_Key, list[Change]],
+    graph: dict[str, set[str]],
+    touched: Set[str],
+) -> Iterator[Change]:
+    """What puts a new server to use, such as a load balancer's member, has no id or address to know it by.
+
+    It has the key of the server or of a part, and depends on one. What would pull other servers is left out.
+    """
+    own = set(map(_block, (server, *parts)))
+    pulled_anyway = _reachable(graph, own)
+    for key in dict.fromkeys(map(_key, (server, *parts))):
+        for change in additions.get(key, ()):
+            needed = _reachable(graph, {_block(change)})
+            if change not in parts and needed & own and needed & touched <= pulled_anyway:
+                yield change
 
 
 def _texts(value: object) -> Iterator[str]:
@@ -178,6 +215,10 @@ def _reachable(graph: dict[str, set[str]], start: set[str]) -> set[str]:
     while fresh := {other for node in fresh for other in graph.get(node, ())} - found:
         found |= fresh
     return found
+
+
+def _key(change: Change) -> _Key:
+    return change.module, change.index
 
 
 def _block(change: Change) -> str:
