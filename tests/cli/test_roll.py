@@ -1,5 +1,6 @@
 """What `roll` does that needs no OpenStack."""
 
+import io
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -8,10 +9,16 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
+from hostspread.cli import roll
+from hostspread.findings import InputError
 from hostspread.placement.census import LiveServer
-from hostspread.rolling import health
+from hostspread.rolling import health, rollout
+from hostspread.rolling.rules import new_rules, only_opens
 from hostspread.rolling.stops import Stopped
+from hostspread.terraform.binary import TerraformError
+from hostspread.terraform.plan import parse_plan
 from tests.support.commands import hostspread
+from tests.support.planning import SERVER, created, deleted, kept, plan, server
 from tests.support.waiting import wait_for
 
 
@@ -97,3 +104,39 @@ def test_a_command_that_hangs_is_stopped_with_its_children(tmp_path):
             return True
 
     wait_for(ended, "the child to end", 60)
+
+
+@pytest.mark.parametrize(
+    ("typed", "rule"), [(None, "bad-input"), (b"", "bad-input"), (b"\xff\n", "not-approved")]
+)
+def test_no_answer_or_a_garbled_one_is_no_approval(monkeypatch, capsys, typed, rule):
+    monkeypatch.setattr("sys.stdin", None if typed is None else io.TextIOWrapper(io.BytesIO(typed), "utf-8"))
+    with pytest.raises((InputError, Stopped)) as raised:
+        roll._ask()
+    assert raised.value.findings[0].rule == rule
+    assert capsys.readouterr().out.endswith("goes ahead: \n")
+
+
+@pytest.mark.parametrize(
+    ("said", "refused"),
+    [
+        ("db: Error resizing OpenStack server: 400: Flavor's disk is smaller than the minimum size", True),
+        ("db: Error resizing OpenStack server: 400: No valid host was found.", False),
+        ("db: Error waiting for instance (1) to resize: unexpected state 'ACTIVE'", False),
+    ],
+)
+def test_a_resize_that_nova_refuses_is_not_blamed_on_hosts(said, refused):
+    assert rollout._resize_refused(TerraformError("terraform", "apply", [said])) is refused
+
+
+def test_new_rules_go_first_unless_they_are_renamed_or_bring_other_changes():
+    def parsed(*changes):
+        return parse_plan(plan(*changes), "plan")
+
+    rule = "openstack_networking_secgroup_rule_v2"
+    ssh = {"security_group_id": "g", "port_range_min": 22}
+    new = created(f"{rule}.new", ssh | {"port_range_min": 2380})
+    renamed = deleted(f"{rule}.old", ssh | {"remote_group_id": ""}), created(f"{rule}.renamed", ssh)
+    assert new_rules(parsed(new, *renamed)) == [f"{rule}.new"]
+    assert only_opens(parsed(new, kept(f"{SERVER}.a", server("a"))))
+    assert not only_opens(parsed(new, created(f"{SERVER}.a", server("a"))))

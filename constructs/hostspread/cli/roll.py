@@ -99,6 +99,10 @@ def _roll(terraform: Terraform, arguments: Namespace) -> None:
 
 def _show(proposal: Proposal, health: str | None) -> None:
     report.print_findings(proposal.findings)
+    if proposal.new_rules:
+        _say("Before the first step:")
+        for address in proposal.new_rules:
+            _say(f"     {address}: create")
     for number, step in enumerate(proposal.steps, 1):
         _say(f"{number:>3}. {step}")
     if proposal.others:
@@ -127,10 +131,12 @@ def _say_within_step(line: str) -> None:
 
 def _ask() -> None:
     print("Apply these steps? Only 'yes' goes ahead: ", end="", flush=True)
-    if not (answer := sys.stdin.readline()):
+    answer = sys.stdin.buffer.readline() if sys.stdin else b""  # there is none if it was closed
+    if not (answer and sys.stdin.isatty()):  # a terminal has echoed the line's end
         _say()
+    if not answer:
         raise input_error(None, "there is nobody to ask, so nothing was changed", "pass --auto-approve")
-    if answer.strip() != "yes":
+    if answer.strip() != b"yes":
         raise Stopped.by("not-approved", "nothing was changed", "answer yes, or pass --auto-approve")
 
 

@@ -14,6 +14,7 @@ from hostspread.placement.guard import guard
 from hostspread.placement.steps import surprises
 from hostspread.rolling.health import Health
 from hostspread.rolling.proposal import Proposal
+from hostspread.rolling.rules import only_opens
 from hostspread.rolling.stops import Stopped, not_active, stop_on_errors, terraform_failed
 from hostspread.terraform.binary import Progress, SavedPlan, Terraform, TerraformError
 from hostspread.terraform.disruption import read_disruption
@@ -35,6 +36,11 @@ class Rollout:
 
     def run(self) -> None:
         steps = self.proposal.steps
+        if self.proposal.new_rules and only_opens(
+            (rules := self.terraform.plan(self.proposal.new_rules)).plan
+        ):
+            self.progress("Adding the new security group rules, which a changed member may need")
+            self._apply(rules, ())
         if self.proposal.relied_on and self.health.command:
             self.progress("Checking the members that are up to date")
             for server in self.proposal.relied_on:
@@ -73,7 +79,8 @@ class Rollout:
             self.terraform.apply(saved)
         except TerraformError as error:
             failed = terraform_failed(error)
-            if any(outage.harm == "resized" for server in shown for outage in server.outages):
+            resized = any(outage.harm == "resized" for server in shown for outage in server.outages)
+            if resized and not _resize_refused(error):
                 failed = evolve(failed, details=(*failed.details, _RESIZE))
             raise Stopped(failed, *self._faults(shown)) from None
 
@@ -88,3 +95,8 @@ class Rollout:
                 live = Nova(self.cloud, server.region).census().servers.get(ids.get(server.address, ""))
                 if live and live.status != "ACTIVE":
                     yield not_active(live, server.address)
+
+
+def _resize_refused(error: TerraformError) -> bool:
+    """Whether Nova gave a reason of its own, such as a quota or a smaller disk, before it sought a host."""
+    return any("Error resizing" in line and "No valid host" not in line for line in error.lines)
