@@ -147,7 +147,11 @@ def test_faults_come_together():
         ("é: ü\nb:\n\tc: 1", "in.yaml:3:1", "a tab"),
         ("a: 1\nb: \x07", "in.yaml:2", "control character"),
         ("a: {{ values.x }}", "in.yaml:1: a", "placeholder"),
-        ("a: 1\nb:\xa02\nc: 3", "in.yaml:3:1", "no-break space"),
+        ("a: 1\nb:\xa02\nc: 3", "in.yaml:3:1", "line 2 holds a no-break space"),
+        ("a:\xa01\n\n\nb: 2", "in.yaml:1", "no-break space"),
+        ("a:\n\xa0\xa0b: 1", "in.yaml:2", "no-break space"),
+        ("a:\n- get_param:\xa0size", "in.yaml:2", "no-break space"),
+        ("```yaml\na: 1\n```", "in.yaml:1:1", "code fence"),
         ("a: 1\n{% if b %}\nc: 2", "in.yaml:2:2", "render it first"),
         ("a: *!FILL_ME*", "in.yaml:1:5", "fill in any placeholder"),
         ("a: &a [*a]", "in.yaml:1: a[0]", "anchor"),
@@ -217,3 +221,8 @@ def test_a_damaged_file_is_read_or_refused_with_a_place(text):
 )
 def test_json_written_by_a_program_comes_back_unchanged(value):
     assert parse_documents(json.dumps([value]), "in.json")[0].plain() == [value]
+
+
+def test_a_no_break_space_within_text_is_kept():
+    [document] = parse_documents('a: 10\xa0GB\nb: "\xa0quoted"\nc: |\n  \xa0block', "in.yaml")
+    assert [document.text_at(key) for key in "abc"] == ["10\xa0GB", "\xa0quoted", "\xa0block"]

@@ -19,7 +19,14 @@ from hostspread.files.plain_json import parse_json
 from hostspread.files.problems import Problems
 from hostspread.files.repeats import contradictions, repeated
 from hostspread.files.scalars import CORE, read_scalar
-from hostspread.files.syntax import QUOTE_IT, RENDER_IT, syntax_error, too_deep
+from hostspread.files.syntax import (
+    QUOTE_IT,
+    RENDER_IT,
+    RETYPE_IT,
+    STRAY_NO_BREAK_SPACE,
+    syntax_error,
+    too_deep,
+)
 from hostspread.findings import input_error
 
 Steps = tuple[str | int, ...]
@@ -104,11 +111,17 @@ class _Builder:
         return node
 
     def _scalar(self, event: yaml.ScalarEvent, path: Steps, line: int) -> Node:
+        self._refuse_stray_space(event)
         try:
             return Node(read_scalar(event), self._file, line, path, event.value)
         except ValueError:
             self._refuse_tag(node := Node(None, self._file, line, path))
             return node
+
+    def _refuse_stray_space(self, event: yaml.ScalarEvent) -> None:
+        if "\xa0" in event.value and not event.style and STRAY_NO_BREAK_SPACE.match(event.value):
+            summary, fix = "a no-break space stands where YAML wants a space", f"{RETYPE_IT}; {QUOTE_IT}"
+            raise input_error(f"{self._file}:{_line(event)}", summary, fix, rule="bad-syntax")
 
     def _refuse_tag(self, node: Node) -> None:
         summary = "a value that starts with `!` is a YAML tag, and this one cannot be read"
@@ -134,6 +147,7 @@ class _Builder:
 
     def _key(self, event: Any, path: Steps) -> str:
         if isinstance(event, yaml.ScalarEvent) and not event.anchor:
+            self._refuse_stray_space(event)
             return str(event.value)
         if isinstance(event, yaml.CollectionStartEvent):
             key = Node(None, self._file, _line(event), path)

@@ -33,7 +33,8 @@ def parse_json(text: str, file: str) -> Any:
     except json.JSONDecodeError as error:
         summary = f"not valid JSON: {error.msg}" if text.strip() else "the file is empty"
         place = f"{file}:{error.lineno}:{error.colno}"
-        raise input_error(place, summary, "correct it, or write the file again", rule="bad-syntax") from None
+        fix = "correct it, or write the file again; JSON takes no comment, trailing comma or code fence"
+        raise input_error(place, summary, fix, rule="bad-syntax") from None
     except RecursionError:
         summary = "lists and objects are nested too deeply"
         raise input_error(file, summary, "check that it is the right file", rule="too-deep") from None

@@ -9,8 +9,10 @@ from hostspread.findings import InputError, input_error
 
 QUOTE_IT = "if this is text, put it in quotes"
 RENDER_IT = "if this is a template, render it first, as `helm template` does"
+RETYPE_IT = "web pages put these in: retype the line's spaces"
+# Where YAML wants a space, and would take this one for a letter: in the indentation, or after a key.
+STRAY_NO_BREAK_SPACE = re.compile(r"^[ -]*+([\w./-]+: *)?\xa0", re.MULTILINE)
 
-_NO_BREAK_SPACE = "\xa0"
 _TEMPLATE_MARK = re.compile(r"\{[{%]")
 
 
@@ -24,14 +26,17 @@ def syntax_error(error: yaml.YAMLError, text: str, file: str) -> InputError:
         return too_deep(f"{file}:{line}")
     started = f" from line {error.context_mark.line + 1}" if error.context_mark else ""
     cause = f"{error.problem} {error.context or ''}{started}".strip()
-    nearby = "\n".join(text.split("\n", line)[max(line - 2, 0) : line])
+    so_far = text.split("\n", line)[:line]
     if text.startswith("\t", error.problem_mark.index):
         cause, fix = "a tab is used to indent", "indent with spaces"
-    elif _NO_BREAK_SPACE in nearby:
-        fix = "this line or the one above holds a no-break space, as web pages do: retype its spaces"
+    elif stray := STRAY_NO_BREAK_SPACE.search("\n".join(so_far)):
+        number = text.count("\n", 0, stray.start()) + 1
+        fix = f"line {number} holds a no-break space; {RETYPE_IT}"
+    elif so_far[-1].startswith("```"):
+        cause, fix = "this is a Markdown code fence", "remove the lines that start with ```"
     elif "alias" in cause:
         cause, fix = "a value that starts with `*` is an alias", f"fill in any placeholder; {QUOTE_IT}"
-    elif _TEMPLATE_MARK.search(nearby):
+    elif any(map(_TEMPLATE_MARK.search, so_far[-2:])):
         fix = f"{RENDER_IT}; {QUOTE_IT}"
     else:
         fix = f"check the indentation, and the line above; {QUOTE_IT}"
