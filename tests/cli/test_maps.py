@@ -47,6 +47,14 @@ def test_the_terminal_map_fits_and_loses_no_server(width):
     assert text.index("db-0") < text.index("db-5") < text.index("db-10")
 
 
+@pytest.mark.parametrize("width", [30, 40, 60, 80])
+def test_a_narrow_terminal_keeps_each_pools_name_and_figures(width):
+    census = census_named("db")
+    [pool] = lay_out(census, standings(census)).pools
+    text = drawn(census, width).rpartition("╯")[2]
+    assert all(cell.text in text for cell in pool.cells)
+
+
 def test_a_terminal_without_unicode_gets_a_map_in_ascii():
     census, written = census_named("db"), BytesIO()
     console = Console(file=TextIOWrapper(written, encoding="ascii"), width=80)

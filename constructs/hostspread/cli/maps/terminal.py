@@ -17,6 +17,7 @@ TONES = {"good": "green", "warning": "yellow", "error": "bold red", "plain": ""}
 HEADINGS = ("Pool", "Policy", "Up", "Needs", "Host lost", "Zone lost")
 _DOTS, _ASCII_DOTS = {True: "●", False: "○"}, {True: "*", False: "o"}  # by whether a server is up
 _FRAME = 5  # a panel's border and padding, and the gap after it
+_FOLDED = 30  # the least that a pool's name and policy can be folded into and still be read
 
 
 def draw(layout: Map, console: Console) -> None:
@@ -32,16 +33,37 @@ def draw(layout: Map, console: Console) -> None:
         grid.add_row(*(_panel(zone, lines + [Text()] * (height - len(lines)), width) for zone, lines in row))
         console.print(grid)
     if layout.pools:
-        columns = [
-            Column(heading, overflow="fold", no_wrap=heading not in HEADINGS[:2]) for heading in HEADINGS
-        ]
-        table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
+        rows = []
         for pool in layout.pools:
             name, *cells = map(_cell, pool.cells)
-            table.add_row(Text.assemble((f"{dots[True]} ", _colour(pool.colour)), name), *cells)
-        console.print("", table)
+            rows.append([Text.assemble((f"{dots[True]} ", _colour(pool.colour)), name), *cells])
+        console.print()
+        console.print(_table(rows) if _fits(rows, console.width) else _list(rows))
     if zones:
         console.print()
+
+
+def _fits(rows: list[list[Text]], width: int) -> bool:
+    """Rich makes room by folding the names away to nothing, and then by cutting the figures."""
+    columns = zip(HEADINGS, *rows, strict=True)
+    name, policy, *figures = (max(cell_len(str(cell)) for cell in column) + 2 for column in columns)
+    return min(name + policy, _FOLDED) + sum(figures) <= width
+
+
+def _table(rows: list[list[Text]]) -> Table:
+    columns = [Column(heading, overflow="fold", no_wrap=heading not in HEADINGS[:2]) for heading in HEADINGS]
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
+    for row in rows:
+        table.add_row(*row)
+    return table
+
+
+def _list(rows: list[list[Text]]) -> Text:
+    lines = []
+    for name, *cells in rows:
+        pairs = zip(HEADINGS[1:], cells, strict=True)
+        lines += [name, *(Text.assemble(f"  {heading:<11}", cell) for heading, cell in pairs)]
+    return Text("\n").join(lines)
 
 
 def _panel(zone: str, lines: list[Text], width: int) -> Panel:
