@@ -72,6 +72,8 @@ def test_inventories_of_an_administrator_and_a_tenant(project, tmp_path):
     # With every quota used up, the same stack still fits: nothing of it is counted twice.
     for limits in after["quotas"].values():
         limits |= {name: each | {"limit": each["used"]} for name, each in limits.items() if each["used"]}
+    assert after["holds"]["security_groups"][f"{stack.folder.name}-db"] == 2
+    assert after["holds"]["ports"][f"{stack.folder.name}-bastion"] == 0
     again = check(stack.folder, after)
     assert (again.verdict, only(again, "already-deployed").severity) == ("fits", "info")
 
@@ -101,7 +103,20 @@ def test_wrong_credentials_are_bad_input(project):
 def test_an_administrator_reads_another_project_and_a_tenant_cannot(lab, project):
     with new_project(lab) as other:
         other.cloud.network.create_network(name="theirs")
+        apart = other.cloud.compute.create_server_group(name="apart", policy="anti-affinity")
+        project.cloud.compute.create_server_group(name="ours", policy="anti-affinity")
+        other.cloud.compute.create_server(
+            name="member",
+            flavor_id=other.cloud.compute.find_flavor("m1.small").id,
+            image_id=other.cloud.image.find_image("linux").id,
+            networks="none",
+            scheduler_hints={"group": apart.id},
+        )
+        for name in "data", "twin", "twin":
+            other.cloud.block_storage.create_volume(name=name, size=3)
         words = ["inventory", "--format=json", "--project", other.name]
         found = hostspread(*words, env=project.admin_env).json
         assert (found["project"], found["existing"]["networks"]) == (other.id, ["theirs"])
+        assert found["existing"]["server_groups"] == ["apart"]
+        assert found["holds"]["volumes"] == {"data": 3}
         assert "only an administrator" in hostspread(*words, env=project.env, status=2).stderr

@@ -153,3 +153,29 @@ def test_an_inventory_that_lists_no_servers(judge):
     assert judge(plan("no-op", "create delete"), cloud(*"aa")).verdict == "unknown"
     counted = cloud(hosts={"h0": {"used": {"ram_mb": 8192}}, "h1": {}})
     assert judge(plan("no-op"), counted).verdict == "fits"
+
+
+def test_a_volume_that_stays_can_grow_to_its_limit_and_not_shrink(judge):
+    def resized(size):
+        planned = plan()
+        planned["resource_changes"] = [change(VOLUME, "v", ["update"], {"size": 10}, {"size": size})]
+        return rules(judge(planned, cloud("a", quotas={"cinder": {"per_volume_gigabytes": 20}})))
+
+    assert [resized(size) for size in (9, 20, 21)] == [{"disk-shrinks"}, set(), {"quota-exceeded"}]
+
+
+@pytest.mark.parametrize(("written", "ports"), [("vip_subnet_id", [1]), ("vip_port_id", [])])
+def test_a_load_balancer_holds_the_port_that_octavia_made_for_it(judge, written, ports):
+    kind, values, planned = "openstack_lb_loadbalancer_v2", {"vip_port_id": "port"}, plan()
+    planned["resource_changes"] = [change(kind, "front", ["no-op"], values, values)]
+    block = {"address": f"{kind}.front", "expressions": {written: {"constant_value": "id"}}}
+    planned["configuration"]["root_module"]["resources"] = [block]
+    assert [need.total for need in judge(planned, cloud("a")).stacks[0].quotas] == ports
+
+
+def test_an_inventory_of_another_project_is_pointed_out(judge):
+    inventory = running(1, 2, project="ours")
+    assert "already-deployed" not in rules(judge(plan("no-op"), inventory))
+    inventory["servers"][0]["project"] = "theirs"
+    notice = only(judge(plan("no-op"), inventory), "already-deployed")
+    assert (notice.severity, "--project" in notice.fix) == ("warning", True)

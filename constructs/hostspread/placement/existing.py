@@ -1,15 +1,15 @@
 """Tells which of a workload's resources the inventory already counts, so that none is counted twice."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from attrs import evolve
 
 from hostspread.findings import Finding
-from hostspread.placement.gaps import counted
+from hostspread.placement.gaps import counted, listed
 from hostspread.placement.inventory import Inventory, Resident
 from hostspread.placement.topology import Flavor, Group, Server
-from hostspread.placement.workload import Claim, Workload
+from hostspread.placement.workload import GIGABYTES, Claim, Workload
 
 
 def reconcile(workload: Workload, inventory: Inventory) -> tuple[Workload, dict[str, Resident]]:
@@ -18,7 +18,8 @@ def reconcile(workload: Workload, inventory: Inventory) -> tuple[Workload, dict[
         by_id = {each.id: each for each in inventory.residents or () if each.id}
         by_name = _match_by_name([each for each in workload.servers if each.id], inventory, with_ids=False)
         found = {each.address: by_id[each.id] for each in workload.servers if each.id in by_id}
-        return workload, by_name | found
+        elsewhere = _notice({address: each for address, each in found.items() if each.other_project})
+        return evolve(workload, findings=(*workload.findings, *elsewhere)), by_name | found
     residents = _match_by_name(list(workload.servers), inventory, with_ids=True)
     groups = _existing_groups(workload, residents, inventory)
     servers = [_as_found(each, residents.get(each.address), groups) for each in workload.servers]
@@ -29,15 +30,17 @@ def reconcile(workload: Workload, inventory: Inventory) -> tuple[Workload, dict[
         if each.stack in stacks and each.other_project in projects and id(each) not in matched:
             residents[address := f"{each.name} (removed, {number})"] = each
             servers.append(Server(address=address, name=each.name, id=each.id, action="delete"))
+    removed = [residents[each.address].name for each in servers if each.action == "delete"]
     existing = {*groups, *(each.address for each in servers if each.action != "create")}
     claims = _kept(workload.claims, existing, inventory.existing, {s.address: s for s in servers})
+    claims = tuple(_as_held(claims, inventory.holds))
     kept = {claim.address for claim in claims if claim.action == "keep"}
     return evolve(
         workload,
         servers=tuple(servers),
         claims=claims,
         volumes=tuple(each for each in workload.volumes if each.address not in kept),
-        findings=(*workload.findings, *_notice(residents)),
+        findings=(*workload.findings, *_notice(residents, removed)),
     ), residents
 
 
@@ -62,18 +65,18 @@ def _existing_groups(
     workload: Workload, residents: Mapping[str, Resident], inventory: Inventory
 ) -> dict[str, str]:
     """The inventory's key for each of the workload's groups that has a member in it, or has its name."""
-    listed = {group.key: group for group in inventory.groups or ()}
-    own = set(inventory.existing.get("server_groups", [group.name for group in listed.values()]))
-    names = Counter(group.name for group in listed.values())
+    known = {group.key: group for group in inventory.groups or ()}
+    own = set(inventory.existing.get("server_groups", [group.name for group in known.values()]))
+    names = Counter(group.name for group in known.values())
     by_name = {
-        group.name: key for key, group in listed.items() if group.name in own and names[group.name] == 1
+        group.name: key for key, group in known.items() if group.name in own and names[group.name] == 1
     }
     found: dict[str, str] = {}
     for server in workload.servers:
         if (group := server.known_group) and not group.id:
             resident = residents.get(server.address)
             key = (resident and resident.group) or found.get(group.key) or by_name.get(group.name)
-            if key and _essence(listed.get(key, group)) == _essence(group):
+            if key and _essence(known.get(key, group)) == _essence(group):
                 found[group.key] = key
     return found
 
@@ -103,7 +106,7 @@ def _kept(
     servers: Mapping[str, Server],
 ) -> tuple[Claim, ...]:
     """A resource with a name exists if the name does. One without is taken to, if all that it uses does."""
-    names = {kind: Counter(listed) for kind, listed in resources.items()}
+    names = {kind: Counter(some) for kind, some in resources.items()}
     for claim in claims:
         if claim.name and names.get(claim.kind, Counter())[claim.name] > 0:
             names[claim.kind][claim.name] -= 1
@@ -126,17 +129,41 @@ def _kept(
     )
 
 
-def _notice(residents: Mapping[str, Resident]) -> list[Finding]:
+def _as_held(claims: tuple[Claim, ...], holds: Mapping[str, Mapping[str, int]]) -> Iterator[Claim]:
+    """A volume has the size that the inventory gives it. What a group or port does not hold yet is new."""
+    held = {
+        claim.address: holds[claim.kind][claim.name] - claim.after.get("neutron.security_group_rule", 0)
+        for claim in claims
+        if claim.action == "keep" and claim.name and claim.name in holds.get(claim.kind, ())
+    }
+    for claim in claims:
+        if claim.kind == "volumes" and claim.address in held:
+            sizes = {name: held[claim.address] for name in claim.after if name.startswith(GIGABYTES)}
+            yield evolve(claim, before={**claim.before, **sizes})
+        elif claim.action == "keep" and claim.holder and claim.holder in held:
+            held[claim.holder] -= 1
+            yield claim if held[claim.holder] >= 0 else evolve(claim, action="create", before={})
+        else:
+            yield claim
+
+
+def _notice(residents: Mapping[str, Resident], removed: Sequence[str] = ()) -> list[Finding]:
     if not residents:
         return []
     project = next(iter(residents.values())).other_project
-    where = f" in another project, {project}," if project else ""
+    outcome = (
+        f" in another project, {project}, whose quotas and other resources it does not describe"
+        if project
+        else ", so what is found by name is not counted again"
+    )
     return [
         Finding(
             rule="already-deployed",
             severity="warning" if project else "info",
-            summary=f"the inventory lists {counted(len(residents), 'server')} of this stack by name{where}"
-            " and so nothing that exists is counted again",
+            summary=f"the inventory lists {counted(len(residents), 'server')} of this stack{outcome}",
+            details=(f"not in the configuration, so taken to be deleted: {listed(removed)}",)
+            if removed
+            else (),
             fix="take the inventory with --project for the project that you deploy to"
             if project
             else "to judge a change exactly, replacements included, check its plan",

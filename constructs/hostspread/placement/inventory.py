@@ -131,6 +131,8 @@ class Inventory:
     residents: tuple[Resident, ...] | None = None
     existing: Mapping[str, tuple[str, ...]] = field(factory=dict)
     """The names of the project's other resources, by kind."""
+    holds: Mapping[str, Mapping[str, int]] = field(factory=dict)
+    """By kind and name: the GiB of a volume, the rules of a security group, the floating IPs of a port."""
     quotas: Mapping[str, Quota] = field(factory=dict)
     """By names like `nova.cores`. One that is missing is unknown."""
     settings: Settings = Settings()

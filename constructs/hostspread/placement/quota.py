@@ -34,6 +34,7 @@ DEFAULTS = {
 """OpenStack's own, in a project that is new."""
 
 MEMBERS = "nova.server_group_members"
+_OF_SERVERS = "nova.instances", "nova.cores", "nova.ram"
 
 
 @frozen(kw_only=True)
@@ -133,7 +134,8 @@ def _per_item(
         "nova.metadata_items": [(each.metadata_items, each.address) for each in workload.scheduled],
         "cinder.per_volume_gigabytes": [
             (each.size_gb, each.address) for each in new_volumes(workload) if isinstance(each.size_gb, int)
-        ],
+        ]
+        + [(new, address) for address, old, new in workload.resized_volumes if new > old],
     }
     for name, amounts in largest.items():
         amount, place = max(amounts, default=(0, ""))
@@ -143,6 +145,8 @@ def _per_item(
 
 def judge(needed: list[Need], workload: Workload, inventory: Inventory | None) -> Iterator[Finding]:
     """With no inventory, OpenStack's defaults stand in, and exceeding one is only a warning."""
+    # A configuration shows that servers went, but not the ports, volumes and groups that go with them.
+    frees_unseen = not workload.planned and len(workload.remaining) < len(workload.servers)
     for need in needed:
         quota = (inventory.quotas if inventory else DEFAULTS).get(need.name)
         service = need.name.partition(".")[0]
@@ -158,7 +162,8 @@ def judge(needed: list[Need], workload: Workload, inventory: Inventory | None) -
             continue
         # An inventory that states no use still cannot have less in use than this workload holds.
         used = 0 if need.place else max(quota.used, need.total - need.net)
-        if need.net > 0 and used + need.net > quota.limit:
+        unsure = frees_unseen and not need.place and need.name not in _OF_SERVERS
+        if need.net > 0 and (need.total if unsure else used + need.net) > quota.limit:
             rule = "quota-exceeded" if inventory else "above-default-quota"
             yield _over(rule, "error" if inventory else "warning", need, need.net, used, quota)
         elif need.peak > 0 and used + need.peak > quota.limit:
@@ -169,7 +174,11 @@ def judge(needed: list[Need], workload: Workload, inventory: Inventory | None) -
 
 def _over(rule: str, severity: Severity, need: Need, amount: int, used: int, quota: Quota) -> Finding:
     service, _, name = need.name.partition(".")
-    wanted = f"needs {amount}" if amount == need.net else f"may need {amount} during the apply"
+    wanted = (
+        f"needs {amount}"
+        if amount == need.net and rule != "quota-peak"
+        else f"may need {amount} during the apply"
+    )
     limit = "the limit is" if quota.stated else "OpenStack's default is"
     split = "split the group into several, or " if need.name == MEMBERS else ""
     state = "" if quota.stated else f"; if it already is, give it under quotas.{service} in an inventory"

@@ -29,6 +29,10 @@ def refusals(workload: Workload, inventory: Inventory | None) -> Iterator[Findin
         if isinstance(image, Image) and isinstance(size, int) and size < image.min_disk:
             summary = f"image {image.name} needs {image.min_disk} GiB of disk, but the volume has {size}"
             yield _error("below-image-minimum", volume.address, summary, "make the volume larger")
+    for address, old, new in workload.resized_volumes:
+        if new < old:
+            summary = f"a volume cannot shrink from {old} GiB to {new}"
+            yield _error("disk-shrinks", address, summary, f"give it {old} GiB or more, or add a new volume")
     scheduled = by_group(workload.scheduled)
     for group, members in by_group(workload.remaining).items():
         if group not in scheduled or group.policy is None:

@@ -7,6 +7,8 @@ from attrs import field, frozen
 from hostspread.findings import Finding
 from hostspread.placement.topology import Action, Lookup, Server, Volume
 
+GIGABYTES = "cinder.gigabytes"
+
 
 @frozen(kw_only=True)
 class Aggregate:
@@ -36,6 +38,8 @@ class Claim:
     name: str | None = None
     block: str = ""
     uses: Collection[str] = ()
+    holder: str | None = None
+    """The address of a rule's security group, or of a floating IP's port."""
 
 
 @frozen(kw_only=True)
@@ -70,6 +74,13 @@ class Workload:
     def remaining(self) -> list[Server]:
         """The servers that there are after the apply."""
         return [server for server in self.servers if server.action != "delete"]
+
+    @property
+    def resized_volumes(self) -> list[tuple[str, int, int]]:
+        """The address, old size and new size of each volume that stays and changes its size."""
+        kept = [claim for claim in self.claims if claim.kind == "volumes" and claim.action == "keep"]
+        sizes = [(each.address, each.before.get(GIGABYTES), each.after.get(GIGABYTES)) for each in kept]
+        return [(address, old, new) for address, old, new in sizes if old and new and old != new]
 
     @property
     def scheduled(self) -> list[Server]:

@@ -8,7 +8,7 @@ from attrs import define, field
 from hostspread.placement.inventory import DEFAULT_VOLUME_TYPE
 from hostspread.placement.topology import Lookup, Unknown
 from hostspread.placement.workload import Claim, NetworkUse
-from hostspread.terraform.deployment import Attributes, Deployment, Text
+from hostspread.terraform.deployment import Attributes, Deployment, Resource, Text
 from hostspread.terraform.index import (
     FLOATING_IP,
     GROUP,
@@ -27,12 +27,15 @@ from hostspread.terraform.volumes import block_devices, volume_size
 
 _SUBNET = "openstack_networking_subnet_v2"
 _SECURITY_GROUP = "openstack_networking_secgroup_v2"
+_RULE = "openstack_networking_secgroup_rule_v2"
 _INTERFACE = "openstack_networking_router_interface_v2"
 # These make a port, unless the argument gives one.
 _PORT_KEYS = {
     "openstack_lb_loadbalancer_v2": "vip_port_id",
     "openstack_compute_interface_attach_v2": "port_id",
 }
+# These have no name, and are found through the resource that the argument gives.
+_HOLDERS = {_RULE: ("security_group_id", _SECURITY_GROUP), FLOATING_IP: ("port_id", PORT)}
 
 # Each type's quota, if it takes one of it, and the list of an inventory's `existing` that names it.
 _TYPES = {
@@ -46,7 +49,7 @@ _TYPES = {
     ROUTER: ("neutron.router", "routers"),
     FLOATING_IP: ("neutron.floatingip", ""),
     _SECURITY_GROUP: ("neutron.security_group", "security_groups"),
-    "openstack_networking_secgroup_rule_v2": ("neutron.security_group_rule", ""),
+    _RULE: ("neutron.security_group_rule", ""),
     **dict.fromkeys((_INTERFACE, *_PORT_KEYS), ("", "")),
     OLD_VOLUME: ("", "volumes"),
     OLD_SECURITY_GROUP: ("neutron.security_group", "security_groups"),
@@ -72,15 +75,15 @@ class _Amounts:
                 self.sure[f"cinder.gigabytes{suffix}"] += size
 
 
-def claims(deployment: Deployment) -> Iterator[Claim]:
+def claims(deployment: Deployment, index: Index) -> Iterator[Claim]:
     for resource in deployment.resources:
         if resource.managed and resource.type in _TYPES:
             kind, action = _TYPES[resource.type][1], resource.action
             after, before = _Amounts(), _Amounts()
             if action != "delete":
-                after = _amounts(resource.type, resource.after)
+                after = _amounts(resource, resource.after)
             if action != "create":
-                before = _amounts(resource.type, resource.before, leaving=action != "keep")
+                before = _amounts(resource, resource.before, leaving=action != "keep")
             if resource.type == SERVER and action == "replace":  # its state cannot tell whose ports they are
                 before.sure["neutron.port"] = after.sure["neutron.port"]
             yield Claim(
@@ -94,11 +97,21 @@ def claims(deployment: Deployment) -> Iterator[Claim]:
                 name=resource.after.known_text("name") if kind else None,
                 block=resource.block,
                 uses=resource.uses,
+                holder=None if deployment.planned else _holder(resource, index),
             )
 
 
-def _amounts(kind: str, values: Attributes, *, leaving: bool = False) -> _Amounts:
+def _holder(resource: Resource, index: Index) -> str | None:
+    if resource.type not in _HOLDERS:
+        return None
+    key, kind = _HOLDERS[resource.type]
+    holder = index.owner(resource.after.text(key), kind)
+    return holder.address if holder else None
+
+
+def _amounts(resource: Resource, values: Attributes, *, leaving: bool = False) -> _Amounts:
     """Of a resource that is `leaving`, only what goes with it."""
+    kind = resource.type
     amounts = _Amounts(Counter(filter(None, _TYPES[kind][:1])))
     if kind in (VOLUME, OLD_VOLUME):
         amounts.add_volume(values, "size")
@@ -108,12 +121,17 @@ def _amounts(kind: str, values: Attributes, *, leaving: bool = False) -> _Amount
         amounts.sure["neutron.security_group_rule"] = 2
     elif kind == OLD_SECURITY_GROUP:
         amounts.sure["neutron.security_group_rule"] = 2 + len(values.known_blocks("rule"))
-    elif kind in _PORT_KEYS and not values.text(_PORT_KEYS[kind]):
+    elif kind in _PORT_KEYS and not _is_given(resource, values, _PORT_KEYS[kind]):
         amounts.sure["neutron.port"] = 1
     # Neutron counts the ports that it makes for routers and DHCP, but never refuses them.
     elif kind == NETWORK or (kind == _INTERFACE and not values.text("port_id")):
         amounts.perhaps["neutron.port"] = 1
     return amounts
+
+
+def _is_given(resource: Resource, values: Attributes, key: str) -> bool:
+    """A plan also shows what the cloud filled in."""
+    return bool(values.text(key)) and (resource.written is None or key in resource.written)
 
 
 def _add_server(amounts: _Amounts, values: Attributes, *, leaving: bool) -> None:

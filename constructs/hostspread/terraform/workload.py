@@ -34,7 +34,7 @@ def read_workload(deployment: Deployment) -> Workload:
         servers=servers,
         volumes=tuple(map(volumes.declared, index.made(VOLUME, only_new=True))),
         aggregates=tuple(map(_aggregate, index.managed(AGGREGATE))),
-        claims=tuple(claims.claims(deployment)),
+        claims=tuple(claims.claims(deployment, index)),
         networks=tuple(claims.networks(index)),
         key_pairs=claims.key_pairs(index),
         quota_sets=unmodelled.quota_sets(index),

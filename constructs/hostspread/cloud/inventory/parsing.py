@@ -11,6 +11,7 @@ from hostspread.cloud.inventory.options import Options
 from hostspread.cloud.inventory.quotas import parse_quotas
 from hostspread.cloud.inventory.schema import (
     GroupEntry,
+    Holder,
     ImageEntry,
     InventoryFile,
     Kind,
@@ -42,6 +43,8 @@ def parse_inventory(document: Node) -> Inventory:
     hosts = parse_hosts(file, residents, problems)
     for kind in file.existing:
         require(kind, get_args(Kind), "kind of resource", document.at("existing", kind), problems)
+    for kind in file.holds:
+        require(kind, get_args(Holder), "kind of resource", document.at("holds", kind), problems)
     problems.raise_errors()
 
     def known(section: str, given: object, values: Iterable[T]) -> tuple[T, ...] | None:
@@ -69,6 +72,7 @@ def parse_inventory(document: Node) -> Inventory:
         groups=known("server_groups", file.server_groups, groups),
         residents=known("servers", file.servers, residents),
         existing=file.existing,
+        holds=file.holds,
         quotas=quotas,
         settings=settings,
     )

@@ -37,6 +37,7 @@ Section = Literal[
 Kind = Literal[
     "networks", "subnets", "ports", "routers", "security_groups", "volumes", "server_groups", "key_pairs"
 ]
+Holder = Literal["volumes", "security_groups", "ports"]
 
 
 @frozen(kw_only=True)
@@ -151,6 +152,7 @@ class InventoryFile:
     server_groups: Mapping[str, GroupEntry] | None = None
     servers: tuple[ServerEntry, ...] | None = None
     existing: Mapping[str, tuple[str, ...]] = field(factory=dict)
+    holds: Mapping[str, Mapping[str, Size]] = field(factory=dict)
     quotas: Mapping[str, Mapping[str, Node]] = field(factory=dict)
     extra_filters: tuple[str, ...] = ()
     config: Mapping[str, Mapping[str, Mapping[str, Node]]] = field(factory=dict)

@@ -1,6 +1,7 @@
 """Reads a live cloud into the form of an inventory file, as far as the credentials can see."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -39,6 +40,7 @@ class _Reader:
         self._api = Api(connection)
         self._unknown: list[str] = []
         self._existing: dict[str, list[str]] = {}
+        self._holds: dict[str, dict[str, int]] = {}
 
     def inventory(self) -> Json:
         found = self._visible(
@@ -73,6 +75,7 @@ class _Reader:
             "quotas": {name.removeprefix("quotas."): limits for name, limits in quotas.items()},
             **found,
             "existing": self._existing,
+            "holds": self._holds,
         }
 
     def _visible(self, readers: dict[str, Callable[[], Any]]) -> Json:
@@ -115,9 +118,14 @@ class _Reader:
         groups = list(nova.groups(gaps, all_projects=True)) if administrator else own
         if gaps:
             raise input_error(None, gaps[0], "try again when the cloud is well", rule="cloud-error")
-        self._existing["server_groups"] = [each.name for each in own if self._project == self._own]
         query = {"all_tenants": True, "project_id": self._project if self._one_project else None}
-        records = self._api.items("compute", "/servers/detail", "servers", **query if administrator else {})
+        records = list(
+            self._api.items("compute", "/servers/detail", "servers", **query if administrator else {})
+        )
+        if self._project != self._own:  # Nova lists groups for one's own project or for all
+            ids = {each["id"] for each in records}
+            own = [each for each in groups if not ids.isdisjoint(each.members)]
+        self._existing["server_groups"] = sorted(each.name for each in own)
         return {
             "server_groups": group_entries(groups),
             "servers": server_entries(records, groups, found.get("hosts", {}), found.get("flavors", {})),
@@ -130,23 +138,39 @@ class _Reader:
         return limits
 
     def _neutron(self) -> Json:
-        for kind in _NEUTRON_LISTS:  # first, because listing security groups makes a new project's default
-            listed = self._api.items("network", f"/{kind.replace('_', '-')}", kind, project_id=self._project)
-            self._existing[kind] = sorted(each["name"] for each in listed if each["name"])
+        # First, because listing security groups makes a new project's default.
+        listed = {kind: self._from_neutron(kind) for kind in _NEUTRON_LISTS}
+        self._existing |= {kind: _names(records) for kind, records in listed.items()}
         limits = _limits("neutron", self._api.get("network", f"/quotas/{self._project}/details")["quota"])
         # Neutron's figure leaves out the default group's rules until another rule is made.
-        rules = self._api.items(
-            "network", "/security-group-rules", "security_group_rules", project_id=self._project
-        )
-        limits["security_group_rule"]["used"] = len(list(rules))
+        rules = Counter(each["security_group_id"] for each in self._from_neutron("security_group_rules"))
+        limits["security_group_rule"]["used"] = rules.total()
+        self._holds["security_groups"] = _by_name(listed["security_groups"], rules)
+        with suppress(keystone.NotFound, keystone.Forbidden):
+            addresses = Counter(each["port_id"] for each in self._from_neutron("floatingips"))
+            self._holds["ports"] = _by_name(listed["ports"], addresses)
         return limits
+
+    def _from_neutron(self, kind: str) -> list[Json]:
+        return list(self._api.items("network", f"/{kind.replace('_', '-')}", kind, project_id=self._project))
 
     def _cinder(self) -> Json:
         query = {} if self._project == self._own else {"all_tenants": True, "project_id": self._project}
-        volumes = self._api.items("block_storage", "/volumes", "volumes", **query)
-        self._existing["volumes"] = sorted(each["name"] for each in volumes if each["name"])
+        volumes = list(self._api.items("block_storage", "/volumes/detail", "volumes", **query))
+        self._existing["volumes"] = _names(volumes)
+        self._holds["volumes"] = _by_name(volumes, {each["id"]: each["size"] for each in volumes})
         details = self._api.get("block_storage", f"/os-quota-sets/{self._project}", usage=True)["quota_set"]
         return _limits("cinder", details)
+
+
+def _names(records: list[Json]) -> list[str]:
+    return sorted(each["name"] for each in records if each["name"])
+
+
+def _by_name(records: list[Json], by_id: Mapping[str, int]) -> dict[str, int]:
+    """A name that several have is left out."""
+    ids = {each["name"]: each["id"] for each in records}
+    return {name: by_id.get(ids[name], 0) for name, count in Counter(_names(records)).items() if count == 1}
 
 
 def _join(hosts: Json, aggregates: Json) -> None:
