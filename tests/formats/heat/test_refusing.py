@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hostspread.findings import InputError
-from hostspread.formats.heat.language import yaql_function
+from hostspread.formats.heat.language import patience, yaql_function
 from hostspread.formats.heat.language.sources import default_root
 from tests.formats.heat.writing import (
     A_PORT,
@@ -332,3 +332,12 @@ def test_a_damaged_file_converts_or_is_refused_with_a_place(tmp_path_factory, na
             convert(folder / "language/main.yaml", environments=folder / "language/site/first.yaml")
     except InputError as error:
         assert all(finding.place and finding.fix for finding in error.findings)
+
+
+def test_a_pattern_that_would_never_finish_is_given_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(patience, "MAX_SECONDS", 0.05)
+    text, pattern = "a" * 80, "(a+)+b"
+    declared = {"p": {"type": "string", "default": text, "constraints": [{"allowed_pattern": pattern}]}}
+    for sections in {"parameters": declared}, {"resources": yaql(f"'{text}'.matches('{pattern}')")}:
+        error = refusal(write(tmp_path / "main.yaml", **sections))
+        assert (rules(error), "main.yaml:" in str(error)) == (["too-large"], True)

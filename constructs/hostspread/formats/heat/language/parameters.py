@@ -8,6 +8,7 @@ from collections.abc import Callable
 from hostspread.files import Node
 from hostspread.findings import suggest
 from hostspread.formats.heat.language.late import Deferred, deferred, hcl, is_late, may_hold, pieces, text_of
+from hostspread.formats.heat.language.patience import patience
 from hostspread.formats.heat.language.template import check_keys
 from hostspread.formats.heat.language.values import Fault, Value, expected, located, shown
 
@@ -152,7 +153,8 @@ def _allowed_values(rule: Node, value: Value, type_name: str) -> str | None:
 def _allowed_pattern(rule: Node, value: Value, _: str) -> str | None:
     try:
         # Not fullmatch: Heat takes the first match, and wants that one to reach the end.
-        found = re.match(rule.as_text(), text := str(value))
+        with patience("matching the pattern"):
+            found = re.match(rule.as_text(), text := str(value))
     except (re.error, OverflowError, RecursionError) as error:
         raise Fault(f"not a valid regular expression: {error}", "correct the pattern") from None
     return None if found and found.end() == len(text) else f"give text that wholly matches {rule.as_text()}"

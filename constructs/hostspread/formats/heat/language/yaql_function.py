@@ -13,6 +13,7 @@ from typing import Any
 from hostspread.formats.heat.language import late
 from hostspread.formats.heat.language.collection_functions import usage
 from hostspread.formats.heat.language.late import Deferred, hcl, is_late
+from hostspread.formats.heat.language.patience import patience
 from hostspread.formats.heat.language.values import MAX_SIZE, Fault, Value, among, same, shown
 
 MAX_ITEMS, MAX_STEPS, MAX_BITS = 10_000, 200_000, 1024
@@ -64,7 +65,8 @@ class _Interpreter:
         statement = None
         try:
             statement = self._parse(expression)
-            result = statement.evaluate({"data": data}, self._context.create_child_context())
+            with patience("the expression"):
+                result = statement.evaluate({"data": data}, self._context.create_child_context())
         except Fault:
             raise
         except Exception as error:  # an expression can raise whatever Python can
