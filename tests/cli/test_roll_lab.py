@@ -11,6 +11,14 @@ from tests.support.commands import hostspread
 from tests.support.quorum import copy_plain, declare_quorum, upload_image, watching
 
 ZONES = ["az1", "az2", "az3"]
+NEW_RULE = """
+resource "openstack_networking_secgroup_v2" "peers" { name = "peers" }
+resource "openstack_networking_secgroup_rule_v2" "peers" {
+  security_group_id = openstack_networking_secgroup_v2.peers.id
+  direction         = "ingress"
+  ethertype         = "IPv4"
+}
+"""
 
 
 def ids(project):
@@ -128,11 +136,13 @@ def test_hand_written_count_is_rolled_after_its_move_and_a_failure_shows_novas_f
     assert "`terraform apply -refresh-only`" in roll("--var", "user_data=two", status=1)
     assert ids(project) == servers
     terraform.apply("-refresh-only")
+    (folder / "rule.tf").write_text(NEW_RULE)
     upload_image(project.cloud, "foreign", hw_architecture="s390x")  # no host can run it
 
     with watching(project) as active:
         failed = roll("--var", "user_data=two", "--var", "image=foreign", status=1)
         assert "terraform apply failed" in failed and "Nova says: No valid host" in failed
+        assert failed.index("secgroup_rule_v2.peers: Creation complete") < failed.index("Step 1 of 3")
         assert changed(project, servers) == ["counted-0"]
         roll("--var", "user_data=two", status=0)
     assert min(active) == 2
