@@ -25,7 +25,7 @@ def catalog(lab: Lab) -> None:
 
 def resources(lab: Lab) -> None:
     admin = Admin(lab)
-    for create in aggregates, flavors, images, external_network, volume_types:
+    for create in aggregates, flavors, images, default_rules, external_network, volume_types:
         create(admin, lab)
 
 
@@ -58,6 +58,16 @@ def images(admin: Admin, lab: Lab) -> None:
     for name, properties in lab.topology.get("images", {}).items():
         image = admin.call("glance", "POST", "/v2/images", {"name": name, **common, **properties})
         admin.call("glance", "PUT", image["file"], data=bytes(1024), headers=binary)
+
+
+def default_rules(admin: Admin, lab: Lab) -> None:
+    """What Neutron's migrations put in: all groups let everything out, and `default` admits its members."""
+    egress = {"direction": "egress", "used_in_non_default_sg": True}
+    ingress = {"direction": "ingress", "used_in_non_default_sg": False, "remote_group_id": "PARENT"}
+    path, kind = "/v2.0/default-security-group-rules", "default_security_group_rule"
+    for rule in egress, ingress:
+        for family in "IPv4", "IPv6":
+            admin.create("neutron", path, kind, ethertype=family, used_in_default_sg=True, **rule)
 
 
 def external_network(admin: Admin, lab: Lab) -> None:

@@ -74,3 +74,12 @@ def test_a_process_that_reuses_a_recorded_id_is_not_the_labs(tmp_path):
     (tmp_path / "run").mkdir()
     (tmp_path / "run/pids").write_text(f'["nova", {os.getpid()}, 0]\n')
     assert not processes.running(tmp_path)
+
+
+def test_security_groups_start_with_neutrons_stock_rules(project):
+    project.cloud.network.create_security_group(name="new")
+    groups = project.cloud.network.security_groups(project_id=project.id)
+    assert {one.name: sorted(rule["direction"] for rule in one.security_group_rules) for one in groups} == {
+        "default": ["egress", "egress", "ingress", "ingress"],
+        "new": ["egress", "egress"],
+    }
