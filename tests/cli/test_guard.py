@@ -11,7 +11,7 @@ from hostspread.cli.main import main
 from hostspread.findings import InputError
 from hostspread.placement.guard import Terms, guard
 from hostspread.terraform.disruption import read_disruption
-from hostspread.terraform.plan import parse_plan
+from hostspread.terraform.plan import parse_plan, read_plan
 from hostspread.terraform.state import read_grouped
 from tests.support.commands import hostspread
 from tests.support.planning import (
@@ -355,6 +355,13 @@ def test_other_output_of_terraform_is_refused_with_the_right_command(tmp_path, c
     (file := tmp_path / "plan.json").write_text(content)
     assert main(["guard", str(file)]) == 2
     assert "terraform show -json plan.bin" in capsys.readouterr().err
+
+
+def test_a_plan_or_state_in_a_later_format_is_refused(tmp_path):
+    (file := tmp_path / "later.json").write_text('{"format_version": "2.0", "renamed": {}}')
+    for read in read_plan, read_grouped:
+        with pytest.raises(InputError, match="upgrade hostspread"):
+            read(str(file))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -75,6 +75,6 @@ def explain(server: LiveServer) -> tuple[tuple[str, ...], str]:
             "if it failed after its creation, Terraform plans nothing for it: use -replace",
         )
         return evidence, fix.format(id=server.id)
-    blocks = ("until then, every Terraform plan that holds this server fails",)
+    blocks = ("in this status, every Terraform plan that holds this server fails",)
     fix = _CURES.get(server.status, "wait for the operation to end; ask the operator if it does not")
     return blocks if server.status in BLOCKS_TERRAFORM else (), fix.format(id=server.id)

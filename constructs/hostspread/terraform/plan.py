@@ -94,14 +94,20 @@ def is_state_or_plan(data: object) -> bool:
     )
 
 
+def of_known_format(data: Any, file: str) -> dict[str, Any]:
+    """A plan or a state. Terraform changes the major version when old readers would misread it."""
+    root: dict[str, Any] = expect(data, dict, file)
+    if str(root.get("format_version", "1")).partition(".")[0] not in ("0", "1"):
+        summary = "its format_version is not one that this release reads"
+        raise input_error(file, summary, "upgrade hostspread", rule="not-a-plan")
+    return root
+
+
 def parse_plan(data: Any, file: str) -> Plan:
-    root = expect(data, dict, file)
+    root = of_known_format(data, file)
     if "resource_changes" not in root and "planned_values" not in root:
         summary = "this is a state, not a plan" if is_state_or_plan(root) else "this is not a plan"
         raise input_error(file, summary, _HOW, rule="not-a-plan")
-    if str(root.get("format_version", "1")).partition(".")[0] not in ("0", "1"):
-        summary = "the plan's format_version is not one that this release reads"
-        raise input_error(file, summary, "upgrade hostspread", rule="not-a-plan")
     if root.get("errored") is True:
         summary = "planning failed, so this plan is incomplete"
         raise input_error(file, summary, f"correct Terraform's errors, then {_HOW}", rule="not-a-plan")

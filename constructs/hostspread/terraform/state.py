@@ -5,8 +5,8 @@ from typing import Any
 
 from hostspread.findings import input_error
 from hostspread.terraform.disruption.resources import SERVER, Values
-from hostspread.terraform.plan import read_terraform_json
-from hostspread.terraform.shapes import each, expect, optional
+from hostspread.terraform.plan import of_known_format, read_terraform_json
+from hostspread.terraform.shapes import each, optional
 
 
 def state_resources(state: dict[str, Any], file: str) -> Iterator[dict[str, Any]]:
@@ -21,7 +21,7 @@ def state_resources(state: dict[str, Any], file: str) -> Iterator[dict[str, Any]
 
 def read_grouped(file: str) -> set[str]:
     """The ids of the servers that were created with a group in their scheduler hints."""
-    state = expect(read_terraform_json(file), dict, file)
+    state = of_known_format(read_terraform_json(file), file)
     if "format_version" not in state or "planned_values" in state:
         fix = "write one with `terraform show -json > state.json`"
         raise input_error(file, "this is not a state as `terraform show -json` prints it", fix)
