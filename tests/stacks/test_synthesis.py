@@ -46,7 +46,9 @@ def test_synthesis_needs_no_network(tmp_path):
     cut_off = ["unshare", "--map-root-user", "--net"]
     if not shutil.which("unshare") or run(*cut_off, "true", status=None).status:
         pytest.skip("needs Linux's network namespaces")
-    run(*cut_off, sys.executable, ROOT / "main.py", cwd=copy_app(tmp_path))
+    # In a user namespace, root's folders seem to be a stranger's, and jsii refuses a cache below them.
+    uncached = {"JSII_RUNTIME_PACKAGE_CACHE": "disabled"}
+    run(*cut_off, sys.executable, ROOT / "main.py", cwd=copy_app(tmp_path), env=uncached)
     assert {path.parent.name for path in tmp_path.glob("cdktf.out/stacks/*/cdk.tf.json")} == set(NAMES)
 
 
