@@ -26,7 +26,9 @@ def stack(servers: int, group_size: int, *, chained: bool = True) -> Json:
         pool, member = divmod(number, group_size)
         name, earlier = f"pool{pool}-{member}", f"{SERVER}.pool{pool}-{member - len(ZONES)}"
         resources[GROUP][f"pool{pool}"] = {"name": f"pool{pool}", "policies": ["anti-affinity"]}
-        ports = resources[PORT].setdefault(f"pool{pool}", {"name": "${each.key}", "for_each": {}})
+        ports = resources[PORT].setdefault(
+            f"pool{pool}", {"name": "${each.key}", "network_id": "private", "for_each": {}}
+        )
         ports["for_each"][name] = {}
         resources[SERVER][name] = {
             "name": name,

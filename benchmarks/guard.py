@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from benchmarks.measure import hostspread, measure, options, print_results, workspace
-from hostspread.placement.intent import Intent
+from hostspread.model.intent import Intent
 from tests.support.planning import ATTACHMENT, GROUP, PORT, SERVER, VOLUME, Json, kept, plan, replaced, server
 
 POOL_SIZE = 10

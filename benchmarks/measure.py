@@ -20,6 +20,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import psutil
 from attrs import field, frozen
@@ -119,7 +120,7 @@ def children_cpu_seconds() -> float:
     return times.children_user + times.children_system
 
 
-def sample_memory(process: subprocess.Popen[bytes], sizes: list[int]) -> None:
+def sample_memory(process: subprocess.Popen[Any], sizes: list[int]) -> None:
     """The kernel's own peak is that of the largest process alone, which would leave out Node or Python."""
     while process.returncode is None:
         with suppress(psutil.Error):

@@ -27,7 +27,9 @@ images:
   windows: {os_type: windows}
   untyped: {}
 
-volume_types: [standard, multiattach]
+volume_types:
+  standard: {}
+  multiattach: {multiattach: "<is> True"}
 external_network: {name: public}
 
 # -1 is no limit. The quotas that are not given are OpenStack's defaults.

@@ -9,7 +9,17 @@ from cdktf import App
 from hostspread import OpenStackStack
 from hostspread.files import Node, Problems, read_document, structure
 from hostspread.findings import suggest
-from stacks import affinity, app_cache, database, dedicated_hosts, kubernetes, multi_site, web, workers
+from stacks import (
+    affinity,
+    app_cache,
+    database,
+    dedicated_hosts,
+    ha_postgres,
+    kubernetes,
+    multi_site,
+    web,
+    workers,
+)
 
 # Each has a `Settings` class and `build(stack, settings)`.
 TOPOLOGIES: dict[str, ModuleType] = {
@@ -17,6 +27,7 @@ TOPOLOGIES: dict[str, ModuleType] = {
     "app-cache": app_cache,
     "database": database,
     "dedicated-hosts": dedicated_hosts,
+    "ha-postgres": ha_postgres,
     "kubernetes": kubernetes,
     "multi-site": multi_site,
     "web": web,

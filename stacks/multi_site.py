@@ -1,6 +1,6 @@
 """Replicas spread evenly over two data centres, with stand-ins for a site that is declared lost."""
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from hostspread import OpenStackStack, ServerGroup, ServerPool, tcp
 from stacks.common import CommonSettings, foundation, refusal
@@ -44,6 +44,9 @@ def build(stack: OpenStackStack, settings: Settings) -> None:
     replicas.allow_from(replicas, tcp(settings.port))
 
     survivor = next(site for site in sites if site != lost)
+    data = settings.volume(settings.data_gb, protected=not settings.delete_stand_in_volumes)
+    if settings.delete_stand_in_volumes:
+        data = evolve(data, metadata={"hostspread:protected": "false"})
     ServerPool(
         stack,
         "stand-in",
@@ -53,7 +56,5 @@ def build(stack: OpenStackStack, settings: Settings) -> None:
         count=sum(member.zone == lost for member in replicas.members.values()),
         zones=[survivor],
         server_group=groups[survivor],
-        data_volumes={
-            "data": settings.volume(settings.data_gb, protected=not settings.delete_stand_in_volumes)
-        },
+        data_volumes={"data": data},
     )

@@ -13,6 +13,7 @@ from hypothesis import HealthCheck, settings
 from tests.lab.layout import Lab
 from tests.support.environment import isolate
 
+pytest.register_assert_rewrite("tests.importing.promise", "tests.roll.chaos", "tests.stacks.bundled")
 isolate()
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
@@ -86,3 +87,12 @@ def own_lab():
     from tests.lab import control
 
     return control.temporary
+
+
+@pytest.fixture
+def proxy(project):
+    """A proxy in front of the lab, to count the project's requests or make them fail."""
+    from tests.support.proxy import fault_proxy
+
+    with fault_proxy(project) as proxy:
+        yield proxy

@@ -1,10 +1,20 @@
-"""Set up whatever is missing: `python -m tools [programs] [providers] [lab]`."""
+"""Set up whatever is missing: `python -m tools [programs] [ssh] [providers] [lab] [promtool] [otf]
+[cdktn]`.
+"""
 
 import argparse
 
-from tools import environment, lab, programs, providers
+from tools import environment, lab, otf, programs, promtool, providers
 
-PARTS = {"programs": programs.set_up, "providers": providers.set_up, "lab": lab.set_up}
+PARTS = {
+    "programs": programs.set_up,
+    "ssh": programs.set_up_ssh,
+    "providers": providers.set_up,
+    "lab": lab.set_up,
+    "promtool": promtool.set_up,
+    "otf": otf.set_up,
+    "cdktn": programs.set_up_cdktn,
+}
 
 parser = argparse.ArgumentParser(prog="python -m tools", description="Set up .venv, and the parts named.")
 parser.add_argument("parts", nargs="+", choices=PARTS)

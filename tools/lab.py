@@ -1,4 +1,6 @@
-"""The lab's own Python environment, apart from `.venv` because OpenStack pins hundreds of libraries."""
+"""The lab's own Python environment, apart from `.venv` because OpenStack pins hundreds of libraries,
+and the etcd that its guests run.
+"""
 
 import sys
 from pathlib import Path
@@ -7,6 +9,9 @@ from tools.steps import CACHE, ROOT, conda_install, digest, once, run
 
 REQUIREMENTS = ROOT / "tests/lab/requirements.txt"
 PYTHON_PACKAGE = "python==3.11.17"
+ETCD_VERSION = "3.4.16"
+ETCD_HOME = CACHE / f"etcd-{ETCD_VERSION}"
+ETCD, ETCDCTL = ETCD_HOME / "bin/etcd", ETCD_HOME / "bin/etcdctl"
 
 
 def home() -> Path:
@@ -27,8 +32,13 @@ def install() -> None:
     run(python(), "-m", "pip", "install", "--disable-pip-version-check", "--no-deps", "-r", REQUIREMENTS)
 
 
+def install_etcd() -> None:
+    conda_install(ETCD_HOME, f"etcd=={ETCD_VERSION}")
+
+
 def set_up() -> None:
     if sys.platform == "linux":
         once("Installing OpenStack for the lab (750 MB, once for each machine)", home(), "", install)
+        once(f"Installing etcd {ETCD_VERSION} for the lab's guests", ETCD_HOME, ETCD_VERSION, install_etcd)
     else:
         print("The lab needs Linux, so it is left out.")

@@ -1,4 +1,4 @@
-"""`.tools/bin`: Node, the CDKTF command line, Terraform, OpenTofu and actionlint."""
+"""`.tools/bin`: Node, the CDKTF command line, Terraform, OpenTofu and actionlint; and an `ssh` for tests."""
 
 import os
 import shutil
@@ -13,8 +13,8 @@ PACKAGES = {
     "actionlint": "actionlint==1.7.12",
 }
 CONDA = TOOLS / "conda"
-CLI = TOOLS / "cli"
-CLI_SOURCE = ROOT / "tools/cli"
+OPENSSH = "openssh==10.5p1"
+SSH = TOOLS / "openssh/bin/ssh"  # not in BIN, where it would hide the user's own
 
 
 def install_binaries() -> None:
@@ -23,15 +23,29 @@ def install_binaries() -> None:
         link(BIN / name, CONDA / "bin" / name)
 
 
-def install_cli() -> None:
-    shutil.copytree(CLI_SOURCE, CLI, dirs_exist_ok=True)
-    path = os.pathsep.join([str(CONDA / "bin"), os.environ["PATH"]])
-    quiet = ("--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error")
-    run(CONDA / "bin/npm", "ci", "--ignore-scripts", *quiet, cwd=CLI, env={"PATH": path})
-    shutil.copy(CLI / "cdktf", BIN)
+def install_cli(name: str, folder: str) -> None:
+    """One script starts either command, by the name that it is given."""
+    source, script = ROOT / "tools" / folder, ROOT / "tools/cli/cdktf"
+
+    def install() -> None:
+        shutil.copytree(source, TOOLS / folder, dirs_exist_ok=True)
+        path = os.pathsep.join([str(CONDA / "bin"), os.environ["PATH"]])
+        run(CONDA / "bin/npm", "ci", "--ignore-scripts", "--no-audit", cwd=TOOLS / folder, env={"PATH": path})
+        shutil.copy(script, BIN / name)
+
+    inputs = "".join(path.read_text("utf-8") for path in sorted({*source.iterdir(), script}))
+    once(f"Installing the {name} command in .tools", TOOLS / folder, inputs, install)
 
 
 def set_up() -> None:
     once("Installing Node, Terraform and OpenTofu in .tools", CONDA, repr(PACKAGES), install_binaries)
-    sources = "".join(path.read_text("utf-8") for path in sorted(CLI_SOURCE.iterdir()))
-    once("Installing the cdktf command in .tools", CLI, sources, install_cli)
+    install_cli("cdktf", "cli")
+
+
+def set_up_cdktn() -> None:
+    install_cli("cdktn", "cdktn-cli")
+
+
+def set_up_ssh() -> None:
+    prefix = SSH.parents[1]
+    once("Installing OpenSSH in .tools", prefix, OPENSSH, lambda: conda_install(prefix, OPENSSH))

@@ -4,47 +4,33 @@ import json
 import os
 import platform
 import sys
-import tempfile
-from pathlib import Path
+from functools import partial
 
-from tools.steps import CACHE, TOOLS, conda_install, link, once, run
+from tools.go import go_toolchain
+from tools.steps import CACHE, TOOLS, conda_install, link, once
 
 OPENSTACK_VERSION = "3.4.0"
 OPENSTACK_MODULE = "github.com/terraform-provider-openstack/terraform-provider-openstack/v3"
-RANDOM_VERSION = "3.9.0"
-GO = "go-nocgo==1.26.3"
+HASHICORP_VERSIONS = {"random": "3.9.0", "null": "3.3.0", "cloudinit": "2.4.0", "external": "2.4.0"}
 
 OPENSTACK_HOME = CACHE / f"provider-openstack-{OPENSTACK_VERSION}"
-RANDOM_HOME = CACHE / f"provider-random-{RANDOM_VERSION}"
+HASHICORP_HOMES = {name: CACHE / f"provider-{name}-{version}" for name, version in HASHICORP_VERSIONS.items()}
 MIRROR = TOOLS / "providers"
 # Terraform and OpenTofu each complete a short provider address with a namespace of their own.
 NAMESPACES = ["registry.terraform.io", "registry.opentofu.org"]
 
 
 def build_openstack() -> None:
-    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-        prefix = Path(scratch, "conda")
-        conda_install(prefix, GO)
-        settings = {
-            "CGO_ENABLED": "0",
-            "GOBIN": str(OPENSTACK_HOME),
-            "GOCACHE": f"{scratch}/build",
-            "GOMODCACHE": f"{scratch}/modules",
-            "GOROOT": str(prefix / "go"),
-        }
+    with go_toolchain() as go:
         module = f"{OPENSTACK_MODULE}@v{OPENSTACK_VERSION}"
-        run(prefix / "bin/go", "install", "-trimpath", "-modcacherw", module, cwd=prefix, env=settings)
-
-
-def install_random() -> None:
-    conda_install(RANDOM_HOME, f"terraform-provider-random=={RANDOM_VERSION}")
+        go.run("install", "-trimpath", "-modcacherw", module, GOBIN=str(OPENSTACK_HOME))
 
 
 def write_mirror() -> None:
     machine = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
     providers = [
         ("terraform-provider-openstack", "openstack", OPENSTACK_VERSION, OPENSTACK_HOME),
-        ("hashicorp", "random", RANDOM_VERSION, RANDOM_HOME),
+        *(("hashicorp", name, HASHICORP_VERSIONS[name], home) for name, home in HASHICORP_HOMES.items()),
     ]
     addresses = []
     for owner, name, version, home in providers:
@@ -80,5 +66,7 @@ provider_installation {{
 def set_up() -> None:
     title = f"Building the OpenStack provider {OPENSTACK_VERSION} (a few minutes, once for each machine)"
     once(title, OPENSTACK_HOME, OPENSTACK_VERSION, build_openstack)
-    once(f"Installing the random provider {RANDOM_VERSION}", RANDOM_HOME, RANDOM_VERSION, install_random)
-    once("Writing .tools/terraformrc", MIRROR, repr([OPENSTACK_HOME, RANDOM_HOME]), write_mirror)
+    for name, version in HASHICORP_VERSIONS.items():
+        install = partial(conda_install, HASHICORP_HOMES[name], f"terraform-provider-{name}=={version}")
+        once(f"Installing the {name} provider {version}", HASHICORP_HOMES[name], version, install)
+    once("Writing .tools/terraformrc", MIRROR, repr([OPENSTACK_HOME, HASHICORP_HOMES]), write_mirror)

@@ -39,9 +39,12 @@ def once(title: str, folder: Path, inputs: str, make: Callable[[], None]) -> Non
 
 
 def run(*command: str | Path, cwd: Path = ROOT, env: Mapping[str, str] | None = None) -> None:
-    """Run a command with its output shown, and stop set-up if it fails."""
-    if subprocess.run(command, cwd=cwd, env={**os.environ, **(env or {})}).returncode:
-        sys.exit(f"Set-up stopped, because this failed: {shlex.join(map(str, command))}")
+    """Run a command. Its output is shown only if it fails, which stops set-up."""
+    variables = {**os.environ, **(env or {})}
+    done = subprocess.run(command, cwd=cwd, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    if done.returncode:
+        output = done.stdout.decode(errors="replace")
+        sys.exit(f"{output}\nSet-up stopped, because this failed: {shlex.join(map(str, command))}")
 
 
 def conda_install(prefix: Path, *packages: str) -> None:

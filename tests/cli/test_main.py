@@ -4,13 +4,16 @@ import json
 import os
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
 from hostspread.cli import guard
 from hostspread.cli.main import main
+from tests.support.commands import hostspread
 from tests.support.planning import plan
+from tools.steps import ROOT
 
 
 @pytest.fixture
@@ -50,9 +53,14 @@ def test_a_full_disk_is_no_finding(empty_plan):
     ("trouble", "status", "words"), [(MemoryError, 2, "not enough memory"), (KeyboardInterrupt, 130, "")]
 )
 def test_running_out_of_memory_or_patience_is_no_traceback(monkeypatch, capsys, trouble, status, words):
-    def fail(_):
+    def fail(*_, **__):
         raise trouble
 
-    monkeypatch.setattr(guard, "read_plan", fail)
+    monkeypatch.setattr(guard, "guard", fail)
     assert main(["guard", "plan.json"]) == status
     assert words in capsys.readouterr().err
+
+
+def test_the_version_is_that_of_the_package():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    assert hostspread("--version").stdout == f"hostspread {version}\n"

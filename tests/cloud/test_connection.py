@@ -1,5 +1,7 @@
 """Credentials that cannot be used, before any cloud is asked."""
 
+import sys
+
 import pytest
 
 from hostspread.cloud.connection import connect
@@ -25,3 +27,10 @@ def test_a_damaged_clouds_yaml_is_bad_input_and_is_never_quoted(tmp_path, monkey
     with pytest.raises(InputError) as raised, connect("mine"):
         pass
     assert words in str(raised.value) and "hunter2" not in str(raised.value)
+    assert raised.value.findings[0].rule == "no-credentials"
+
+
+def test_the_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "openstack.connection", None)
+    with pytest.raises(InputError, match=r"missing-extra(.|\n)*hostspread\[cloud\]"), connect():
+        pass

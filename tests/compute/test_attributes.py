@@ -19,6 +19,7 @@ from hostspread import (
     Volume,
 )
 from tests.compute.samples import PUBLIC_KEY, basics
+from tests.support.bindings import attribute, on_cdktn
 from tests.support.stacks import synthesize
 
 
@@ -36,8 +37,12 @@ def test_each_id_is_that_of_the_resource_beneath(tmp_path):
             "compute_aggregate_v2.fast": HostAggregate(stack, "fast", hosts=["h1"]),
             "compute_flavor_v2.big": Flavor(stack, "big", vcpus=8, ram_mib=1024, disk_gb=10),
         }
-        assert KeyPair(stack, "key", public_key=PUBLIC_KEY).resource.name_input == "test-key"
-        ids = {f"openstack_{address}": [one.id, one.resource.id] for address, one in constructs.items()}
+        key = KeyPair(stack, "key", public_key=PUBLIC_KEY)
+        assert on_cdktn() or key.resource.name_input == "test-key"
+        ids = {
+            f"openstack_{address}": [one.id, attribute(one.resource, "id")]
+            for address, one in constructs.items()
+        }
         TerraformOutput(stack, "ids", value=ids)
 
     made, outputs = synthesize(tmp_path, build).terraform().mock_apply()
@@ -62,7 +67,7 @@ def test_ports_volumes_and_balancers_are_those_that_the_cloud_shows(project, tmp
             "port": [one.port_id, one.address],
             "extra": one.extra_addresses,
             "volumes": one.volume_ids,
-            "balancer": [front.id, front.resource.id, front.address],
+            "balancer": [front.id, attribute(front.resource, "id"), front.address],
             "group": apart.name,
         }
         TerraformOutput(stack, "all", value=values)

@@ -1,8 +1,6 @@
 """Each fault is refused at the call, with the construct, the value and the way out."""
 
 import pytest
-from cdktf import App
-from cdktf_cdktf_provider_openstack.compute_instance_v2 import ComputeInstanceV2
 from constructs import Construct
 
 from hostspread import (
@@ -18,29 +16,22 @@ from hostspread import (
     Router,
     SecurityGroup,
     ServerGroup,
-    ServerPool,
     Subnet,
     Volume,
     moved,
     protocol,
     tcp,
 )
-from tests.compute.samples import basics
+from tests.compute import scene
+from tests.support.bindings import bindings
 
 
-class Scene:
+class Scene(scene.Scene):
     def __init__(self):
-        self.stack = OpenStackStack(App(), "prod", region="RegionOne")
-        self.common = basics(self.stack)
+        super().__init__(region="RegionOne")
 
     def group(self, policy="anti-affinity", **arguments):
         return ServerGroup(self.stack, "g", policy=policy, **arguments)
-
-    def server(self, id="x", **arguments):
-        return Instance(self.stack, id, **self.common | arguments)
-
-    def pool(self, **arguments):
-        return ServerPool(self.stack, "db", **self.common | {"count": 3} | arguments)
 
     def subnet(self, **arguments):
         return Subnet(
@@ -55,7 +46,7 @@ class Scene:
 
 
 def raw_server(scene, id):
-    return ComputeInstanceV2(scene.stack, id, name=id)
+    return bindings("compute_instance_v2").ComputeInstanceV2(scene.stack, id, name=id)
 
 
 CASES = [
@@ -187,3 +178,9 @@ def test_text_right_at_the_limits_is_accepted():
         name="n" * 255, user_data="#" * 49149, metadata={"k" * 255: "v" * 255}, tags=["t" * 60]
     )
     assert server.server_name == "n" * 255
+
+
+def test_a_groups_region_draws_a_warning_if_the_stack_names_none():
+    unplaced = scene.Scene()
+    with pytest.warns(UserWarning, match="region-unstated"):
+        unplaced.server(server_group=ServerGroup(unplaced.stack, "g", policy="affinity", region="RegionTwo"))

@@ -1,11 +1,11 @@
 """Real plans against a running deployment: an edit touches what was meant, and nothing else."""
 
 import pytest
-from cdktf_cdktf_provider_openstack import compute_instance_v2
 from constructs import Construct
 
 from hostspread import KeyPair, ServerGroup, ServerPool, Volume, adopt, moved, tcp
 from tests.compute.samples import PUBLIC_KEY, basics
+from tests.support.bindings import bindings
 from tests.support.project import new_project
 from tests.support.stacks import synthesize
 from tests.support.terraform import actions
@@ -107,7 +107,8 @@ def test_growing_adds_members_and_touches_no_other(running):
 
 
 def test_shrinking_drops_the_last_member_and_keeps_a_founders_port(running):
-    assert changes(running, db={"count": 2}, web={"count": 1}) == db_member(2, DELETE) | web_member(1, DELETE)
+    found = changes(running, db={"count": 2}, web={"count": 1})
+    assert found == db_member(2, DELETE) | db_port(2, UPDATE) | web_member(1, DELETE)  # marked as retired
 
 
 def test_reordering_zones_changes_nothing(running):
@@ -116,7 +117,8 @@ def test_reordering_zones_changes_nothing(running):
 
 def test_any_one_member_can_retire(running):
     found = changes(running, db={"retired": ["db-0"]}, web={"retired": ["web-0"], "count": 1})
-    assert found == db_member(0, DELETE) | db_member(3, CREATE) | db_port(3, CREATE) | web_member(0, DELETE)
+    ports = db_port(0, UPDATE) | db_port(3, CREATE)
+    assert found == db_member(0, DELETE) | db_member(3, CREATE) | ports | web_member(0, DELETE)
 
 
 def test_a_zone_is_added_by_placing_new_members_in_it(running):
@@ -218,15 +220,15 @@ def test_a_raw_resource_adopts_a_server_that_runs_in_a_group(project, tmp_path):
     nova.wait_for_server(server, interval=0.5)
 
     def build(stack, take_over):
-        raw = compute_instance_v2.ComputeInstanceV2(
+        raw = bindings("compute_instance_v2").ComputeInstanceV2(
             stack,
             "veteran",
             name="veteran",
             flavor_name="m1.small",
             image_name="linux",
             user_data="a: 1",
-            network=[compute_instance_v2.ComputeInstanceV2Network(port=port.id)],
-            scheduler_hints=[compute_instance_v2.ComputeInstanceV2SchedulerHints(group=group.id)],
+            network=[bindings("compute_instance_v2").ComputeInstanceV2Network(port=port.id)],
+            scheduler_hints=[bindings("compute_instance_v2").ComputeInstanceV2SchedulerHints(group=group.id)],
         )
         take_over(raw)
 

@@ -5,11 +5,10 @@ from itertools import pairwise
 
 import pytest
 from cdktf import Fn, TerraformVariable
-from cdktf_cdktf_provider_openstack import networking_subnet_v2
-from cdktf_cdktf_provider_openstack.compute_instance_v2 import ComputeInstanceV2
 
 from hostspread import Instance, Network, Router, ServerGroup, ServerPool, Subnet, Volume, check, tcp
 from tests.compute.samples import PUBLIC_KEY, basics
+from tests.support.bindings import bindings
 from tests.support.stacks import synthesize
 from tests.support.terraform import planned
 
@@ -193,9 +192,11 @@ def test_tokens_stand_wherever_text_does(tmp_path):
 
 def test_typed_resources_go_in_and_come_out(tmp_path):
     def build(stack):
-        subnet = networking_subnet_v2.NetworkingSubnetV2(stack, "raw", network_id="n", cidr="10.0.0.0/24")
+        subnet = bindings("networking_subnet_v2").NetworkingSubnetV2(
+            stack, "raw", network_id="n", cidr="10.0.0.0/24"
+        )
         server = Instance(stack, "one", subnet=subnet, flavor="f", image="i")
-        assert isinstance(server.resource, ComputeInstanceV2)
+        assert isinstance(server.resource, bindings("compute_instance_v2").ComputeInstanceV2)
         server.resource.flavor_name = "changed"
 
     stack = synthesize(tmp_path, build)
@@ -220,7 +221,7 @@ def test_any_id_gives_a_readable_and_valid_address(tmp_path):
 def test_a_raw_resource_cannot_take_a_members_address_afterwards(tmp_path):
     def build(stack):
         ServerPool(stack, "db", **basics(stack), count=1, data_volumes={"data": Volume(size_gb=1)})
-        ComputeInstanceV2(stack, "db-0", name="mine")
+        bindings("compute_instance_v2").ComputeInstanceV2(stack, "db-0", name="mine")
 
     with pytest.raises(RuntimeError, match="test/db-0 has the Terraform address"):
         synthesize(tmp_path, build)

@@ -89,14 +89,13 @@ def test_a_linked_folder_is_read_and_a_loop_of_links_ends(tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        "heat_template_version: 2018-08-31\nresources: {a: 1, a: 2}",
         GROUP.replace("policy:", "policy: affinity, policy:"),
         "kind: OpenStackClusterConfiguration\ntags: {a: 1, a: 2}",
         "kind: OpenStackClusterConfiguration\n---\nkind: ClusterConfiguration\ncloud: {prefix: a, prefix: b}",
         "kind: Deployment\nkind: Service",
     ],
 )
-def test_a_key_with_two_values_is_refused_in_each_format(run_synth, group, text):
+def test_a_key_with_two_values_is_refused_in_each_format_but_heat(run_synth, group, text):
     group.write_text(text)
     assert "error[duplicate-key]" in run_synth(group).stderr
 

@@ -46,7 +46,7 @@ def main() -> None:
         )
         if run is up:
             command.add_argument("--topology", type=Path, help="default: tests/lab/topology.json")
-            command.add_argument("--base-port", type=int, help="the first of eight (default: any free ports)")
+            command.add_argument("--base-port", type=int, help="the first of ten (default: any free ports)")
             command.add_argument("--without", nargs="+", default=[], choices=OPTIONAL)
     arguments = parser.parse_args()
     try:

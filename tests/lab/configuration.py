@@ -1,5 +1,6 @@
 """Each service's configuration file."""
 
+import base64
 import os
 from pathlib import Path
 from typing import Any
@@ -196,11 +197,13 @@ def heat(lab: Lab) -> Sections:
 
 
 def octavia(lab: Lab) -> Sections:
+    certificates = "barbican_cert_manager" if "barbican" in lab.ports else "noop_cert_manager"
     return {
+        "api_settings": {"enabled_provider_drivers": "amphora:Amphora,octavia:Amphora,ovn:OVN"},
         "service_auth": client(lab),
         "neutron": client(lab),
         "oslo_messaging": {"topic": "octavia"},
-        "certificates": {"cert_manager": "noop_cert_manager", "cert_generator": "self_signed"},
+        "certificates": {"cert_manager": certificates, "cert_generator": "self_signed"},
         "controller_worker": {
             "amphora_driver": "amphora_noop_driver",
             "compute_driver": "compute_noop_driver",
@@ -212,4 +215,22 @@ def octavia(lab: Lab) -> Sections:
     }
 
 
-OWN = {own.__name__: own for own in (keystone, placement, glance, neutron, nova, cinder, heat, octavia)}
+def barbican(lab: Lab) -> Sections:
+    return {
+        "DEFAULT": {"host_href": lab.url("barbican"), "db_auto_create": True},
+        "simple_crypto_plugin": {"kek": base64.urlsafe_b64encode(os.urandom(32)).decode()},
+    }
+
+
+def designate(lab: Lab) -> Sections:
+    return {
+        "storage:sqlalchemy": database(lab, "designate"),
+        "service:worker": {"poll_delay": 0, "poll_retry_interval": 1},
+        "heartbeat_emitter": {"heartbeat_interval": 3600},
+    }
+
+
+OWN = {
+    own.__name__: own
+    for own in (keystone, placement, glance, neutron, nova, cinder, heat, octavia, barbican, designate)
+}

@@ -13,7 +13,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from tests.lab import accounts, configuration, processes, seed
-from tests.lab.layout import CATALOG, HOST, Lab, Topology, default_topology
+from tests.lab.layout import CATALOG, HOST, ON_DEMAND, Lab, Topology, default_topology
 from tests.lab.processes import LabError
 from tools import lab as environment
 from tools.steps import digest
@@ -37,9 +37,9 @@ def start(
     base_port: int | None = None,
     owner: int | None = None,
 ) -> Lab:
-    """Start an empty cloud, on free ports unless `base_port` gives the first of eight."""
-    if not environment.python().exists():
-        raise LabError("OpenStack is not installed. Run `make setup` (the lab needs Linux).")
+    """Start an empty cloud, on free ports unless `base_port` gives the first of ten."""
+    if not (environment.python().exists() and environment.ETCD.exists()):
+        raise LabError("The lab is not installed. Run `make setup` (the lab needs Linux).")
     state = state.resolve()
     clear(state)
     with ExitStack() as sockets:
@@ -89,13 +89,14 @@ def write_files(lab: Lab) -> None:
 
 
 def launch(lab: Lab, listeners: dict[str, socket.socket]) -> None:
+    at_once = [service for service in lab.ports if service not in ON_DEMAND]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(lambda service: create_databases(lab, service), lab.ports))
+        list(pool.map(lambda service: create_databases(lab, service), at_once))
     children = {service: processes.spawn(lab, service, listener) for service, listener in listeners.items()}
     processes.wait_until_ready(lab, children, "keystone", "placement")
     seed.catalog(lab)
     lab.ready("catalog").touch()
-    processes.wait_until_ready(lab, children, *children)
+    processes.wait_until_ready(lab, children, *at_once)
     seed.resources(lab)
     accounts.create(lab, "demo").write_files(lab.state)
 

@@ -9,6 +9,8 @@ from attrs import asdict, frozen
 HOST = "127.0.0.1"
 REGION = "RegionOne"
 PASSWORD = "lab"  # of every account: a lab is disposable, and listens on loopback only
+SLOW_TO_DELETE = "lab-delete-seconds"  # a metadata key: how long the host takes to destroy the server
+SICK_USER_DATA = "#lab: sick"  # a guest whose user data holds this boots, and never gets healthy
 
 # Each service's types in the catalog, with their paths.
 CATALOG = {
@@ -20,8 +22,11 @@ CATALOG = {
     "cinder": {"block-storage": "/v3/%(project_id)s", "volumev3": "/v3/%(project_id)s"},
     "heat": {"orchestration": "/v1/%(project_id)s"},
     "octavia": {"load-balancer": ""},
+    "barbican": {"key-manager": ""},
+    "designate": {"dns": ""},
 }
-OPTIONAL = ("cinder", "heat", "octavia")
+ON_DEMAND = ("barbican", "designate")  # in the catalog from the start, but loaded at their first request
+OPTIONAL = ("cinder", "heat", "octavia", *ON_DEMAND)
 
 Topology = dict[str, Any]
 
@@ -74,6 +79,10 @@ class Lab:
 
     def database(self, service: str, name: str = "main") -> str:
         return f"sqlite:///{self.home(service) / name}.sqlite"
+
+    def disk(self, id: str) -> Path:
+        """The folder with the data of a volume, a local disk or a snapshot."""
+        return self.run / "disks" / id
 
     def ready(self, part: str) -> Path:
         """The file that appears once a service answers, or once the `catalog` is filled."""

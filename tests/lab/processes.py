@@ -12,7 +12,7 @@ import psutil
 
 from tests.lab.layout import Lab
 from tools import lab as environment
-from tools.steps import ROOT
+from tools.steps import CACHE, ROOT
 
 START_SECONDS = 600
 Child = subprocess.Popen[bytes]
@@ -27,6 +27,7 @@ def spawn(lab: Lab, service: str, listener: socket.socket | None = None) -> Chil
     home = str(lab.home(service))
     # Nothing is inherited, which keeps the caller's OS_* and proxy settings out.
     env = {"PATH": os.defpath, "HOME": home, "TMPDIR": home, "LANG": "C.UTF-8"}
+    env["XDG_CACHE_HOME"] = str(CACHE.parent)  # where etcd is
     env["PYTHONPATH"] = os.pathsep.join([str(ROOT), str(ROOT / "tests/lab/services/plugins")])
     action = "serve" if listener else "schema"
     with lab.log(service).open("a") as log:

@@ -62,7 +62,12 @@ def simple_with_internal_network(project):
     return layout, worker, {"inside": ([PODS], True)}, {"inside": ([PODS], False), "office": ([], False)}
 
 
-@pytest.mark.parametrize("case", [standard, standard_with_no_router, simple, simple_with_internal_network])
+OTHER_LAYOUTS = standard_with_no_router, simple, simple_with_internal_network
+
+
+@pytest.mark.parametrize(
+    "case", [standard, *(pytest.param(each, marks=pytest.mark.long) for each in OTHER_LAYOUTS)]
+)
 def test_a_layout_deploys_plans_empty_grows_and_is_destroyed(case, project, tmp_path):
     layout, worker, master_interfaces, worker_interfaces = case(project)
     before = project.leftovers()

@@ -7,9 +7,10 @@ import pytest
 from attrs import fields_dict
 from markdown_it import MarkdownIt
 
-from hostspread.cloud.inventory.schema import HostEntry, InventoryFile
 from hostspread.formats.heat.types import TYPES
+from hostspread.operations.inventory.schema import HostEntry, InventoryFile
 from tests.support.commands import run
+from tools import reference
 from tools.steps import ROOT
 
 PAGES = {page: page.read_text("utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -19,11 +20,6 @@ SAMPLES = {
     for block in MarkdownIt().parse(text)
     if block.type == "fence" and block.info.strip() == "python"
 }
-NOT_RULES = {
-    "bastion-root-volume", "controller-revision-hash", "default-scheduler", "direct-physical",
-    "kubernetes-data", "master-root-volume", "pod-template-hash", "powering-off", "replace-creating-first",
-    "smart-nic", "soft-deleting", "us-ascii", "virtio-forwarder",
-}  # fmt: skip
 
 
 def missing(words, page=None):
@@ -36,9 +32,9 @@ def anchors(text):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def test_every_rule_id_is_described():
-    source = "".join(file.read_text("utf-8") for file in ROOT.glob("constructs/**/*.py"))
-    assert not missing({*re.findall(r'"([a-z]+(?:-[a-z]+)+)"', source)} - NOT_RULES)
+def test_the_generated_pages_are_up_to_date():
+    for name, text in reference.pages().items():
+        assert PAGES[ROOT / "docs" / name] == text, "run `make docs`"
 
 
 def test_every_flag_and_argument_is_described():

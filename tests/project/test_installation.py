@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
+from tests.support.bindings import on_cdktn
 from tests.support.commands import run
 from tools.steps import ROOT, TOOLS
 
@@ -71,7 +72,7 @@ def install(wheel, home, *extras):
     run(*PIP, "--python", home / "bin/python", "install", "--no-deps", "--no-index", "--no-compile", wheel)
     packages = Path(sysconfig.get_path("purelib", "venv", {"base": home}))
     (ours,) = distributions(path=[str(packages)])
-    for needed in dependencies(ours, extras, seen=set()):
+    for needed in dependencies(ours, [*extras, "cdktn"] if on_cdktn() else extras, seen=set()):
         for name in {path.parts[0] for path in needed.files} - {"..", "__pycache__"}:
             if not (packages / name).exists():
                 (packages / name).symlink_to(needed.locate_file(name))

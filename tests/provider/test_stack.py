@@ -2,10 +2,10 @@ import json
 
 import pytest
 from cdktf import HttpBackend, S3Backend, TerraformStack
-from cdktf_cdktf_provider_openstack.provider import OpenstackProvider
 
 from hostspread import Instance, OpenStackStack, ServerGroup, ServerPool, TerraformCloud, tcp
 from tests.compute.samples import basics
+from tests.support.bindings import bindings
 from tests.support.stacks import synthesize, synthesize_app
 
 
@@ -57,7 +57,7 @@ def test_other_backends_work_as_in_any_app(tmp_path, name, add):
 def test_constructs_work_in_a_plain_terraform_stack(tmp_path):
     def build(app):
         stack = TerraformStack(app, "plain")
-        OpenstackProvider(stack, "openstack")
+        bindings("provider").OpenstackProvider(stack, "openstack")
         ServerPool(
             stack, "db", **basics(stack), count=1, server_group=ServerGroup(stack, "g", policy="affinity")
         )

@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from tests.stacks.bundled import CONTEXT, assert_destroys_cleanly, assert_settled, bundled, hosts_of
 from tests.support.commands import cdktf, copy_app
 from tests.support.terraform import Terraform
@@ -14,6 +16,7 @@ def deploy(project, folder, name):
     return terraform
 
 
+@pytest.mark.long
 def test_two_databases_share_a_project_through_the_cdktf_command(project, tmp_path):
     copy = CONTEXT["stacks"]["database"] | {"topology": "database"}
     app = copy_app(tmp_path, {"stacks": {"database": copy, "staging": copy}})
@@ -40,6 +43,7 @@ def test_two_databases_share_a_project_through_the_cdktf_command(project, tmp_pa
     assert project.leftovers() == []
 
 
+@pytest.mark.long
 def test_database_in_one_zone_on_an_unrouted_network_with_a_diskless_flavor(project, tmp_path):
     network = project.cloud.network.create_network(name="provider")
     project.cloud.network.create_subnet(network_id=network.id, cidr="172.16.0.0/24", ip_version=4)

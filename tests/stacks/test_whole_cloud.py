@@ -54,6 +54,7 @@ def test_ten_members_land_on_ten_hosts_under_a_hard_policy(project, tmp_path):
     assert len(set(hosts_of(project, "test-node"))) == 10
 
 
+@pytest.mark.long
 def test_ten_workers_land_on_ten_hosts_under_a_soft_policy(project, tmp_path):
     terraform = project.terraform(bundled(tmp_path, "workers", workers=10, zones=["az1", "az2"]).folder)
     terraform.apply()
@@ -81,6 +82,7 @@ def site_down(project, zone):
             compute.update_service_forced_down(service, forced=False)
 
 
+@pytest.mark.long
 def test_multi_site_gets_stand_ins_for_a_lost_site_and_gives_them_up(project, tmp_path):
     def terraform(**settings):
         return project.terraform(bundled(tmp_path, "multi-site", **settings).folder)

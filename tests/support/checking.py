@@ -56,7 +56,7 @@ def write(folder: Path, servers: Json, groups: Json | None = None, **types: Json
     """Each resource is named after its key, unless it has a name."""
     blocks = {SERVER: servers, GROUP: groups or {}, **types}
     named = {kind: {key: {"name": key} | body for key, body in some.items()} for kind, some in blocks.items()}
-    (folder / "main.tf.json").write_text(json.dumps({"resource": named}))
+    (folder / "main.tf.json").write_text(json.dumps({"resource": {k: v for k, v in named.items() if v}}))
     return folder / "main.tf.json"
 
 

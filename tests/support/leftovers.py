@@ -21,6 +21,8 @@ class Kind(NamedTuple):
 def kinds(cloud: Any, lab: Lab) -> Iterator[Kind]:
     """Every kind of resource that a project can own, in an order in which they can be deleted."""
     project, compute, network = cloud.current_project_id, cloud.compute, cloud.network
+    nova_options = lab.topology.get("config", {}).get("nova", {}).get("DEFAULT", {})
+    soft_delete = bool(nova_options.get("reclaim_instance_interval"))
 
     def own(listing: Callable[..., Iterable[Any]]) -> Callable[[], Iterable[Any]]:
         return partial(listing, project_id=project)
@@ -31,6 +33,13 @@ def kinds(cloud: Any, lab: Lab) -> Iterator[Kind]:
             network.remove_interface_from_router(port.device_id, port=port.id)
         else:
             network.delete_port(port)
+
+    def servers() -> list[Any]:
+        found = list(compute.servers(details=False))
+        if soft_delete:  # such a server is hidden, but keeps its host, ports and volumes
+            deleted = compute.servers(deleted_only=True)
+            found += [server for server in deleted if server.status == "SOFT_DELETED"]
+        return found
 
     def security_groups() -> list[Any]:
         return [group for group in network.security_groups(project_id=project) if group.name != "default"]
@@ -49,7 +58,9 @@ def kinds(cloud: Any, lab: Lab) -> Iterator[Kind]:
     if "octavia" in lab.ports:
         delete_balancer = partial(cloud.load_balancer.delete_load_balancer, cascade=True)
         yield Kind("load balancer", own(cloud.load_balancer.load_balancers), delete_balancer)
-    yield Kind("server", partial(compute.servers, details=False), compute.delete_server)
+    if lab.ready("designate").exists():  # asking would start it
+        yield Kind("DNS zone", cloud.dns.zones, cloud.dns.delete_zone)
+    yield Kind("server", servers, partial(compute.delete_server, force=soft_delete))
     yield Kind("server group", compute.server_groups, compute.delete_server_group)
     yield Kind("key pair", compute.keypairs, compute.delete_keypair)
     if "cinder" in lab.ports:

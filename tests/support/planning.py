@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from hostspread.placement.intent import Intent
+from hostspread.model.intent import Intent
 
 Json = dict[str, Any]
 

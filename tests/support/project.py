@@ -11,9 +11,11 @@ from typing import Any
 from openstack.connection import Connection
 
 from tests.lab import accounts
+from tests.lab.guests import Guests
 from tests.lab.layout import REGION, Lab
 from tests.support import leftovers
 from tests.support.terraform import Terraform
+from tests.support.waiting import wait_for
 
 
 class Project:
@@ -26,6 +28,7 @@ class Project:
         self.name, self.id = self._account.name, self._account.project_id
         self.env, self.admin_env = self._account.variables(), self._account.variables(admin=True)
         self.clouds_file = folder / "clouds.yaml"  # names the two `lab` and `lab-admin`
+        self.guests = Guests(lab, self.id)
 
     @cached_property
     def cloud(self) -> Any:
@@ -46,12 +49,27 @@ class Project:
         """The servers by name as a tenant sees them, with `host_id`, `status`, `availability_zone`…"""
         return {server.name: server for server in self.cloud.compute.servers()}
 
+    def act(self, server_id: str, action: dict[str, object], status: str = "ACTIVE") -> None:
+        """Ask Nova for an action as the administrator, and wait until it is done."""
+        compute = self.admin.compute
+        compute.post(f"/servers/{server_id}/action", json=action, microversion="2.67", raise_exc=True)
+        wait_for(
+            lambda: (one := compute.get_server(server_id)).status == status and not one.task_state, status
+        )
+
+    def crowd(self, server_id: str, *, beside: str) -> None:
+        """Move a server onto the host of another, past the scheduler."""
+        host = self.guests.host_of(beside)
+        self.act(server_id, {"os-migrateLive": {"host": host, "block_migration": "auto", "force": True}})
+        assert self.guests.host_of(server_id) == host
+
     def leftovers(self) -> list[str]:
         """Everything in the project, such as `port db-0`. It is empty after a clean `destroy`."""
         return leftovers.describe(self.admin, self.lab) + leftovers.describe_key_pairs(self.cloud)
 
     def clean_up(self) -> None:
         leftovers.delete(self.admin, self.lab)
+        self.guests.revive_hosts()
         for key_pair in self.cloud.compute.keypairs():
             self.cloud.compute.delete_keypair(key_pair)
 

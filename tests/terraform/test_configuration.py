@@ -3,8 +3,8 @@ import json
 import pytest
 
 from hostspread import InputError, check
+from hostspread.operations.check.reading import read_workload
 from hostspread.terraform.discovery import read_target
-from hostspread.terraform.workload import read_workload
 from tests.support.checking import GROUP, SERVER, cloud, group, only, server, write
 
 TYPICAL = {
@@ -93,7 +93,7 @@ def test_what_cannot_be_resolved_is_unknown_with_its_address(tmp_path, argument)
 def test_parts_that_are_not_read_make_it_unknown(tmp_path, name, text):
     write(tmp_path, {"s": server()})
     (tmp_path / name).write_text(text)
-    assert check(tmp_path, cloud("a")).verdict == "unknown"
+    assert check(tmp_path, cloud("a"), terraform="not-installed").verdict == "unknown"
 
 
 def test_a_reference_through_another_resource_orders_servers(tmp_path):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from hostspread.placement.topology import Unknown
+from hostspread.model.unknown import Unknown
 from hostspread.terraform.language.evaluation import Evaluator
 from hostspread.terraform.language.functions import FUNCTIONS
 from hostspread.terraform.language.syntax import parse_template, references

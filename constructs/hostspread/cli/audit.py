@@ -1,6 +1,9 @@
 """`hostspread audit`: compare where servers really are with their groups and intent."""
 
+import sys
+import time
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from attrs import asdict
@@ -9,82 +12,79 @@ from rich.console import Console
 from hostspread.cli import flags, report
 from hostspread.cli.maps import page, terminal
 from hostspread.cli.maps.layout import lay_out
-from hostspread.cloud import connection
-from hostspread.cloud.census import Nova, project_name
+from hostspread.cli.maps.selection import most_affected
 from hostspread.files import write_atomically
-from hostspread.findings import input_error, suggest
-from hostspread.placement.audit import audit
-from hostspread.placement.census import Census
-from hostspread.placement.standing import Standing, standings
-from hostspread.placement.waivers import waive
-from hostspread.terraform.state import read_grouped
+from hostspread.findings import Finding
+from hostspread.findings.waivers import waive
+from hostspread.operations.audit import audit
+from hostspread.operations.audit.report import AuditReport
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     flags.add_cloud(parser)
-    parser.add_argument("--stack", metavar="NAME", help="look at one stack; default: the whole project")
+    flags.add_scope(parser)
     parser.add_argument("--html", metavar="FILE", help="also write the audit as a self-contained web page")
     parser.add_argument(
         "--state",
         metavar="FILE",
-        help="the output of `terraform show -json`, to find servers whose group was deleted",
+        help="the output of `terraform show -json`, to find servers, volumes and groups that have gone",
+    )
+    parser.add_argument(
+        "--lose",
+        action="append",
+        default=[],
+        metavar="HOST_OR_ZONE",
+        help="fail if a pool would fall below its minimum without this, named as on the map; repeatable",
     )
     flags.add_quorum(parser)
-    report.add_arguments(parser)
+    report.add_arguments(parser, "prometheus")
 
 
 def run(arguments: Namespace) -> int:
-    grouped = read_grouped(arguments.state) if arguments.state else set()
-    with connection.connect(arguments.os_cloud) as cloud:
-        census = Nova(cloud).census().with_grouped(grouped)
-        project = project_name(cloud) if arguments.html else None
-    if arguments.stack is not None:
-        census = _of_stack(census, arguments.stack)
-    pools = standings(census, arguments.quorum)
-    layout = lay_out(census, pools)
-    findings = audit(census, pools)
-    beside_map = [finding for finding in findings if finding.rule != "survival"]  # its table says that
+    result = audit(
+        arguments.os_cloud,
+        stack=arguments.stack,
+        state=arguments.state,
+        quorum=dict(arguments.quorum),
+        lose=arguments.lose,
+        all_projects=arguments.all_projects,
+    )
+    beside_map = [finding for finding in result.findings if finding.rule != "survival"]  # its table says that
     if arguments.html:
-        shown = waive(beside_map, report.waivers(arguments))
-        title = f"Stack {arguments.stack}" if arguments.stack else f"Project {project}"
-        html = page.render(layout, shown, title=title, complete=census.complete, at=datetime.now(UTC))
-        write_atomically(arguments.html, html)
+        _write_page(result, waive(beside_map, report.waivers(arguments)), arguments)
     if arguments.format == "json":
-        return report.report(findings, arguments, data=_data(census, pools))
+        return report.report(result.findings, arguments, data=asdict(result))
+    if arguments.format == "prometheus":
+        from hostspread.cli import metrics
+
+        findings = waive(result.findings, report.waivers(arguments))
+        sys.stdout.buffer.write(metrics.render(result, findings, at=time.time()))  # UTF-8 in any locale
+        return report.exit_status(findings, arguments)
+    if arguments.format == "markdown":
+        return report.report(result.findings, arguments, closing=_closing(result))
+    _draw(result)
+    return report.report(beside_map, arguments, closing=_closing(result))
+
+
+def _write_page(result: AuditReport, findings: Sequence[Finding], arguments: Namespace) -> None:
+    title = f"Project {result.project}" if result.project else "All projects"
+    title = f"Stack {arguments.stack}" if arguments.stack else title
+    html = page.render(lay_out(result), findings, title=title, complete=result.complete, at=datetime.now(UTC))
+    write_atomically(arguments.html, html)
+
+
+def _draw(result: AuditReport) -> None:
+    shown = result if result.project else most_affected(result)
     with (console := Console()).capture() as drawn:  # rich would answer a closed pipe with exit status 1
-        terminal.draw(layout, console)
+        terminal.draw(lay_out(shown), console)
     print(drawn.get(), end="")
-    up = sum(server.up for server in census.servers.values())
-    closing = f"{up} of {len(census.servers)} servers up{'' if census.complete else ', as far as is known'}"
-    return report.report(beside_map, arguments, closing=closing)
+    if shown != result:
+        print(f"Drawn: {len(shown.pools)} of {len(result.pools)} pools, the worst off. --html shows all.\n")
 
 
-def _of_stack(census: Census, stack: str) -> Census:
-    stacks = sorted({server.stack for server in census.servers.values() if server.stack})
-    if stack not in stacks and census.complete:
-        fix = suggest(stack, stacks) if stacks else "leave out --stack: no server here names its stack"
-        raise input_error("--stack", f"no server belongs to the stack {stack!r}", fix)
-    return census.of_stack(stack)
-
-
-def _data(census: Census, pools: list[Standing]) -> dict[str, object]:
-    return {
-        "complete": census.complete,
-        "servers": [
-            {"id": each.id, "name": each.name, "status": each.status, "zone": each.zone, "host": each.host}
-            for each in census.servers.values()
-        ],
-        "groups": [asdict(group) for group in census.groups.values()],
-        "pools": [
-            {
-                "name": each.cohort.name,
-                "kind": each.cohort.kind,
-                "members": [server.id for server in each.servers],
-                "up": each.up,
-                "needed": each.needed,
-                "worst_host": each.worst_host and asdict(each.worst_host),
-                "worst_zone": each.worst_zone and asdict(each.worst_zone),
-            }
-            for each in pools
-        ],
-    }
+def _closing(result: AuditReport) -> str:
+    count = f"{sum(server.up for server in result.servers)} of {len(result.servers)} servers up"
+    if not result.complete:
+        return f"{count}, as far as is known"
+    hidden = any(server.host and not server.host_state for server in result.servers)
+    return f"{count}, if their hosts are alive" if hidden else count

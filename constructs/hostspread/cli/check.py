@@ -6,12 +6,14 @@ from collections.abc import Iterator
 
 from attrs import asdict
 
-from hostspread.checking import check
-from hostspread.cli import report
-from hostspread.placement.assessment import Assessment
-from hostspread.placement.gaps import counted
-from hostspread.placement.quota import DEFAULTS, MEMBERS, Need
-from hostspread.placement.survival import Survival
+from hostspread.cli import flags, report
+from hostspread.findings import counted
+from hostspread.findings.waivers import waive
+from hostspread.model.inventory import DEFAULT_QUOTAS
+from hostspread.model.survival import Survival
+from hostspread.operations.check import check
+from hostspread.operations.check.quota import MEMBERS, QuotaNeed
+from hostspread.operations.check.report import CheckReport, StackReport
 
 _POOLS_SHOWN = 20
 
@@ -20,7 +22,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "target",
         metavar="TARGET",
-        help="cdktf.out, a folder of *.tf.json, one such file, or a plan from `terraform show -json`",
+        help=(
+            "cdktf.out, a folder of Terraform files, one .tf.json file, or a plan from `terraform show -json`"
+        ),
     )
     parser.add_argument("--inventory", metavar="FILE", help="the cloud; without one, the verdict is unknown")
     parser.add_argument(
@@ -32,6 +36,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=float,
         help="for the search in each stack; default: 10, or 2 for more than 100 servers",
     )
+    parser.add_argument(
+        "--brief", action="store_true", help="print only what fails, and a line for each stack"
+    )
+    flags.add_terraform(parser)
+    flags.add_quorum(parser)
     report.add_arguments(parser)
 
 
@@ -42,41 +51,63 @@ def run(arguments: Namespace) -> int:
         arguments.inventory,
         parallelism=arguments.parallelism,
         time_limit=arguments.time_limit,
+        quorum=dict(arguments.quorum),
+        variables=dict(arguments.var),
+        variable_files=arguments.var_file,
+        terraform=arguments.terraform,
     )
+    if arguments.brief and arguments.format == "text":
+        return _briefly(result, arguments)
     return report.report(
         result.findings,
         arguments,
-        data={"verdict": result.verdict, "stacks": [asdict(stack) for stack in result.stacks]},
+        data=asdict(result),
         opening=[line for stack in result.stacks for line in ("", *_summary(stack))][1:],
         closing=f"verdict: {result.verdict}",
     )
 
 
-def _summary(stack: Assessment) -> Iterator[str]:
+def _briefly(result: CheckReport, arguments: Namespace) -> int:
+    findings = waive(result.findings, report.waivers(arguments))
+    report.print_findings(each for each in findings if report.exit_status([each], arguments))
+    for stack in result.stacks:
+        own = [
+            f for f in findings if len(result.stacks) == 1 or (f.place or "").partition(": ")[0] == stack.name
+        ]
+        warnings = counted(sum(each.severity == "warning" for each in own), "warning")
+        print(
+            report.printable(f"{stack.name}: {stack.verdict}, {counted(stack.servers, 'server')}, {warnings}")
+        )
+    return report.exit_status(findings, arguments)
+
+
+def _summary(stack: StackReport) -> Iterator[str | report.Table]:
     yield f"{stack.name}: {stack.verdict}, {counted(stack.servers, 'server')}"
+    if stack.odds:
+        yield f"  {stack.odds}, one server at a time"
     if stack.hosts_needed:
         zones = ", ".join(f"{each.zone} {each.to_boot} ({each.to_move})" for each in stack.hosts_needed)
         yield f"  hosts needed (to allow moves): {zones}"
-    for service in "nova", "neutron", "cinder":
+    for service in "nova", "neutron", "cinder", "octavia":
         if amounts := _amounts([need for need in stack.quotas if need.name.startswith(service)]):
             yield f"  {service} quota: {amounts}"
     if pools := [pool for pool in stack.pools if pool.members > 1]:
         heading = ["pool", "members", "needs", "left if a host fails", "left if a zone fails"]
-        yield from report.table(heading, map(_row, pools[:_POOLS_SHOWN]))
+        yield report.Table(heading, list(map(_row, pools[:_POOLS_SHOWN])))
     if len(pools) > _POOLS_SHOWN:
         yield f"  and {len(pools) - _POOLS_SHOWN} more pools, which --format json lists"
 
 
-def _amounts(needs: list[Need]) -> str:
+def _amounts(needs: list[QuotaNeed]) -> str:
     shown = {
         need.name.partition(".")[2]: need
         for need in sorted(needs, key=lambda need: need.total if need.name == MEMBERS else -1)
-        if need.name in DEFAULTS and (need.place is None or need.name == MEMBERS)
+        if need.name in DEFAULT_QUOTAS and (need.place is None or need.name == MEMBERS)
     }
     return ", ".join(f"{name} {_amount(need)}" for name, need in shown.items())
 
 
-def _amount(need: Need) -> str:
+def _amount(need: QuotaNeed) -> str:
     if not need.complete:
         return "unknown"
     notes = [f"{need.net:+}"] if need.net != need.total and not need.place else []

@@ -1,9 +1,10 @@
 """The flags that several commands share."""
 
-from argparse import ArgumentParser, Namespace
+import os
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
 
-from hostspread.placement.cohorts import Need, Pattern
-from hostspread.placement.guard import Terms
+from hostspread.model.intent import MinUp
 
 
 def add_cloud(parser: ArgumentParser) -> None:
@@ -12,38 +13,72 @@ def add_cloud(parser: ArgumentParser) -> None:
     )
 
 
+def add_offline(parser: ArgumentParser) -> None:
+    meaning = "do not ask the cloud which members are down, even with credentials"
+    parser.add_argument("--offline", action="store_true", help=meaning)
+
+
+def add_engine(parser: ArgumentParser) -> None:
+    meaning = "write the program for cdktn, the continuation of CDKTF"
+    parser.add_argument(
+        "--cdktn", dest="engine", action="store_const", const="cdktn", default="cdktf", help=meaning
+    )
+
+
+def add_scope(parser: ArgumentParser) -> None:
+    parser.add_argument("--stack", metavar="NAME", help="look at one stack; default: the whole project")
+    parser.add_argument(
+        "--all-projects", action="store_true", help="look at every project, as an administrator"
+    )
+
+
+def add_terraform(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--terraform",
+        default=os.environ.get("TERRAFORM_BINARY_NAME") or "terraform",
+        metavar="PROGRAM",
+        help="such as tofu; default: TERRAFORM_BINARY_NAME, or terraform",
+    )
+    meaning = "passed to Terraform; repeatable"
+    parser.add_argument(
+        "--var", action="append", default=[], type=_variable, metavar="NAME=VALUE", help=meaning
+    )
+    parser.add_argument("--var-file", action="append", default=[], type=Path, metavar="FILE", help=meaning)
+
+
 def add_quorum(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--quorum",
         action="append",
         default=[],
-        type=_need,
+        type=_minimum,
         metavar="NAME[=N]",
         help="this pool, group or set of servers needs a majority up, or N members, whatever its metadata "
         "says; * stands for any text; repeatable",
     )
 
 
-def add_terms(parser: ArgumentParser) -> None:
-    """Add the flags that `terms` reads."""
+def add_guard_options(parser: ArgumentParser) -> None:
     add_quorum(parser)
     parser.add_argument(
         "--allow-destroy",
         action="append",
         default=[],
-        type=Pattern,
         metavar="NAME",
-        help="these servers may be deleted, and these volumes lost; '*' allows a whole teardown; repeatable",
+        help="these servers, volumes or balancers may be destroyed; '*' allows a whole teardown; repeatable",
     )
 
 
-def terms(arguments: Namespace) -> Terms:
-    return Terms(needs=arguments.quorum, may_destroy=arguments.allow_destroy)
+def _variable(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals):  # the text is not repeated, as it may be a secret
+        raise ArgumentTypeError("write it as NAME=VALUE")
+    return name, value
 
 
-def _need(text: str) -> Need:
+def _minimum(text: str) -> tuple[str, MinUp]:
     """An address may hold `=` in a key, so only a number after the last one is a count."""
     name, _, number = text.rpartition("=")
     if name and number.strip().isdecimal():
-        return Need(Pattern(name.strip()), int(number))
-    return Need(Pattern(text), "majority")
+        return name.strip(), int(number)
+    return text, "majority"

@@ -6,9 +6,9 @@ from argparse import ArgumentParser, Namespace
 
 import yaml
 
-from hostspread.checking import take_inventory
 from hostspread.cli import flags
 from hostspread.files import write_atomically
+from hostspread.operations.inventory import take_inventory
 
 _HEADER = """\
 # An inventory for `hostspread check --inventory`. No API reveals what is under `config`: it holds Nova's

@@ -7,18 +7,31 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 
 from hostspread.findings import InputError, input_error
 
 # Each is a module here with `add_arguments(parser)` and `run(arguments) -> exit status`.
 COMMANDS = {
+    "init": "write a new project that suits your cloud",
+    "import": "write a project for what already runs, with nothing rebuilt",
     "synth": "turn Heat, OpenMCF, Deckhouse or Kubernetes files into Terraform JSON",
     "check": "say whether a topology will schedule, and what it survives",
     "inventory": "write a cloud's inventory, for check",
     "audit": "compare where servers really are with their groups and intent",
     "guard": "fail a plan that takes down too much at once",
     "roll": "apply a disruptive change in safe steps",
+    "repair": "mend what audit finds, one member at a time",
+    "servers": "list the project's servers for Ansible, SSH or other tools",
+    "run-task": "serve guard as a Terraform Cloud run task",
+    "explain": "say what a rule means, and what to do about it",
 }
+
+
+def module_of(command: str) -> ModuleType:
+    return import_module(
+        f"hostspread.cli.{'importing' if command == 'import' else command.replace('-', '_')}"
+    )
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -47,12 +60,18 @@ def _run(words: list[str]) -> int:
         epilog="Exit status: 0 for no error, 1 for an error finding, 2 for bad input or usage.",
         allow_abbrev=False,  # a later flag could make an abbreviation ambiguous
     )
+    parser.add_argument("--version", action="store_true", help="print the version")
+    if words[:1] == ["--version"]:
+        from importlib.metadata import version  # slow to load
+
+        print(f"hostspread {version('hostspread')}")
+        return 0
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         description = f"{summary[0].upper()}{summary[1:]}."
         command = commands.add_parser(name, help=summary, description=description, allow_abbrev=False)
         if words[:1] == [name]:  # only the chosen command pays for its imports
-            module = import_module(f"hostspread.cli.{name}")
+            module = module_of(name)
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     arguments = parser.parse_args(words)

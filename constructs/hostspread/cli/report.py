@@ -4,20 +4,39 @@ import json
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from attrs import asdict
 from rich.cells import cell_len
 
-from hostspread.findings import Finding
-from hostspread.placement.waivers import Waiver, waive
+from hostspread.findings import Finding, markdown
+from hostspread.findings.waivers import Waiver, waive
+from hostspread.findings.wording import printable as printable
 
 COLOURS = {"error": "bold red", "warning": "bold yellow", "info": "bold cyan"}  # the gravest first
+_LONGEST_FIX, _LONGEST_COMMENT = 1000, 60_000
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    """Add `--format` and `--waive`, which `report` reads."""
-    parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+class Table(NamedTuple):
+    heading: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+
+def add_arguments(parser: ArgumentParser, *more_formats: str) -> None:
+    """Add `--format`, `--fail-on` and `--waive`, which `report` reads."""
+    formats = "text", "json", "markdown", *more_formats
+    parser.add_argument("--format", choices=formats, default="text", help="default: text")
+    add_fail_on(parser)
     add_waivers(parser)
+
+
+def add_fail_on(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--fail-on",
+        choices=("error", "warning"),
+        default="error",
+        help="the mildest finding that counts as a failure; default: error",
+    )
 
 
 def add_waivers(parser: ArgumentParser) -> None:
@@ -40,7 +59,7 @@ def report(
     arguments: Namespace,
     *,
     data: Mapping[str, object] | None = None,
-    opening: Iterable[str] = (),
+    opening: Iterable[str | Table] = (),
     closing: str | None = None,
 ) -> int:
     """Print the findings that the waivers leave, gravest first, and return the exit status.
@@ -51,13 +70,42 @@ def report(
     findings = waive(findings, waivers(arguments))
     findings = sorted(findings, key=lambda finding: list(COLOURS).index(finding.severity))
     if arguments.format == "json":
-        print(json.dumps({**(data or {}), "findings": [asdict(each) for each in findings]}, indent=2))
+        others = {key: value for key, value in (data or {}).items() if key != "findings"}
+        print(json.dumps({**others, "findings": [asdict(each) for each in findings]}, indent=2))
+    elif arguments.format == "markdown":
+        print(_as_markdown(findings, opening, closing))
     else:
-        if lines := list(opening):
+        if lines := [
+            line for part in opening for line in (table(*part) if isinstance(part, Table) else [part])
+        ]:
             print(*map(printable, lines), "", sep="\n")
         print_findings(findings)
         print(printable(f"{closing} ({_count(findings)})" if closing else _count(findings)))
-    return int(any(finding.severity == "error" for finding in findings))
+    return exit_status(findings, arguments)
+
+
+def _as_markdown(findings: Sequence[Finding], opening: Iterable[str | Table], closing: str | None) -> str:
+    """The result comes first, and the whole fits in a pull request's comment."""
+    parts = [
+        f"### hostspread: "
+        f"{markdown.escaped(f'{closing} ({_count(findings)})' if closing else _count(findings))}"
+    ]
+    figures = [
+        "\n".join(markdown.table(*part)) if isinstance(part, Table) else markdown.escaped(part)
+        for part in opening
+        if part
+    ]
+    said = [f"{markdown.heading(each)}\n\n" + "\n".join(markdown.evidence(each)) for each in findings]
+    room = _LONGEST_COMMENT
+    for part in (*said, *figures):
+        if (room := room - len(part)) < 0:
+            return "\n\n".join([*parts, "The rest does not fit here. `--format json` has all of it."])
+        parts.append(part)
+    return "\n\n".join(parts)
+
+
+def exit_status(findings: Iterable[Finding], arguments: Namespace) -> int:
+    return int(any(finding.severity in ("error", arguments.fail_on) for finding in findings))
 
 
 def print_findings(findings: Iterable[Finding], *, stderr: bool = False) -> None:
@@ -71,7 +119,10 @@ def print_findings(findings: Iterable[Finding], *, stderr: bool = False) -> None
             Console(file=stream).out(label, style=COLOURS[finding.severity], highlight=False, end="")
         else:
             stream.write(label)
-        lines = [finding.summary, finding.place, *finding.details, f"fix: {finding.fix}"]
+        fix = finding.fix
+        if len(fix) > _LONGEST_FIX:
+            fix = fix[:_LONGEST_FIX].rpartition(" ")[0] + " … (--format json has all of it)"
+        lines = [finding.summary, finding.place, *finding.details, f"fix: {fix}"]
         print(":", "\n  ".join(map(printable, filter(None, lines))), end="\n\n", file=stream)
 
 
@@ -81,13 +132,6 @@ def table(heading: Sequence[str], rows: Iterable[Sequence[object]], *, indent: i
     widths = [max(map(cell_len, column)) + 2 for column in zip(*cells, strict=True)]
     padded = ([c + " " * (w - cell_len(c)) for c, w in zip(row, widths, strict=True)] for row in cells)
     return [" " * indent + "".join(row).rstrip() for row in padded]
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, so that a name can neither drive the terminal nor forge a line."""
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def _count(findings: Sequence[Finding]) -> str:

@@ -6,10 +6,12 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from hostspread.cli.report import print_findings, printable
+from hostspread.cloud.connection import connect
+from hostspread.cloud.heat import read_stack
 from hostspread.findings import InputError
 from hostspread.formats.inputs import Inputs
 from hostspread.formats.settings import stack_settings
-from hostspread.formats.synthesis import default_stack_name, synthesize
+from hostspread.formats.synthesis import adoption_file, default_stack_name, synthesize
 
 _RUN_BY_CDKTF = "CDKTF_CONTINUE_SYNTH_ON_ERROR_ANNOTATIONS"
 
@@ -45,6 +47,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     heat.add_argument(
         "-e", "--environment", action="append", default=[], metavar="FILE", help="repeatable; later files win"
     )
+    heat.add_argument(
+        "--from-stack",
+        metavar="NAME",
+        help=(
+            "take over what this running Heat stack has made; it writes STACK.imported.json, which you "
+            "must keep"
+        ),
+    )
     heat.add_argument("--root", metavar="DIR", help="the folder below which a template may read files")
     heat.add_argument(
         "--initial-size", action="store_true", help="build autoscaling groups at their initial size"
@@ -65,13 +75,17 @@ def run(arguments: Namespace) -> int:
             cloud=arguments.os_cloud, region=arguments.region, terraform_cloud=arguments.terraform_cloud
         )
         output = arguments.output or Path(os.environ.get("CDKTF_OUTDIR") or "cdktf.out")
-        written = synthesize(inputs, settings, output)
+        running, ids = None, adoption_file(inputs.stack_name)
+        if arguments.from_stack and not ids.exists():  # later, Heat may have let go
+            with connect(settings.cloud) as connection:
+                running = read_stack(connection, arguments.from_stack)
+        written = synthesize(inputs, settings, output, running)
     except InputError as error:
         print_findings(error.findings, stderr=True)
         return 2
     if _RUN_BY_CDKTF not in os.environ:  # which prints the same warnings, from the annotations
         print_findings(inputs.problems.warnings, stderr=True)
-    print(printable(f"Wrote {written}"))
+    print(printable(f"Wrote {written}" + (f", with the running resources in {ids}" if ids.exists() else "")))
     return 0
 
 

@@ -1,7 +1,10 @@
-"""Plain JSON from a cloud's services, page after page."""
+"""Plain JSON to and from a cloud's services, page after page."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any, NoReturn
+
+if TYPE_CHECKING:
+    from requests import Response
 
 Json = dict[str, Any]
 
@@ -11,11 +14,15 @@ _VERSIONS = {"compute": (2, 64), "placement": (1, 14)}
 class Api:
     """`service` is openstacksdk's name for one, such as `compute` or `block_storage`.
 
-    `newest` gives, by service, the newest microversion to ask for.
+    `newest` gives, by service, the newest microversion to ask for. Every failure, even a key that a reply
+    lacks, is one of keystoneauth's exceptions.
     """
 
     def __init__(self, connection: Any, newest: Mapping[str, tuple[int, int]] = _VERSIONS) -> None:
         self._connection, self._newest = connection, newest
+
+    def up_to(self, service: str, version: tuple[int, int]) -> "Api":
+        return Api(self._connection, {**self._newest, service: version})
 
     def items(self, service: str, path: str, key: str, **query: object) -> Iterator[Json]:
         """Pages by marker, because the address in a `next` link is wrong behind some proxies."""
@@ -27,7 +34,35 @@ class Api:
             query["marker"] = page[key][-1]["id"]
 
     def get(self, service: str, path: str, **query: object) -> Any:
+        return self._request(service, "GET", path, params=query)
+
+    def send(self, service: str, method: str, path: str, body: Json | None = None) -> Json:
+        """A POST that fails is not sent again, as it may have been carried out."""
+        return self._request(service, method, path, json=body)
+
+    def _request(self, service: str, method: str, path: str, **options: object) -> Json:
         api = getattr(self._connection, service)
         offered = service in self._newest and api.get_endpoint_data().max_microversion
         version = min(offered, self._newest[service]) if offered else None
-        return api.get(path, params=query, microversion=version, raise_exc=True).json()
+        headers = {"Accept": "application/json"}
+        return _Reply(
+            api.request(path, method, headers=headers, microversion=version, raise_exc=True, **options)
+        )
+
+
+class _Reply(Json):
+    def __init__(self, response: "Response") -> None:
+        self._response = response
+        try:
+            super().__init__((response.content and response.json()) or {})  # Neutron answers a tag with null
+        except (TypeError, ValueError):
+            if response.status_code != 202:  # some services accept a request in plain words
+                self._refuse("is not JSON")
+
+    def __missing__(self, key: str) -> NoReturn:
+        self._refuse(f"has no {key!r}")
+
+    def _refuse(self, fault: str) -> NoReturn:
+        from hostspread.cloud.session import UnexpectedReply
+
+        raise UnexpectedReply(self._response, fault) from None

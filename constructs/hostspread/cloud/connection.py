@@ -58,11 +58,37 @@ def failures_explained(cloud: str | None = None) -> Iterator[None]:
         fix = "check the user, password, project and domains, or the application credential"
         raise _fault(cloud, "wrong-credentials", "the cloud refused the credentials", fix) from None
     except (keystone.ConnectionError, keystone.DiscoveryFailure) as error:
-        fix = "check auth_url, the network and the CA certificate; for a slow cloud, raise api_timeout"
-        raise _fault(cloud, "cloud-unreachable", f"the cloud cannot be reached: {error}", fix) from None
+        summary = f"the cloud cannot be reached: {error}"
+        raise _fault(cloud, "cloud-unreachable", summary, _advice(error)) from None
     except (keystone.ClientException, sdk.SDKException) as error:
-        fix = "check the region, the project's domain, the account's roles and the service's health"
-        raise _fault(cloud, "cloud-error", f"a request to the cloud failed: {error}", fix) from None
+        url = (getattr(error, "url", None) or "the cloud").partition("?")[0]
+        raise _fault(cloud, "cloud-error", f"a request to {url} failed: {error}", _advice(error)) from None
+
+
+def _advice(error: Exception) -> str:
+    from keystoneauth1 import exceptions as keystone
+
+    from hostspread.cloud.session import UnexpectedReply
+
+    status = getattr(error, "http_status", None) or getattr(error, "status_code", None) or 0
+    match error:
+        case keystone.SSLError():
+            return "set cacert (or OS_CACERT) to the cloud's CA certificate, and check the host's name"
+        case keystone.ConnectTimeout():
+            return "try again later; for a slow cloud, raise api_timeout in clouds.yaml"
+        case keystone.ConnectionError() | keystone.DiscoveryFailure():
+            return "check auth_url and the network; if they are right, the service is down: try again later"
+        case UnexpectedReply() | keystone.InvalidResponse():
+            return "a proxy or a maintenance page may be answering: try again later, or check the address"
+        case _ if status == 429:
+            return "the cloud limits how often you may ask: wait, and try again"
+        case _ if status >= 500:
+            return "the service is in trouble: try again later, and tell the operator if it lasts"
+        case _ if status == 403:
+            return "these credentials may not do that: check the account's roles and the project"
+        case _ if status == 409:
+            return "the resource is busy or locked: wait for its operation to end, and try again"
+    return "check the region, the project's domain and the service's address in the catalog"
 
 
 def _settings(cloud: str | None) -> "CloudRegion":
@@ -70,8 +96,10 @@ def _settings(cloud: str | None) -> "CloudRegion":
     from openstack.config import OpenStackConfig
     from yaml import YAMLError
 
+    from hostspread.cloud.session import RetryingSession
+
     try:
-        config = OpenStackConfig()
+        config = OpenStackConfig(session_constructor=RetryingSession)
         _refuse_skipped_file(cloud, config.config_filename)
         region = config.get_one(cloud=cloud)
         region.config["api_timeout"] = float(region.config.get("api_timeout") or TIMEOUT_SECONDS)
@@ -92,7 +120,9 @@ def _refuse_skipped_file(cloud: str | None, read: str | None) -> None:
     first = next((file for file in files if os.access(file, os.R_OK)), read)
     if first != read and (cloud or os.environ.get("OS_CLOUD")):
         summary = f"{first} is not valid YAML in this locale's encoding"
-        raise _fault(cloud, "no-credentials", summary, "correct it, and save it as UTF-8")
+        raise _fault(
+            cloud, "no-credentials", summary, "check its indentation and quotes, and save it as UTF-8"
+        )
 
 
 def _fault(cloud: str | None, rule: str, summary: str, fix: str) -> InputError:

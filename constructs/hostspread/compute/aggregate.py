@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from constructs import Construct
 
-from hostspread.provider import Component, Element, Resource, Site, checks, is_token
+from hostspread.provider import Component, Resource, Site, checks, is_token, typed
 
 
 class HostAggregate(Component):
@@ -63,9 +63,9 @@ class HostAggregate(Component):
         return self._aggregate.id
 
     @property
-    def resource(self) -> Element:
+    def resource(self) -> typed.ComputeAggregateV2:
         """The typed `ComputeAggregateV2` beneath."""
-        return self._aggregate.element
+        return self._aggregate.as_typed(typed.ComputeAggregateV2)
 
 
 def aggregates_in(site: Site) -> list[HostAggregate]:

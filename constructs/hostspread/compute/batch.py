@@ -1,17 +1,27 @@
 """One resource of a kind for each member, in the shape that suits it."""
 
-from collections.abc import Mapping
-from typing import Any, Literal
+from collections.abc import Collection, Mapping
+from typing import Any, Literal, Protocol, TypeVar
 
 from hostspread.provider import Fleet, Raw, Resource, Site, quote
-
-from .member import Member
 
 Shape = Literal["single", "together", "apart"]
 """An instance's own resource, one `for_each` for a pool, or a resource for each of its members."""
 
-# Terraform compares every `moved` block with every other, so very large pools go without the way back.
+# Terraform compares every `moved` block with every other, so large pools get none back to `for_each`.
 LARGEST_POOL_TO_REJOIN = 100
+
+
+class Keyed(Protocol):
+    """What a batch needs of a member."""
+
+    name: str
+    """Its key under `for_each`."""
+    _label: str
+    """What ends the address of a resource that is its alone."""
+
+
+K = TypeVar("K", bound=Keyed)
 
 
 class Batch:
@@ -26,18 +36,18 @@ class Batch:
         self,
         site: Site,
         kind: str,
-        rows: Mapping[Member, Mapping[str, Any]],
+        rows: Mapping[K, Mapping[str, Any]],
         *,
         shape: Shape,
         part: str = "",
         reshapes: bool = False,
     ) -> None:
-        self._members = rows.keys()
+        self._members: Collection[Keyed] = rows.keys()
         self._fleet: Fleet | None = None
-        self._own: dict[Member, Resource] = {}
+        self._own: dict[Keyed, Resource] = {}
 
-        def own_part(member: Member) -> str:
-            return part if shape == "single" else "-".join(filter(None, [str(member.number), part]))
+        def own_part(member: Keyed) -> str:
+            return part if shape == "single" else "-".join(filter(None, [member._label, part]))
 
         if shape != "together":
             fleets = [f"openstack_{kind}.{label}" for label in site.labels(part)] if reshapes else []
@@ -56,22 +66,37 @@ class Batch:
                     site.ledger.claim(address, f"{site.place} ({member.name})")
                 site.ledger.move([*apart, self._fleet.address(member.name)])
 
-    def __contains__(self, member: Member) -> bool:
+    def __contains__(self, member: Keyed) -> bool:
         return member in self._members
 
     @property
     def resources(self) -> list[Resource]:
         return [self._fleet.resource] if self._fleet else list(self._own.values())
 
-    def resource(self, member: Member) -> Resource:
+    def resource(self, member: Keyed) -> Resource:
         return self._fleet.resource if self._fleet else self._own[member]
 
-    def ref(self, member: Member, *path: str | int) -> str:
+    def address(self, member: Keyed) -> str:
+        return self._fleet.address(member.name) if self._fleet else self._own[member].address
+
+    def ref(self, member: Keyed, *path: str | int) -> str:
         """A token for an attribute of the member's resource."""
         return self._fleet.resource.ref(member.name, *path) if self._fleet else self._own[member].ref(*path)
 
-    def id_for(self, member: Member, shape: Shape) -> Raw:
+    def id_for(self, member: Keyed, shape: Shape) -> Raw:
         """The id of the member's resource, as an argument of another batch of this shape."""
         if self._fleet is None:
             return self._own[member].raw("id")
         return self._fleet.each_id if shape == "together" else self._fleet.id_of(member.name)
+
+
+class SharedBatch(Batch):
+    """One resource that all members have in common. It stays even while there are none."""
+
+    def __init__(self, resource: Resource, members: Collection[Keyed]) -> None:
+        self._own = dict.fromkeys(members, resource)
+        self._members, self._fleet, self._shared = self._own.keys(), None, resource
+
+    @property
+    def resources(self) -> list[Resource]:
+        return [self._shared]

@@ -1,11 +1,12 @@
 """A Nova flavor. Only an operator may create one."""
 
 from collections.abc import Mapping
+from typing import TypeAlias
 
 from constructs import Construct
 
 from hostspread.findings import suggest
-from hostspread.provider import Component, Element, Resource, checks, is_token
+from hostspread.provider import Component, Resource, checks, is_token, typed
 
 from .aggregate import aggregates_in, await_aggregates
 
@@ -78,6 +79,10 @@ class Flavor(Component):
         return self._flavor.id
 
     @property
-    def resource(self) -> Element:
+    def resource(self) -> typed.ComputeFlavorV2:
         """The typed `ComputeFlavorV2` beneath."""
-        return self._flavor.element
+        return self._flavor.as_typed(typed.ComputeFlavorV2)
+
+
+FlavorLike: TypeAlias = Flavor | typed.ComputeFlavorV2 | typed.DataOpenstackComputeFlavorV2 | str
+"""A flavor, or the name or id of one."""

@@ -1,12 +1,12 @@
 """A Glance image."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, TypeAlias
 from urllib.parse import urlsplit
 
 from constructs import Construct
 
-from hostspread.provider import Component, Element, Resource, checks, is_token
+from hostspread.provider import Component, Resource, checks, is_token, typed
 
 DISK_FORMATS = ["qcow2", "raw", "vmdk", "vhd", "vhdx", "vdi", "iso"]
 
@@ -69,6 +69,10 @@ class Image(Component):
         return self._image.id
 
     @property
-    def resource(self) -> Element:
+    def resource(self) -> typed.ImagesImageV2:
         """The typed `ImagesImageV2` beneath."""
-        return self._image.element
+        return self._image.as_typed(typed.ImagesImageV2)
+
+
+ImageLike: TypeAlias = Image | typed.ImagesImageV2 | typed.DataOpenstackImagesImageV2 | str
+"""An image, or the name or id of one."""

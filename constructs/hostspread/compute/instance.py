@@ -4,15 +4,18 @@ from collections.abc import Mapping, Sequence
 
 from constructs import Construct
 
-from hostspread.network.security_group import Protected
-from hostspread.network.subnet import Pluggable
-from hostspread.placement.intent import STACK
-from hostspread.provider import Element, HasId, checks
+from hostspread.model.intent import STACK
+from hostspread.network.security_group import SecurityGroupLike
+from hostspread.network.subnet import SubnetLike
+from hostspread.network.virtual_ip import VirtualIP
+from hostspread.provider import checks, typed
 
+from .flavor import FlavorLike
+from .image import ImageLike
 from .key_pair import KeyPair
 from .member import Member
 from .ports import Port
-from .server_group import ServerGroup
+from .server_group import ServerGroupLike
 from .servers import Servers, Settings
 from .volumes import Volume
 
@@ -32,14 +35,16 @@ class Instance(Servers):
         tags: Nova's tags. Left out, it has none.
         config_drive: Also deliver metadata on a disk, as a network without DHCP needs.
         address: Its fixed address. Left out, Neutron picks one, which the port then keeps.
-        allowed_address_pairs: Other addresses or CIDRs that it may send from, such as a virtual IP.
+        allowed_address_pairs: Other addresses or CIDRs that it may send from.
+        virtual_ips: Each `VirtualIP` that it may hold, on its port that is on that subnet.
         secured: `False` leaves its first port to the network's defaults, with none of its security groups.
         extra_ports: More interfaces, by names of your choice, in the order that the guest sees them.
         floating_ip: `True` for one from the external network of the subnet's router, or else the name or id
             of an external network, or a list of them. Left out, it has none.
         security_groups: Groups to share: a `SecurityGroup`, a name or id, or an instance or pool for that
             one's own. With these, it gets a group of its own only once a rule needs one.
-        restrict_egress: Let nothing out until `allow_to`. Left out, everything may leave.
+        restrict_egress: Let nothing out until `allow_to`, but requests to the metadata service if it has no
+            config drive. Left out, everything may leave.
         root_volume: Boot from a volume, as a flavor with no disk must. Left out, the flavor's disk is used.
         data_volumes: Volumes to attach, by names of your choice. They outlive a replaced server.
         name: Its name in the cloud. Left out, the stack's name and the ids make one.
@@ -50,11 +55,11 @@ class Instance(Servers):
         scope: Construct,
         id: str,
         *,
-        subnet: Pluggable,
-        flavor: HasId | str,
-        image: HasId | str,
+        subnet: SubnetLike,
+        flavor: FlavorLike,
+        image: ImageLike,
         zone: str | None = None,
-        server_group: ServerGroup | HasId | str | None = None,
+        server_group: ServerGroupLike | None = None,
         key_pair: KeyPair | str | None = None,
         user_data: str | bytes | None = None,
         metadata: Mapping[str, str] | None = None,
@@ -62,10 +67,11 @@ class Instance(Servers):
         config_drive: bool = False,
         address: str | None = None,
         allowed_address_pairs: Sequence[str] = (),
+        virtual_ips: Sequence[VirtualIP] = (),
         secured: bool = True,
         extra_ports: Mapping[str, Port] | None = None,
         floating_ip: bool | str | Sequence[str] = False,
-        security_groups: Sequence[Protected | HasId | str] = (),
+        security_groups: Sequence[SecurityGroupLike] = (),
         restrict_egress: bool = False,
         root_volume: Volume | None = None,
         data_volumes: Mapping[str, Volume] | None = None,
@@ -77,6 +83,7 @@ class Instance(Servers):
             ),
             extra_ports=extra_ports,
             floating_ip=floating_ip,
+            virtual_ips=virtual_ips,
             security_groups=security_groups,
             restrict_egress=restrict_egress,
             flavor=flavor,
@@ -90,11 +97,11 @@ class Instance(Servers):
             root_volume=root_volume,
             data_volumes=data_volumes,
         )
-        super().__init__(scope, id, name=name, settings=settings)
+        super().__init__(scope, id, name=name, settings=settings, single=True)
         self.server_name = self._name
         self.zone = None if zone is None else checks.text(self._site, "zone", zone)
         self._member = Member(self._parts, name=id, number=0, server_name=self._name, zone=zone)
-        self._declare([self._member], intent={STACK: self._site.ledger.stack_name}, single=True)
+        self._declare([self._member], intent={STACK: self._site.ledger.stack_name})
 
     @property
     def id(self) -> str:
@@ -126,6 +133,6 @@ class Instance(Servers):
         return self._member.volume_ids
 
     @property
-    def resource(self) -> Element:
+    def resource(self) -> typed.ComputeInstanceV2:
         """The typed `ComputeInstanceV2` beneath."""
         return self._member.resource

@@ -1,14 +1,9 @@
 """A Nova key pair."""
 
-import re
-
 from constructs import Construct
 
-from hostspread.provider import Component, Element, Resource, checks, is_token
-
-# OpenSSH's one-line format: a type, a blob that starts with a small length, and a comment.
-_PUBLIC_KEY = re.compile(r"(ssh|ecdsa|sk)-[\w@.-]+ +AAAA[A-Za-z0-9+/]+=*( [^\n]*)?")
-_NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9 _-]")
+from hostspread.model.limits import NOT_IN_KEY_NAMES, PUBLIC_KEY
+from hostspread.provider import Component, Resource, checks, is_token, typed
 
 
 class KeyPair(Component):
@@ -24,12 +19,12 @@ class KeyPair(Component):
         super().__init__(scope, id)
         site = self._site
         key = checks.instance(site, "public_key", public_key, str).removeprefix("\ufeff").strip()
-        if "PRIVATE KEY" in key or not (is_token(key) or _PUBLIC_KEY.fullmatch(key)):
+        if "PRIVATE KEY" in key or not (is_token(key) or PUBLIC_KEY.fullmatch(key)):
             seen = "a private key" if "PRIVATE KEY" in key else "not an OpenSSH public key"
             raise site.refusal(f"public_key is {seen}", "pass the text of the .pub file: 'ssh-ed25519 AAAA…'")
         if name is None:
-            name = _NOT_IN_NAMES.sub("_", site.cloud_name)
-        elif not is_token(checks.name(site, name)) and _NOT_IN_NAMES.search(name):
+            name = NOT_IN_KEY_NAMES.sub("_", site.cloud_name)
+        elif not is_token(checks.name(site, name)) and NOT_IN_KEY_NAMES.search(name):
             raise site.refusal(
                 f"Nova refuses the key pair name {name!r}", "use only A-Z, a-z, 0-9, space, - and _"
             )
@@ -40,6 +35,6 @@ class KeyPair(Component):
         return self._key_pair.ref("name")
 
     @property
-    def resource(self) -> Element:
+    def resource(self) -> typed.ComputeKeypairV2:
         """The typed `ComputeKeypairV2` beneath."""
-        return self._key_pair.element
+        return self._key_pair.as_typed(typed.ComputeKeypairV2)

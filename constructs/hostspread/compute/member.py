@@ -1,17 +1,17 @@
 """One server of a pool, as the rest of a program sees it."""
 
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import TypeAlias, TypeVar
 
-from hostspread.network.addresses import is_ipv6
-from hostspread.provider import Element, Site, expression
+from hostspread.network.link import Link
+from hostspread.network.own_addresses import own_address
+from hostspread.provider import Site, typed
 
-if TYPE_CHECKING:
-    from hostspread.network.link import Link
-
-    from .batch import Batch
+from .batch import Batch
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 MAIN = ""
 """The key of a server's first port."""
@@ -20,12 +20,14 @@ MAIN = ""
 class Parts:
     """What has been declared so far for the members of one instance or pool."""
 
-    def __init__(self, site: Site) -> None:
-        self.site = site
+    def __init__(self, site: Site, *, single: bool) -> None:
+        self.site, self.single = site, single
         self.links: dict[str, Link] = {}
         self.ports: dict[str, Batch] = {}
         self.floating_ips: list[Batch] = []
+        self.root_volumes: Batch | None = None
         self.data_volumes: dict[str, Batch] = {}
+        self.attachments: dict[str, Batch] = {}
         self.servers: Batch | None = None
         self.founders: tuple[Member, ...] = ()
 
@@ -43,6 +45,7 @@ class Member:
     def __init__(self, parts: Parts, *, name: str, number: int, server_name: str, zone: str | None) -> None:
         self._parts = parts
         self.name, self.number, self.server_name, self.zone = name, number, server_name, zone
+        self._label = str(number)
 
     def __repr__(self) -> str:
         return f"<Member {self.name}>"
@@ -65,8 +68,8 @@ class Member:
     @property
     def floating_ip(self) -> str:
         """Its floating address, or the first of several."""
-        floating = next(iter(self._parts.floating_ips), None)
-        return self._declared(floating, "floating IP", "set floating_ip").ref(self, "address")
+        address = self._declared(self._floating, "floating IP", "set floating_ip").ref(self, "address")
+        return self._named(address, "floating-ip")
 
     @property
     def port_id(self) -> str:
@@ -83,25 +86,30 @@ class Member:
         return self._server().ref(self, "id")
 
     @property
-    def resource(self) -> Element:
-        """The typed `ComputeInstanceV2` beneath. A pool with no group or volumes has just one."""
-        return self._server().resource(self).element
+    def resource(self) -> typed.ComputeInstanceV2:
+        """The typed `ComputeInstanceV2` beneath. A plain pool shares one, unless `separate_resources`."""
+        return self._server().resource(self).as_typed(typed.ComputeInstanceV2)
+
+    @property
+    def _floating(self) -> Batch | None:
+        return next((batch for batch in self._parts.floating_ips if self in batch), None)
 
     def _address(self, port: str) -> str:
-        ports, cidr = self._port(port), self._parts.links[port].cidr
-        if not cidr:
-            return ports.ref(self, "all_fixed_ips", 0)
-        # Neutron adds an address from every SLAAC subnet of the network, in an order of its own.
-        test = ("!" if cidr.version == 4 else "") + is_ipv6("ip")
-        return expression(f"[for ip in {ports.ref(self, 'all_fixed_ips')} : ip if {test}][0]")
+        ports = self._port(port)
+        address = self._parts.links[port].address_of(partial(ports.ref, self))
+        return self._named(address, port, "address")
 
-    def _port(self, port: str) -> "Batch":
+    def _named(self, address: str, *words: str) -> str:
+        member = "" if self._parts.single else self._label
+        return own_address(self._parts.site, address, "-".join(filter(None, [member, *words])))
+
+    def _port(self, port: str) -> Batch:
         return self._declared(self._parts.ports.get(port), "port yet", "work from its number or zone")
 
-    def _server(self) -> "Batch":
+    def _server(self) -> Batch:
         return self._declared(self._parts.servers, "server yet", "use its address or server_name here")
 
-    def _declared(self, batch: "Batch | None", what: str, fix: str) -> "Batch":
+    def _declared(self, batch: Batch | None, what: str, fix: str) -> Batch:
         if batch is None or self not in batch:
             raise self._parts.site.refusal(f"member {self.name} has no {what}", fix)
         return batch
@@ -113,3 +121,10 @@ PerMember: TypeAlias = T | Callable[[Member], T]
 
 def value_for(member: Member, value: PerMember[T]) -> T:
     return value(member) if callable(value) else value
+
+
+def values_for(members: Iterable[Member], value: PerMember[T], read: Callable[[T], U]) -> dict[Member, U]:
+    """Each member's value, as `read` gives it. One that they all share is read once."""
+    if callable(value):
+        return {member: read(value(member)) for member in members}
+    return dict.fromkeys(members, read(value))

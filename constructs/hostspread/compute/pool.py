@@ -1,21 +1,24 @@
 """Like servers, spread over zones."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from constructs import Construct
 
-from hostspread.network.security_group import Protected
-from hostspread.network.subnet import Pluggable
-from hostspread.placement.intent import Intent
-from hostspread.placement.zones import worst_zone_loss
-from hostspread.provider import HasId, Named, checks
+from hostspread.model.intent import Intent, members_needed
+from hostspread.model.zones import worst_zone_loss
+from hostspread.network.security_group import SecurityGroupLike
+from hostspread.network.subnet import SubnetLike
+from hostspread.network.virtual_ip import VirtualIP
+from hostspread.provider import Named, checks
 
+from .flavor import FlavorLike
+from .image import ImageLike
 from .key_pair import KeyPair
 from .member import Member, PerMember
 from .ports import Port
 from .roster import Roster
-from .server_group import ServerGroup
+from .server_group import ServerGroupLike
 from .servers import Servers, Settings
 from .volumes import Volume
 
@@ -24,7 +27,8 @@ class ServerPool(Servers):
     """Named servers, spread over zones, that can grow and shrink without touching each other.
 
     It takes `Instance`'s arguments, and those below. `flavor`, `image`, `server_group`, `user_data`,
-    `metadata` and `address` may each be a function that takes a `Member` and gives that member's value.
+    `metadata`, `tags`, `key_pair`, `address` and `floating_ip` may each be a function that takes a `Member`
+    and gives that member's value.
 
     Args:
         count: How many members it has. They are called `<id>-0`, `<id>-1` and so on.
@@ -38,6 +42,10 @@ class ServerPool(Servers):
         retired: Names never to use again. `count` is still met, with later numbers.
         first_number: The number of the first member.
         name: What its servers' names start with. Left out, the stack's name and the ids.
+        member_names: Whole names in the cloud, as `{"db-0": "ada"}` or as a function of the member. They
+            change in place. The program still calls that member `db-0`.
+        separate_resources: Give each member its own `resource`, as a group or a volume does anyway. Left
+            out, a plain pool has one for all, which is faster. Switching replaces no server.
 
     Attributes:
         members: Each `Member` by name, in order.
@@ -48,32 +56,35 @@ class ServerPool(Servers):
         scope: Construct,
         id: str,
         *,
-        subnet: Pluggable,
-        flavor: PerMember[HasId | str],
-        image: PerMember[HasId | str],
+        subnet: SubnetLike,
+        flavor: PerMember[FlavorLike],
+        image: PerMember[ImageLike],
         count: int,
         zones: Sequence[str] | None = None,
         member_zones: Mapping[str, str] | None = None,
-        server_group: PerMember[ServerGroup | HasId | str | None] = None,
+        server_group: PerMember[ServerGroupLike | None] = None,
         quorum: "bool | int | ServerPool" = False,
         founders: Sequence[str] = (),
         retired: Sequence[str] = (),
         first_number: int = 0,
-        key_pair: KeyPair | str | None = None,
+        key_pair: PerMember[KeyPair | str | None] = None,
         user_data: PerMember[str | bytes | None] = None,
         metadata: PerMember[Mapping[str, str] | None] = None,
-        tags: Sequence[str] = (),
+        tags: PerMember[Sequence[str]] = (),
         config_drive: bool = False,
         address: PerMember[str | None] = None,
         allowed_address_pairs: Sequence[str] = (),
+        virtual_ips: Sequence[VirtualIP] = (),
         secured: bool = True,
         extra_ports: Mapping[str, Port] | None = None,
-        floating_ip: bool | str | Sequence[str] = False,
-        security_groups: Sequence[Protected | HasId | str] = (),
+        floating_ip: PerMember[bool | str | Sequence[str]] = False,
+        security_groups: Sequence[SecurityGroupLike] = (),
         restrict_egress: bool = False,
         root_volume: Volume | None = None,
         data_volumes: Mapping[str, Volume] | None = None,
         name: str | None = None,
+        member_names: Mapping[str, str] | Callable[[Member], str] | None = None,
+        separate_resources: bool = False,
     ) -> None:
         settings = Settings(
             port=Port(
@@ -81,6 +92,7 @@ class ServerPool(Servers):
             ),
             extra_ports=extra_ports,
             floating_ip=floating_ip,
+            virtual_ips=virtual_ips,
             security_groups=security_groups,
             restrict_egress=restrict_egress,
             flavor=flavor,
@@ -94,12 +106,13 @@ class ServerPool(Servers):
             root_volume=root_volume,
             data_volumes=data_volumes,
         )
-        super().__init__(scope, id, name=name, settings=settings)
+        super().__init__(scope, id, name=name, settings=settings, single=False)
         roster = Roster(
             self._parts,
             server_name=self._name,
             zones=zones or (),
             member_zones=member_zones,
+            member_names=member_names,
             first=first_number,
         )
         members = roster.members(count, retired)
@@ -107,7 +120,8 @@ class ServerPool(Servers):
         self._parts.founders = tuple(roster.named("founders", founders))
         self._intent: Intent = quorum._intent if isinstance(quorum, ServerPool) else self._intent_for(quorum)
         absent = [founder for founder in self._parts.founders if founder.name not in self.members]
-        self._declare(members, intent=self._intent.to_metadata(), single=False, absent=absent)
+        separate = checks.flag(self._site, "separate_resources", separate_resources)
+        self._declare(members, intent=self._intent.to_metadata(), absent=absent, separate=separate)
         if quorum is True:
             self._warn_of_zone_loss()
 
@@ -129,7 +143,7 @@ class ServerPool(Servers):
         zones = [member.zone for member in self.members.values() if member.zone]
         if len(zones) < max(len(self.members), 2):
             return
-        needed, (worst, left) = self._intent.needed(len(zones)), worst_zone_loss(zones)
+        needed, (worst, left) = members_needed(self._intent.min_up, len(zones)), worst_zone_loss(zones)
         if left < needed:
             split = " + ".join(f"{size} in {zone}" for zone, size in sorted(Counter(zones).items()))
             self._site.warn(

@@ -1,16 +1,21 @@
 """Servers' ports and floating IPs. They are resources of their own, so they outlive a replaced server."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import chain
 from typing import Any
 
 from attrs import frozen
 
+from hostspread.model.intent import RETIRED
 from hostspread.network.addresses import read_address, read_cidr
-from hostspread.network.subnet import Pluggable, link_to
+from hostspread.network.allocation import order_port
+from hostspread.network.subnet import SubnetLike, link_to
+from hostspread.network.virtual_ip import VirtualIP
 from hostspread.provider import Site, checks
 
 from .batch import Batch, Shape
-from .member import MAIN, Member, Parts, PerMember, value_for
+from .member import MAIN, Member, Parts, PerMember, value_for, values_for
 
 
 @frozen(kw_only=True)
@@ -20,66 +25,90 @@ class Port:
     Args:
         subnet: A `Subnet`, the name or id of one, or a `Network` to take addresses from all its subnets.
         address: A fixed address, or a function of the member that gives one. Left out, Neutron picks.
-        allowed_address_pairs: Other addresses or CIDRs that it may send from, such as a virtual IP.
+        allowed_address_pairs: Other addresses or CIDRs that it may send from.
         secured: Whether it gets the server's security groups. `False` leaves it to its network's defaults,
             as a network without port security demands.
     """
 
-    subnet: Pluggable
+    subnet: SubnetLike
     address: PerMember[str | None] = None
     allowed_address_pairs: Sequence[str] = ()
     secured: bool = True
 
 
 def declare_ports(
-    parts: Parts, members: Sequence[Member], ports: Mapping[str, Port], group_ids: list[str], shape: Shape
+    parts: Parts,
+    members: Sequence[Member],
+    ports: Mapping[str, Port],
+    shape: Shape,
+    *,
+    absent: Sequence[Member],
+    group_ids: list[str],
+    virtual_ips: Sequence[VirtualIP],
 ) -> None:
-    site = parts.site
+    """The absent keep their ports, which are marked so that `audit` does not miss their servers."""
+    site, members = parts.site, [*members, *absent]
+    parts.links = {key: link_to(site, port.subnet) for key, port in ports.items()}
     for key, port in ports.items():
-        link = parts.links[key] = link_to(site, port.subnet)
+        link, pairs = parts.links[key], _address_pairs(site, port.allowed_address_pairs)
+        held = [one for one in virtual_ips if one._port_among(site, parts.links) == key]
+        if not checks.flag(site, "secured", port.secured) and held:
+            raise site.refusal(
+                "virtual_ips is set, but the port that would hold one has secured=False",
+                "leave it out: without port security a server may hold any address",
+            )
+        allowed = dict.fromkeys([*pairs, *(one.address for one in held)])
         common = {
             "network_id": link.network_id,
-            "allowed_address_pairs": _address_pairs(site, port.allowed_address_pairs) or None,
-            "security_group_ids": group_ids if checks.flag(site, "secured", port.secured) else None,
+            "allowed_address_pairs": [{"ip_address": one} for one in allowed] or None,
+            "security_group_ids": group_ids if port.secured else None,
         }
-        rows = {}
-        for member in members:
-            address = value_for(member, port.address)
-            if address is not None:
-                link.reserve(site, address, member.server_name)
-            rows[member] = common | {
+        addresses = {member: value_for(member, port.address) for member in members}
+        link.take(site, ((member.server_name, address) for member, address in addresses.items()))
+        rows = {
+            member: common
+            | {
                 "name": f"{member.server_name}-{key}" if key else member.server_name,
-                "fixed_ip": [{"subnet_id": link.subnet_id, "ip_address": address}]
-                if link.subnet_id or address
-                else None,
+                "fixed_ip": link.fixed_ip(address),
+                "description": RETIRED if member in absent else None,
             }
+            for member, address in addresses.items()
+        }
         _check_alike(site, rows)
         parts.ports[key] = Batch(site, "networking_port_v2", rows, shape=shape, part=key)
+        texts = chain(pairs, (one._given for one in held if one._given), (one.server_name for one in members))
+        chosen = any(one._given is None for one in held)
         for resource in parts.ports[key].resources:
             link.plug(resource)
+            order_port(resource, link, list(addresses.values()), texts=texts, holds_virtual_ip=chosen)
 
 
 def declare_floating_ips(
-    parts: Parts, members: Sequence[Member], floating_ip: bool | str | Sequence[str], shape: Shape
+    parts: Parts, members: Sequence[Member], floating_ip: PerMember[bool | str | Sequence[str]], shape: Shape
 ) -> None:
     link, ports = parts.links[MAIN], parts.ports[MAIN]
-    for key, network in link.floating_networks(parts.site, floating_ip).items():
-        rows = {member: {"pool": network, "port_id": ports.id_for(member, shape)} for member in members}
+    networks = values_for(members, floating_ip, partial(link.floating_networks, parts.site))
+    for key in dict.fromkeys(key for own in networks.values() for key in own):
+        rows = {
+            member: {"pool": own[key], "port_id": ports.id_for(member, shape)}
+            for member, own in networks.items()
+            if key in own
+        }
         parts.floating_ips.append(Batch(parts.site, "networking_floatingip_v2", rows, shape=shape, part=key))
         for resource in parts.floating_ips[-1].resources:
             link.await_route(resource)
 
 
-def _address_pairs(site: Site, pairs: Sequence[str]) -> list[dict[str, str]]:
+def _address_pairs(site: Site, pairs: Sequence[str]) -> list[str]:
     entries = checks.texts(site, "allowed_address_pairs", pairs)
     for entry in entries:
         (read_cidr if "/" in entry else read_address)(site, "allowed address pair", entry)
-    return [{"ip_address": entry} for entry in entries]
+    return entries
 
 
 def _check_alike(site: Site, rows: Mapping[Member, Mapping[str, Any]]) -> None:
     if len({row["fixed_ip"] is None for row in rows.values()}) > 1:
         raise site.refusal(
-            "on a whole network, only some members have a fixed address",
+            "the pool has a network but no subnet, and only some members have a fixed address",
             "give them a subnet, or an address each",
         )

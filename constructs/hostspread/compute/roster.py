@@ -1,9 +1,10 @@
 """The names and zones of a pool's members."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from hostspread.placement.zones import member_numbers, zone_of
+from hostspread.model.host_names import HOST_NAME_LENGTH, host_name
+from hostspread.model.zones import member_numbers, zone_of
 from hostspread.provider import checks, is_token
 
 from .member import Member, Parts
@@ -21,6 +22,7 @@ class Roster:
         server_name: str,
         zones: Sequence[str],
         member_zones: Mapping[str, str] | None,
+        member_names: Mapping[str, str] | Callable[[Member], str] | None,
         first: int,
     ) -> None:
         self._parts, self._site = parts, parts.site
@@ -38,12 +40,16 @@ class Roster:
             self._number("member_zones", name): checks.text(self._site, "zone", zone)
             for name, zone in pins.items()
         }
+        self._name_of = self._naming(member_names)
         self._members: dict[int, Member] = {}
 
     def members(self, count: int, retired: Sequence[str]) -> list[Member]:
         checks.whole(self._site, "count", count, least=0, most=LARGEST_POOL)
         gone = {member.number for member in self.named("retired", retired)}
-        return [self._member(number) for number in member_numbers(count, first=self._first, retired=gone)]
+        members = [self._member(number) for number in member_numbers(count, first=self._first, retired=gone)]
+        if self._name_of or (members and len(members[-1].server_name) > HOST_NAME_LENGTH):
+            self._warn_of_shared_host_name(members)
+        return members
 
     def named(self, what: str, names: Sequence[str]) -> list[Member]:
         return [self._member(self._number(what, name)) for name in checks.texts(self._site, what, names)]
@@ -52,10 +58,41 @@ class Roster:
         if number not in self._members:
             zone = self._pins.get(number) or (zone_of(number, self._zones) if self._zones else None)
             server_name = checks.text(self._site, "name", f"{self._server_name}-{number}")
-            self._members[number] = Member(
+            member = self._members[number] = Member(
                 self._parts, name=f"{self._stem}-{number}", number=number, server_name=server_name, zone=zone
             )
+            if self._name_of:
+                chosen = checks.text(self._site, f"the name of {member.name}", self._name_of(member))
+                member.server_name = checks.name(self._site, chosen)
         return self._members[number]
+
+    def _naming(
+        self, given: Mapping[str, str] | Callable[[Member], str] | None
+    ) -> Callable[[Member], str] | None:
+        if given is None or callable(given):
+            return given
+        if not isinstance(given, Mapping):
+            # Taking a name out of a list would rename the members after it, and delete the last one.
+            raise self._site.refusal(
+                f"member_names is a {type(given).__name__}",
+                f'say which member has which name, as in {{"{self._stem}-{self._first}": "ada"}}',
+            )
+        texts = checks.mapping(self._site, "member_names", given, str)
+        names = {self._number("member_names", member): name for member, name in texts.items()}
+        return lambda member: names.get(member.number, member.server_name)
+
+    def _warn_of_shared_host_name(self, members: Sequence[Member]) -> None:
+        seen: dict[str, Member] = {}
+        for member in members:
+            name = "" if is_token(member.server_name) else host_name(member.server_name)
+            if name and (other := seen.setdefault(name, member)) is not member:
+                self._site.warn(
+                    "shared-host-name",
+                    f"{other.name} and {member.name} both get the host name {name}",
+                    f"set name or member_names so that names differ within {HOST_NAME_LENGTH} characters, "
+                    "and in more than case or punctuation",
+                )
+                return
 
     def _number(self, what: str, name: str) -> int:
         match = re.fullmatch(rf"{re.escape(self._stem)}-(0|[1-9][0-9]*)", name)

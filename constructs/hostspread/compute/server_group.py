@@ -1,13 +1,11 @@
 """A Nova server group."""
 
-from typing import Literal, get_args
+from typing import Literal, TypeAlias, get_args
 
 from constructs import Construct
 
 from hostspread.provider import (
     Component,
-    Element,
-    HasId,
     Resource,
     Site,
     checks,
@@ -17,6 +15,7 @@ from hostspread.provider import (
     output,
     region_of,
     resolved,
+    typed,
 )
 
 from .ordering import CreationOrder
@@ -135,12 +134,16 @@ class ServerGroup(Component):
         return self._group.ref("region")
 
     @property
-    def resource(self) -> Element:
+    def resource(self) -> typed.ComputeServergroupV2:
         """The typed `ComputeServergroupV2` beneath."""
-        return self._group.element
+        return self._group.as_typed(typed.ComputeServergroupV2)
 
 
-def membership_of(site: Site, group: ServerGroup | HasId | str) -> Membership:
+ServerGroupLike: TypeAlias = ServerGroup | typed.ComputeServergroupV2 | str
+"""A server group, or the name or id of one."""
+
+
+def membership_of(site: Site, group: ServerGroupLike) -> Membership:
     """Members of an existing group are created in turn too, across everything in the stack that names it."""
     if isinstance(group, ServerGroup):
         return group._membership

@@ -1,23 +1,27 @@
 """What an instance and a pool have in common: turning members and settings into resources."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 from attrs import frozen
 from constructs import Construct
 
-from hostspread.network.security_group import Firewall, Protected
-from hostspread.placement.intent import GROUPED
-from hostspread.provider import HasId, checks, id_of, name_or_id
+from hostspread.model.intent import GROUPED
+from hostspread.network.security_group import Firewall, Secured, SecurityGroupLike
+from hostspread.network.virtual_ip import VirtualIP
+from hostspread.provider import checks, id_of, name_or_id
 
 from . import limits, volumes
 from .aggregate import await_aggregates
+from .attachments import DATA_DISK, attach_data_volumes, image_device, volume_device
 from .batch import Batch, Shape
+from .flavor import FlavorLike
+from .image import ImageLike
 from .key_pair import KeyPair
-from .member import MAIN, Member, Parts, PerMember, value_for
+from .member import MAIN, Member, Parts, PerMember, value_for, values_for
 from .ports import Port, declare_floating_ips, declare_ports
-from .server_group import Membership, ServerGroup, membership_of
+from .server_group import Membership, ServerGroupLike, membership_of
 from .volumes import Volume
 
 
@@ -27,39 +31,42 @@ class Settings:
 
     port: Port
     extra_ports: Mapping[str, Port] | None
-    floating_ip: bool | str | Sequence[str]
-    security_groups: Sequence[Protected | HasId | str]
+    floating_ip: PerMember[bool | str | Sequence[str]]
+    virtual_ips: Sequence[VirtualIP]
+    security_groups: Sequence[SecurityGroupLike]
     restrict_egress: bool
-    flavor: PerMember[HasId | str]
-    image: PerMember[HasId | str]
-    server_group: PerMember[ServerGroup | HasId | str | None]
-    key_pair: KeyPair | str | None
+    flavor: PerMember[FlavorLike]
+    image: PerMember[ImageLike]
+    server_group: PerMember[ServerGroupLike | None]
+    key_pair: PerMember[KeyPair | str | None]
     user_data: PerMember[str | bytes | None]
     metadata: PerMember[Mapping[str, str] | None]
-    tags: Sequence[str]
+    tags: PerMember[Sequence[str]]
     config_drive: bool
     root_volume: Volume | None
     data_volumes: Mapping[str, Volume] | None
 
 
-class Servers(Protected):
+class Servers(Secured):
     """One or more servers behind one security group."""
 
-    def __init__(self, scope: Construct, id: str, *, name: str | None, settings: Settings) -> None:
+    def __init__(
+        self, scope: Construct, id: str, *, name: str | None, settings: Settings, single: bool
+    ) -> None:
         super().__init__(scope, id)
         self._name = checks.name(self._site, name)
         self._settings = settings
-        self._parts = Parts(self._site)
+        self._parts = Parts(self._site, single=single)
         self._ports = {MAIN: settings.port} | checks.mapping(
             self._site, "extra_ports", settings.extra_ports, Port
         )
         given = checks.listed(self._site, "security_groups", settings.security_groups)
-        self._shared = [group._firewall for group in given if isinstance(group, Protected)]
+        self._shared = [group._firewall for group in given if isinstance(group, Secured)]
         self._group_ids = list(dict.fromkeys(map(self._group_id, given)))
         self._sources: dict[tuple[str, object], dict[str, str | None]] = {}
 
-    def _group_id(self, group: Protected | HasId | str) -> str:
-        if isinstance(group, Protected):
+    def _group_id(self, group: SecurityGroupLike) -> str:
+        if isinstance(group, Secured):
             return group._firewall.group.id
         return id_of(self._site, "security group", group)
 
@@ -95,15 +102,20 @@ class Servers(Protected):
         members: Sequence[Member],
         *,
         intent: Mapping[str, str],
-        single: bool,
         absent: Sequence[Member] = (),
+        separate: bool = False,
     ) -> None:
         """Declare everything for these members, and only ports for the absent ones."""
         site, settings, parts = self._site, self._settings, self._parts
+        single = parts.single
         data_volumes = checks.mapping(site, "data_volumes", settings.data_volumes, Volume)
+        given = checks.listed(site, "virtual_ips", settings.virtual_ips)
+        virtual_ips = [checks.instance(site, "an entry of virtual_ips", one, VirtualIP) for one in given]
         groups = {member: self._group_for(member) for member in members}
         # `-target` pulls in whole resources, so whatever is replaced with a server must stand alone.
-        stands_alone = any(groups.values()) or settings.root_volume is not None or bool(data_volumes)
+        stands_alone = (
+            separate or any(groups.values()) or settings.root_volume is not None or bool(data_volumes)
+        )
         lasting: Shape = "single" if single else "together"
         replaceable: Shape = "apart" if stands_alone and not single else lasting
 
@@ -113,13 +125,26 @@ class Servers(Protected):
         bare = not self._group_ids and any(port.secured for port in self._ports.values())
         if settings.restrict_egress or bare:
             _ = self._firewall
-        declare_ports(parts, [*members, *absent], self._ports, self._group_ids, lasting)
+        declare_ports(
+            parts,
+            members,
+            self._ports,
+            lasting,
+            absent=absent,
+            group_ids=self._group_ids,
+            virtual_ips=virtual_ips,
+        )
+        for virtual_ip in virtual_ips:
+            virtual_ip._held_by(self)
+        self._allow_metadata()
         declare_floating_ips(parts, members, settings.floating_ip, lasting)
-        volumes.declare_data_volumes(parts, members, data_volumes, lasting)
+        volumes.declare_data_volumes(parts, members, data_volumes, lasting, owner=self._name)
 
-        common, disks = self._common_arguments(), self._boot_disks(members, replaceable)
+        common, disks = self._common_arguments(members), self._disks(members, data_volumes, replaceable)
         rows = {
-            member: common | disks[member] | self._own_arguments(member, groups[member], intent, replaceable)
+            member: common[member]
+            | disks[member]
+            | self._own_arguments(member, groups[member], intent, replaceable)
             for member in members
         }
         servers = parts.servers = Batch(
@@ -131,7 +156,14 @@ class Servers(Protected):
         for server in servers.resources:
             parts.links[MAIN].await_route(server)  # cloud-init needs the way out at first boot
             await_aggregates(server)
-        volumes.attach_data_volumes(parts, members, servers, replaceable)
+        attach_data_volumes(parts, members, data_volumes, servers, replaceable)
+
+    def _allow_metadata(self) -> None:
+        """With no config drive, a guest whose egress is restricted would get no key and no user data."""
+        groups = [self._firewall] if self._settings.restrict_egress else self._shared
+        if groups and all(one.restrict_egress for one in groups) and not self._settings.config_drive:
+            cidr = self._parts.links[MAIN].cidr
+            groups[0].allow_metadata(cidr.version if cidr else 4)
 
     def _group_for(self, member: Member) -> Membership | None:
         group = value_for(member, self._settings.server_group)
@@ -141,14 +173,21 @@ class Servers(Protected):
         membership.admit(self._site, member.zone)
         return membership
 
-    def _common_arguments(self) -> dict[str, Any]:
+    def _common_arguments(self, members: Sequence[Member]) -> dict[Member, dict[str, Any]]:
+        """Those that members seldom differ in."""
         site, settings = self._site, self._settings
-        key_pair = settings.key_pair.name if isinstance(settings.key_pair, KeyPair) else settings.key_pair
+        key_pairs = values_for(members, settings.key_pair, self._key_name)
+        tags = values_for(members, settings.tags, partial(limits.tags, site))
+        config_drive = checks.flag(site, "config_drive", settings.config_drive) or None
         return {
-            "key_pair": None if key_pair is None else checks.text(site, "key_pair", key_pair),
-            "tags": limits.tags(site, settings.tags) or None,
-            "config_drive": checks.flag(site, "config_drive", settings.config_drive) or None,
+            one: {"key_pair": key_pairs[one], "tags": tags[one] or None, "config_drive": config_drive}
+            for one in members
         }
+
+    def _key_name(self, key_pair: KeyPair | str | None) -> str | None:
+        if isinstance(key_pair, KeyPair):
+            return key_pair.name
+        return None if key_pair is None else checks.text(self._site, "key_pair", key_pair)
 
     def _own_arguments(
         self, member: Member, group: Membership | None, intent: Mapping[str, str], shape: Shape
@@ -165,27 +204,35 @@ class Servers(Protected):
             "metadata": limits.metadata(site, value_for(member, settings.metadata)) | marks,
         }
 
-    def _boot_disks(self, members: Sequence[Member], shape: Shape) -> dict[Member, dict[str, Any]]:
+    def _disks(
+        self, members: Sequence[Member], data_volumes: Mapping[str, Volume], shape: Shape
+    ) -> dict[Member, dict[str, Any]]:
         """A server with a boot volume names no image itself: that would be a diff on every plan."""
-        site, settings = self._site, self._settings
-        images: dict[Member, Any] = {member: value_for(member, settings.image) for member in members}
-        if settings.root_volume is None:
+        site, parts, root = self._site, self._parts, self._settings.root_volume
+        images: dict[Member, Any] = {member: value_for(member, self._settings.image) for member in members}
+        at_boot = [(parts.data_volumes[key], one) for key, one in data_volumes.items() if one.attach_at_boot]
+        if root is None and not at_boot:
             return {member: self._source("image", image) for member, image in images.items()}
-        volume = checks.instance(site, "root_volume", settings.root_volume, Volume)
         image_ids = {member: id_of(site, "image", image) for member, image in images.items()}
-        roots = volumes.declare_root_volumes(site, image_ids, volume, shape)
-        # Terraform owns the volume, so Nova must not delete it with the server.
-        disk = {
-            "source_type": "volume",
-            "destination_type": "volume",
-            "boot_index": 0,
-            "delete_on_termination": False,
-        }
+        if root is None:
+            boot = {member: image_device(id) for member, id in image_ids.items()}
+        else:
+            checks.instance(site, "root_volume", root, Volume)
+            roots = volumes.declare_root_volumes(parts, image_ids, root, shape)
+            boot = {member: volume_device(roots.id_for(member, shape), root, 0) for member in members}
         return {
-            member: {"block_device": [disk | {"uuid": roots.id_for(member, shape)}]} for member in members
+            member: {
+                "image_id": None if root else image_ids[member],
+                "stop_before_destroy": bool(at_boot) or None,  # so that the guest unmounts them
+                "block_device": [
+                    boot[member],
+                    *(volume_device(batch.id_for(member, shape), one, DATA_DISK) for batch, one in at_boot),
+                ],
+            }
+            for member in members
         }
 
-    def _source(self, kind: Literal["flavor", "image"], given: HasId | str) -> dict[str, Any]:
+    def _source(self, kind: Literal["flavor", "image"], given: FlavorLike | ImageLike) -> dict[str, Any]:
         """The arguments that name a flavor or an image."""
         if not isinstance(given, str | Construct):
             raise self._site.refusal(f"{kind} is {given!r}", "give its name or id as text")

@@ -1,106 +1,127 @@
-"""Servers' root and data volumes."""
+"""Servers' root and data volumes, as Cinder holds them."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from attrs import frozen
 
-from hostspread.provider import Resource, Site, checks
+from hostspread.model.intent import PROTECTED
+from hostspread.provider import Resource, Site, checks, is_id
 
-from .batch import Batch, Shape
-from .member import Member, Parts
+from .batch import Batch, Shape, SharedBatch
+from .member import Member, Parts, PerMember, value_for
 
 ByZone = str | Mapping[str, str | None] | None
+
+KIND = "blockstorage_volume_v3"
+ROOT = "root"
 
 
 @frozen(kw_only=True)
 class Volume:
     """A Cinder volume for each server, as its `root_volume` or one of its `data_volumes`.
 
+    `size_gb`, `type`, `storage_zone` and `name` may each be a function that takes a `Member`.
+
     Args:
         size_gb: It can grow in place, and never shrink.
-        type: A volume type, or a dict that gives one for each compute zone. Left out, the cloud's default.
+        type: The name or id of a volume type, or a dict that gives one for each compute zone. Left out, the
+            cloud's default. An id counts only when the volume is created.
         storage_zone: A Cinder zone, or a dict that gives one for each compute zone; their names need not
             match. Left out, Cinder puts every volume in its default zone. Changing it replaces the volume.
-        protected: Have Terraform refuse any plan that deletes it, `destroy` included.
-        name: Its name in the cloud, before a pool member's number. Left out, the server's name and the
-            volume's key make one.
+        attach_at_boot: Have it there from the server's first boot to its last moment, so that cloud-init
+            can mount it. The server is shut down before it is deleted. Adding or removing such a volume
+            replaces the server. Left out, it is plugged in once the server runs, and unplugged before the
+            server is deleted.
+        multiattach: Say that its `type` is a multiattach one, which Nova otherwise refuses to attach.
+        shared: Make one volume that every member of the pool has attached. It needs a multiattach `type`.
+        protected: Have Terraform refuse to delete it for as long as it is declared, and mark it so that
+            `guard` and `roll` refuse even when it no longer is.
+        name: Its name in the cloud, before a pool member's number; a function gives the whole name. Left
+            out, the server's name and the volume's key make one.
         metadata: Left out, it has none.
     """
 
-    size_gb: int
-    type: ByZone = None
-    storage_zone: ByZone = None
+    size_gb: PerMember[int]
+    type: PerMember[ByZone] = None
+    storage_zone: PerMember[ByZone] = None
+    attach_at_boot: bool = False
+    multiattach: bool = False
+    shared: bool = False
     protected: bool = False
-    name: str | None = None
+    name: PerMember[str | None] = None
     metadata: Mapping[str, str] | None = None
 
 
-ROOT = "root"
-
-
-def declare_root_volumes(site: Site, image_ids: Mapping[Member, str], volume: Volume, shape: Shape) -> Batch:
+def declare_root_volumes(
+    parts: Parts, image_ids: Mapping[Member, str], volume: Volume, shape: Shape
+) -> Batch:
     """Nova would give a boot volume of its own making no zone, so these are made in Cinder."""
-    rows = _rows(site, list(image_ids), ROOT, volume, shape)
+    site = parts.site
+    rows = _rows(parts, list(image_ids), ROOT, volume)
+    if volume.shared:
+        raise site.refusal("root_volume is shared", "drop shared=True: each server boots from its own")
     with_images = {member: row | {"image_id": image_ids[member]} for member, row in rows.items()}
-    return _protected(Batch(site, "blockstorage_volume_v3", with_images, shape=shape, part=ROOT), volume)
+    parts.root_volumes = Batch(site, KIND, with_images, shape=shape, part=ROOT)
+    _set_lifecycle(site, ROOT, volume, parts.root_volumes, list(rows.values()))
+    return parts.root_volumes
 
 
 def declare_data_volumes(
-    parts: Parts, members: Sequence[Member], volumes: Mapping[str, Volume], shape: Shape
+    parts: Parts, members: Sequence[Member], volumes: Mapping[str, Volume], shape: Shape, *, owner: str
 ) -> None:
+    """`owner` is the name in the cloud of the instance or pool."""
     site = parts.site
     for key, volume in volumes.items():
         if key == ROOT:
             raise site.refusal(
                 f"a data volume is called {ROOT!r}", "use root_volume to boot from it, or rename it"
             )
-        rows = _rows(site, members, key, volume, shape)
-        parts.data_volumes[key] = _protected(
-            Batch(site, "blockstorage_volume_v3", rows, shape=shape, part=key), volume
-        )
-        if volume.protected and not members:
-            # Protection lasts only while the resource is declared, so an emptied pool keeps an empty one.
-            empty = Resource(site.scope, "blockstorage_volume_v3", {"size": volume.size_gb}, part=key)
+        if volume.shared:
+            rows = [_shared_row(site, key, volume, owner)]
+            batch: Batch = SharedBatch(Resource(site.scope, KIND, rows[0], part=key), members)
+        else:
+            by_member = _rows(parts, members, key, volume)
+            rows, batch = list(by_member.values()), Batch(site, KIND, by_member, shape=shape, part=key)
+        parts.data_volumes[key] = batch
+        _set_lifecycle(site, key, volume, batch, rows)
+        if volume.protected and not rows:
+            # `prevent_destroy` lasts only while the resource is declared, so an emptied pool keeps one.
+            empty = Resource(
+                site.scope, KIND, {"size": 1 if callable(volume.size_gb) else volume.size_gb}, part=key
+            )
             empty.set("for_each", {})
             empty.set("lifecycle.prevent_destroy", True)
 
 
-def attach_data_volumes(parts: Parts, members: Sequence[Member], servers: Batch, shape: Shape) -> None:
-    """Attach a server's volumes one by one, so that their devices come in the same order every time."""
-    previous: Batch | None = None
-    for key, volumes in parts.data_volumes.items():
-        rows = {
-            member: {"instance_id": servers.id_for(member, shape), "volume_id": volumes.id_for(member, shape)}
-            for member in members
-        }
-        attachments = Batch(parts.site, "compute_volume_attach_v2", rows, shape=shape, part=key)
-        if previous:
-            for member in members:
-                attachments.resource(member).depend_on(previous.resource(member))
-        previous = attachments
+def _common(site: Site, what: str, volume: Volume) -> dict[str, Any]:
+    for flag in ("attach_at_boot", "multiattach", "shared", "protected"):
+        checks.flag(site, f"{flag} of {what}", getattr(volume, flag))
+    if not callable(volume.size_gb):
+        checks.whole(site, f"size_gb of {what}", volume.size_gb, least=1)
+    metadata = checks.mapping(site, f"metadata of {what}", volume.metadata, str)
+    if volume.protected and metadata.setdefault(PROTECTED, "true") != "true":
+        raise site.refusal(
+            f"{what} is protected, but its metadata says that it is not", "drop one of the two"
+        )
+    return {"metadata": metadata or None, "enable_online_resize": True}
 
 
-def _rows(
-    site: Site, members: Sequence[Member], key: str, volume: Volume, shape: Shape
-) -> dict[Member, dict[str, Any]]:
-    what = f"volume {key!r}"
-    checks.flag(site, f"protected of {what}", volume.protected)
-    common = {
-        "size": checks.whole(site, f"size_gb of {what}", volume.size_gb, least=1),
-        "metadata": checks.mapping(site, f"metadata of {what}", volume.metadata, str) or None,
-        "enable_online_resize": True,
-    }
+def _rows(parts: Parts, members: Sequence[Member], key: str, volume: Volume) -> dict[Member, dict[str, Any]]:
+    site, what = parts.site, f"volume {key!r}"
+    common = _common(site, what, volume)
 
     def name(member: Member) -> str:
-        if volume.name is None:
+        given = value_for(member, volume.name)
+        if given is None:
             return f"{member.server_name}-{key}"
-        return volume.name if shape == "single" else f"{volume.name}-{member.number}"
+        return given if parts.single or callable(volume.name) else f"{given}-{member.number}"
 
     return {
         member: common
         | {
             "name": checks.name(site, name(member)),
+            "size": checks.whole(site, f"size_gb of {what}", value_for(member, volume.size_gb), least=1),
             "volume_type": _in_zone(site, member, f"type for {what}", volume.type),
             "availability_zone": _in_zone(site, member, f"storage_zone for {what}", volume.storage_zone),
         }
@@ -108,7 +129,25 @@ def _rows(
     }
 
 
-def _in_zone(site: Site, member: Member, what: str, choice: ByZone) -> str | None:
+def _shared_row(site: Site, key: str, volume: Volume, owner: str) -> dict[str, Any]:
+    what = f"shared volume {key!r}"
+    common = _common(site, what, volume)
+    for argument in ("size_gb", "type", "storage_zone", "name"):
+        if callable(value := getattr(volume, argument)) or isinstance(value, Mapping):
+            raise site.refusal(f"{argument} of {what} varies, but there is one volume", "give one value")
+    if volume.type is None:
+        raise site.refusal(f"{what} has no type", "give type=, a volume type that allows multiattach")
+    name, zone = volume.name, volume.storage_zone
+    return common | {
+        "name": checks.name(site, f"{owner}-{key}" if name is None else checks.text(site, "name", name)),
+        "size": volume.size_gb,
+        "volume_type": checks.text(site, f"type for {what}", volume.type),
+        "availability_zone": None if zone is None else checks.text(site, f"storage_zone for {what}", zone),
+    }
+
+
+def _in_zone(site: Site, member: Member, what: str, given: PerMember[ByZone]) -> str | None:
+    choice = given(member) if callable(given) else given
     if isinstance(choice, Mapping):
         if member.zone is None:
             raise site.refusal(
@@ -124,7 +163,19 @@ def _in_zone(site: Site, member: Member, what: str, choice: ByZone) -> str | Non
     return None if choice is None else checks.text(site, what, choice)
 
 
-def _protected(batch: Batch, volume: Volume) -> Batch:
-    for resource in batch.resources if volume.protected else ():
-        resource.set("lifecycle.prevent_destroy", True)
-    return batch
+def _set_lifecycle(
+    site: Site, key: str, volume: Volume, batch: Batch, rows: Sequence[Mapping[str, Any]]
+) -> None:
+    # Cinder reports a type by name, so an id would differ in every plan. No data source gives that name.
+    by_id = any(one and is_id(site.scope, one) for one in {row["volume_type"] for row in rows})
+    if by_id:
+        site.warn(
+            "volume-type-by-id",
+            f"the type of volume {key!r} is an id, so changing it later will not retype a volume that exists",
+            "give the type's name, if it may ever change",
+        )
+    for resource in batch.resources:
+        if by_id:
+            resource.set("lifecycle.ignore_changes", ["volume_type"])
+        if volume.protected:
+            resource.set("lifecycle.prevent_destroy", True)

@@ -9,16 +9,17 @@
 `read_json` is the fast path for large files that a program wrote. It gives plain data and no places.
 """
 
-from hostspread.files.disk import read_text, write_atomically
+from hostspread.files.disk import FilePath, read_text, write_atomically
 from hostspread.files.documents import parse_documents, read_document, read_documents
+from hostspread.files.duplicate_keys import contradictions
 from hostspread.files.node import Node
 from hostspread.files.plain_json import parse_json, read_json
 from hostspread.files.problems import Problems
-from hostspread.files.repeats import contradictions
 from hostspread.files.structuring import Check, at_least, between, camel_case, strict_converter, structure
 
 __all__ = [
     "Check",
+    "FilePath",
     "Node",
     "Problems",
     "at_least",

@@ -14,10 +14,10 @@ from attrs import evolve
 
 from hostspread.files import limits
 from hostspread.files.disk import FilePath, read_text
+from hostspread.files.duplicate_keys import contradictions, repeated
 from hostspread.files.node import Node
 from hostspread.files.plain_json import parse_json
 from hostspread.files.problems import Problems
-from hostspread.files.repeats import contradictions, repeated
 from hostspread.files.scalars import CORE, read_scalar
 from hostspread.files.syntax import (
     QUOTE_IT,
@@ -43,9 +43,9 @@ def read_documents(path: FilePath, *, keep_repeats: bool = False) -> list[Node]:
     return parse_documents(read_text(path), str(path), keep_repeats=keep_repeats)
 
 
-def read_document(path: FilePath) -> Node:
+def read_document(path: FilePath, *, keep_repeats: bool = False) -> Node:
     """The only document of a file. An empty file gives a null node."""
-    first, *others = read_documents(path) or [Node(None, str(path), 1)]
+    first, *others = read_documents(path, keep_repeats=keep_repeats) or [Node(None, str(path), 1)]
     if others:
         summary = "a second document starts here, in a file that takes one"
         raise others[0].error(summary, "remove the `---` line, or split the file", rule="bad-syntax")
@@ -140,7 +140,7 @@ class _Builder:
             key = self._key(event, path)
             value = self._node(next(self._events), (*path, key), _line(event))
             if key == "<<" and not getattr(event, "style", ""):
-                merged = self._merge(value, path) | merged
+                merged |= self._merge(value, path)
             else:
                 own[key] = repeated(own[key], value) if key in own else value
         return merged | own

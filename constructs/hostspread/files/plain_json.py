@@ -33,7 +33,7 @@ def parse_json(text: str, file: str) -> Any:
     except json.JSONDecodeError as error:
         summary = f"not valid JSON: {error.msg}" if text.strip() else "the file is empty"
         place = f"{file}:{error.lineno}:{error.colno}"
-        fix = "correct it, or write the file again; JSON takes no comment, trailing comma or code fence"
+        fix = "look just before that place: JSON takes no comment, trailing comma or code fence"
         raise input_error(place, summary, fix, rule="bad-syntax") from None
     except RecursionError:
         summary = "lists and objects are nested too deeply"

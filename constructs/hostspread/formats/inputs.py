@@ -11,6 +11,7 @@ from hostspread.files import Node, Problems, contradictions, read_documents
 from hostspread.files.disk import FilePath
 from hostspread.findings import input_error, suggest
 from hostspread.formats.recognition import format_of
+from hostspread.provider.text import resembles_token
 
 Files = FilePath | Iterable[FilePath]
 """A file or a folder, or several."""
@@ -60,9 +61,10 @@ class Inputs:
             with problems.gathered():
                 documents += map(refuse_stray_tokens, read_documents(file, keep_repeats=True))
         for document in documents:
-            # Of any other document little or nothing is read, and the format sees to that part.
-            is_read_whole = format_of(document) in ("heat", "openmcf", "deckhouse")
-            problems.add(*contradictions(document, [""] if is_read_whole else ["kind"]))
+            # Heat only warns. Of any other document little is read, and its format sees to that part.
+            is_strict = format_of(document) in ("openmcf", "deckhouse")
+            if format_of(document) != "heat":
+                problems.add(*contradictions(document, [""] if is_strict else ["kind"]))
         problems.raise_errors()
         if not documents:
             fix = f"give a file with something in it, or a folder of {', '.join(_SUFFIXES)} files"
@@ -97,7 +99,7 @@ def refuse_stray_tokens(document: Node) -> Node:
     """Pass a document on, unless CDKTF would take some of its text for a token, and put a value there."""
     for node in document.walk():
         for text in (node.spelling, *node.path[-1:]):
-            if isinstance(text, str) and "{TfToken[" in text:
+            if isinstance(text, str) and resembles_token(text):
                 summary = "this holds a CDKTF token, which has a meaning only in the program that made it"
                 raise node.error(summary, "write the value itself")
     return document

@@ -10,12 +10,14 @@ from tempfile import TemporaryDirectory
 
 from attrs import asdict
 
-from hostspread.files import Node, read_text, write_atomically
+from hostspread.files import Node, read_document, read_text, structure, write_atomically
 from hostspread.findings import input_error
 from hostspread.formats.conversion import built, checked
 from hostspread.formats.inputs import Inputs, refuse_stray_tokens
 from hostspread.formats.recognition import TITLES, Format, recognise
 from hostspread.formats.settings import StackSettings
+from hostspread.model.adoption import AdoptionFile, as_json
+from hostspread.model.running_stack import RunningStack
 
 
 def default_stack_name(files: Sequence[str]) -> str:
@@ -25,23 +27,42 @@ def default_stack_name(files: Sequence[str]) -> str:
     return re.sub(r"[^\w-]+", "-", name).strip("-") or "stack"
 
 
-def synthesize(inputs: Inputs, settings: StackSettings, output: Path) -> Path:
+def adoption_file(stack_name: str) -> Path:
+    """Beside the local state."""
+    return Path(f"{stack_name}.imported.json")
+
+
+def synthesize(
+    inputs: Inputs, settings: StackSettings, output: Path, running: RunningStack | None = None
+) -> Path:
     """Write `stacks/NAME/cdk.tf.json` and `manifest.json` below `output`, and return the first.
 
-    Nothing else there is touched: state, plug-ins and other stacks stay.
+    Nothing else there is touched: state, plug-ins and other stacks stay. With `running`, the adoption file
+    is written too. Once that file is there, it is always used: without it, Terraform would replace servers.
     """
     format = recognise(inputs.documents)
     _refuse_unusable_settings(inputs, format)
     _refuse_foreign_manifest(output / "manifest.json")
     refuse_stray_tokens(Node.of(dict(inputs.parameters), "parameters"))  # only Python can give a real one
     model = checked(import_module(f"hostspread.formats.{format}").read, inputs)
+    file, adopted = adoption_file(inputs.stack_name), None
+    if running:
+        if format != "heat":
+            raise input_error(
+                "--from-stack", f"the file is {TITLES[format]}", "give the stack's Heat template"
+            )
+        from hostspread.formats.heat.takeover import adoptions
 
-    from hostspread import OpenStackStack, TerraformCloud  # isort: skip - first, as it explains a missing Node
-    from cdktf import App
+        adopted = adoptions(model, running, inputs.problems, inputs.stack_name)
+        inputs.problems.raise_errors()
+    elif file.exists():
+        adopted = dict(structure(read_document(file), AdoptionFile).resources)
+
+    from hostspread.provider import OpenStackStack, TerraformCloud, adopt_resources, cdk  # starts Node
 
     with TemporaryDirectory(prefix="hostspread-") as draft, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="hostspread")  # the command prints them as findings
-        app = App(outdir=draft, stack_traces=False)
+        app = cdk.App(outdir=draft, stack_traces=False)
         workspace = settings.terraform_cloud
         stack = OpenStackStack(
             app,
@@ -51,7 +72,11 @@ def synthesize(inputs: Inputs, settings: StackSettings, output: Path) -> Path:
             terraform_cloud=TerraformCloud(**asdict(workspace)) if workspace else None,
         )
         built(import_module(f"hostspread.formats.{format}.construct").build, stack, model, inputs)
+        if adopted:
+            adopt_resources(stack, adopted)
         app.synth()
+        if running and adopted:
+            write_atomically(file, as_json(adopted))
         (configuration,) = (path.relative_to(draft) for path in Path(draft).glob("stacks/*/cdk.tf.json"))
         for name in (configuration, Path("manifest.json")):
             write_atomically(output / name, (draft / name).read_bytes())

@@ -1,11 +1,9 @@
 """Reads addresses and CIDRs. A token passes unread."""
 
-from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_interface
+from ipaddress import ip_address, ip_interface
 
+from hostspread.model.limits import Address, Cidr, host_address_refusal
 from hostspread.provider import Site, checks, is_token
-
-Cidr = IPv4Network | IPv6Network
-Address = IPv4Address | IPv6Address
 
 
 def read_cidr(site: Site, what: str, text: str) -> Cidr | None:
@@ -38,12 +36,8 @@ def read_address(site: Site, what: str, text: str, *, within: Cidr | None = None
         raise site.refusal(
             f"{what} {text!r} is not an IP address", 'write one address with no prefix, such as "10.0.0.10"'
         ) from None
-    if within and within.num_addresses > 2:
-        first, last = within[1], within[-2 if within.version == 4 else -1]
-        if address not in within or not int(first) <= int(address) <= int(last):
-            raise site.refusal(
-                f"{what} {text} is not a host address of {within}", f"use one from {first} to {last}"
-            )
+    if within and (refused := host_address_refusal(what, address, within)):
+        raise site.refusal(*refused)
     return address
 
 

@@ -1,13 +1,14 @@
 """What a port is plugged into, whether this stack makes it or finds it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from attrs import Factory, define
 
-from hostspread.provider import Resource, Site, checks, find_name, is_token
+from hostspread.model.limits import DHCP_ADDRESSES, Address, AddressRange, Cidr, free_addresses, in_pools
+from hostspread.provider import Resource, Site, checks, expression, find_name, is_token
 
 from . import wiring
-from .addresses import Address, Cidr, read_address
+from .addresses import is_ipv6, read_address
 
 
 @define(kw_only=True)
@@ -25,6 +26,37 @@ class Link:
     dead_end: str | None = None
     """Why it surely has no route out."""
     taken: dict[Address, str] = Factory(dict)
+    pools: Sequence[AddressRange] | None = ()
+    """Its allocation pools: none for the whole range, and `None` if only Terraform will know them."""
+    unfixed: int = 0
+    """How many ports let Neutron choose their address."""
+
+    def take(self, site: Site, ports: Iterable[tuple[str, str | None]]) -> None:
+        """Count in some ports, each a name and perhaps a fixed address, and refuse more than fit."""
+        for user, address in ports:
+            if address is None:
+                self.unfixed += 1
+            else:
+                self.reserve(site, address, user)
+        if self.cidr is None or self.pools is None or not self.unfixed:
+            return
+        free = free_addresses(self.cidr, self.pools, self.taken)
+        if self.unfixed + DHCP_ADDRESSES > free:
+            summary = f"{self.description} ({self.cidr}) can give out {free} of its addresses"
+            summary += f", and its ports need {self.unfixed}"
+            fix = "use a larger cidr or allocation_pools"
+            if self.unfixed > free:
+                raise site.refusal(summary, fix)
+            site.warn("subnet-full", f"{summary}, which leaves none for DHCP", fix)
+
+    def may_give_away(self, site: Site, text: str) -> bool:
+        """Whether Neutron could choose this fixed address for another port."""
+        address = read_address(site, "address", text)
+        return not (address and self.cidr and self.pools) or in_pools(address, self.cidr, self.pools)
+
+    def fixed_ip(self, address: str | None) -> list[dict[str, str | None]] | None:
+        """A port's argument of that name."""
+        return [{"subnet_id": self.subnet_id, "ip_address": address}] if self.subnet_id or address else None
 
     def reserve(self, site: Site, text: str, user: str) -> None:
         """Check a fixed address, and keep it from being given twice."""
@@ -34,6 +66,14 @@ class Link:
                     f"address {text} is already that of {self.taken[address]}", f"give {user} one of its own"
                 )
             self.taken[address] = user
+
+    def address_of(self, ref: Callable[..., str]) -> str:
+        """A port's address here, given the `ref` that reads the port's attributes."""
+        if not self.cidr:
+            return ref("all_fixed_ips", 0)
+        # Neutron adds an address from every SLAAC subnet of the network, in an order of its own.
+        test = ("!" if self.cidr.version == 4 else "") + is_ipv6("ip")
+        return expression(f"[for ip in {ref('all_fixed_ips')} : ip if {test}][0]")
 
     def plug(self, port: Resource) -> None:
         if self.subnet_id is None:  # a port that names its subnet waits for it anyway

@@ -1,13 +1,17 @@
 """A Neutron network."""
 
+from typing import TypeAlias
+
 from attrs import frozen
 from constructs import Construct
 
-from hostspread.provider import Component, Element, Resource, checks, id_of, site_of
+from hostspread.provider import Component, Resource, checks, id_of, site_of, typed
 
 
 @frozen
 class ExistingNetwork:
+    """What `Network.existing` gives."""
+
     id: str
 
 
@@ -36,6 +40,12 @@ class Network(Component):
         return self._network.id
 
     @property
-    def resource(self) -> Element:
+    def resource(self) -> typed.NetworkingNetworkV2:
         """The typed `NetworkingNetworkV2` beneath."""
-        return self._network.element
+        return self._network.as_typed(typed.NetworkingNetworkV2)
+
+
+NetworkLike: TypeAlias = (
+    Network | ExistingNetwork | typed.NetworkingNetworkV2 | typed.DataOpenstackNetworkingNetworkV2 | str
+)
+"""A network, or the name or id of one."""

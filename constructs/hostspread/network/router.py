@@ -1,8 +1,10 @@
 """A Neutron router."""
 
+from typing import TypeAlias
+
 from constructs import Construct
 
-from hostspread.provider import Component, Element, Resource, checks, find_id, find_name
+from hostspread.provider import Component, Resource, checks, find_id, find_name, typed
 
 
 class Router(Component):
@@ -31,6 +33,10 @@ class Router(Component):
         return self._router.id
 
     @property
-    def resource(self) -> Element:
+    def resource(self) -> typed.NetworkingRouterV2:
         """The typed `NetworkingRouterV2` beneath."""
-        return self._router.element
+        return self._router.as_typed(typed.NetworkingRouterV2)
+
+
+RouterLike: TypeAlias = Router | typed.NetworkingRouterV2 | typed.DataOpenstackNetworkingRouterV2 | str
+"""A router, or the name or id of one."""

@@ -1,25 +1,32 @@
 """Security groups, described by who may talk to whom."""
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
 
 from constructs import Construct
 
+from hostspread.model.security_rule import DEFAULT_EGRESS, Rule, peer_name
 from hostspread.provider import (
     Component,
-    Element,
     Resource,
     Site,
     checks,
     expression,
+    is_id,
     quote,
     resolved,
+    typed,
 )
 
 from .addresses import is_ipv6, read_cidr
-from .rules import DEFAULT_EGRESS, Rule, RuleSet
-from .traffic import Traffic
+from .own_addresses import name_of, peer_names
+from .rules import KIND, RuleSet
+from .traffic import Traffic, tcp
 
 Direction = Literal["ingress", "egress"]
+IpVersion = Literal[4, 6] | None
+
+_METADATA_SERVICE = {4: "169.254.169.254/32", 6: "fe80::a9fe:a9fe/128"}
 
 
 class Firewall:
@@ -33,35 +40,48 @@ class Firewall:
             site.scope, "networking_secgroup_v2", {"name": name, "delete_default_rules": True}
         )
         self._rules = RuleSet(self.group.raw("id"), default_egress=False)
+        self._moved: set[str] = set()
+        site.ledger.shared((Firewall, self.group.id), lambda: self)
         for rule in () if restrict_egress else DEFAULT_EGRESS:
             self._add(rule, f"anywhere-{rule.ethertype.lower()}")
 
-    def allow_group(self, direction: Direction, peer: "Firewall", traffic: Traffic) -> None:
-        # The peer's first name, so that renaming the peer leaves this rule where it is.
-        foreign = () if peer.site.ledger is self.site.ledger else (peer.site.ledger.stack_name,)
-        name = "_".join([*foreign, *peer.site.first_path])
-        for ethertype in ("IPv4", "IPv6"):
-            rule = _rule(direction, traffic, ethertype, group_id=peer.group.id)
-            self._add(rule, f"{name}-{ethertype.lower()}")
+    def allow_group(
+        self, direction: Direction, peer: "Firewall | str", traffic: Traffic, ip_version: int | None
+    ) -> None:
+        """A group that is given by its id is called as it would be if it were given itself."""
+        known = (
+            peer if isinstance(peer, Firewall) else self.site.ledger.shared((Firewall, peer), lambda: None)
+        )
+        name = name_of(known.site, seen_from=self.site) if known else resolved(self.site.scope, str(peer))
+        for version in [ip_version] if ip_version else (4, 6):
+            rule = _rule(direction, traffic, f"IPv{version}", group_id=known.group.id if known else str(peer))
+            self._add(rule, f"{name.strip('${}')}-ipv{version}")
 
     def allow_cidr(self, direction: Direction, text: str, traffic: Traffic) -> None:
         if cidr := read_cidr(self.site, "peer", text):
             rule = _rule(direction, traffic, f"IPv{cidr.version}", prefix=str(cidr))
-            self._add(rule, str(cidr) if cidr.prefixlen else f"anywhere-ipv{cidr.version}")
+            self._add(rule, peer_name(cidr))
             return
-        # Equal tokens differ as strings, so the expression stands for them.
-        spelled = resolved(self.site.scope, text)
-        first = self.site.ledger.shared(("peer", spelled), lambda: text)
+        # Equal tokens differ as strings, so a name or the expression stands for them.
+        name, earlier = peer_names(self.site, text)
+        first = self.site.ledger.shared(("peer", name, *earlier), lambda: text)
         ethertype = self.site.ledger.shared(
-            ("ethertype", spelled), lambda: expression(f'({is_ipv6(quote(first))} ? "IPv6" : "IPv4")')
+            ("ethertype", first), lambda: expression(f'({is_ipv6(quote(first))} ? "IPv6" : "IPv4")')
         )
-        self._add(_rule(direction, traffic, ethertype, prefix=first), spelled.strip("${}"))
+        self._add(_rule(direction, traffic, ethertype, prefix=first), name, earlier)
 
-    def _add(self, rule: Rule, peer: str) -> None:
-        plain = rule.normalised()
-        ports = dict.fromkeys(str(port) for port in (plain.port_range_min, plain.port_range_max) if port)
-        words = [plain.protocol or "all", *ports, "from" if rule.direction == "ingress" else "to", peer]
-        self._rules.add(self.site.scope, rule, part="-".join(words))
+    def allow_metadata(self, ip_version: int) -> None:
+        """Neutron makes no exception for the service that gives a guest its key and user data."""
+        self.allow_cidr("egress", _METADATA_SERVICE[ip_version], tcp(80))
+
+    def _add(self, rule: Rule, peer: str, earlier_peers: Sequence[str] = ()) -> None:
+        if rule in self._rules:
+            return
+        labels = (label for old in earlier_peers for label in self.site.labels(rule.part(old)))
+        # Two stacks' constructs can share one expression, and only one rule can have had its address.
+        earlier = [f"openstack_{KIND}.{label}" for label in labels if label not in self._moved]
+        self._moved |= {address.partition(".")[2] for address in earlier}
+        self._rules.add(self.site.scope, rule, part=rule.part(peer), earlier=earlier)
 
 
 def _rule(
@@ -83,57 +103,76 @@ def _rule(
     )
 
 
-class Protected(Component):
+class Secured(Component):
     """A construct behind a security group: the group itself, an instance or a pool."""
 
     @property
     def _firewall(self) -> Firewall:
         raise NotImplementedError
 
-    def allow_from(self, peer: "Protected | str", traffic: Traffic) -> None:
+    def allow_from(self, peer: "Secured | str", traffic: Traffic, *, ip_version: IpVersion = None) -> None:
         """Let traffic in. Asking twice is harmless.
 
         Args:
             peer: A CIDR, or a security group, instance or pool, this one included. If that peer restricts
-                its egress, it gets the matching rule.
-            traffic: Such as `tcp(22)`.
+                its egress, it gets the matching rule. A security group that is given by its id gets none.
+            traffic: Such as `tcp(22)` or `tcp([80, 443])`.
+            ip_version: For a peer that is no CIDR, 4 or 6. Left out, both.
         """
-        self._check(peer, traffic)
-        if isinstance(peer, Protected):
-            self._firewall.allow_group("ingress", peer._firewall, traffic)
-            if peer._firewall.restrict_egress:
-                peer._firewall.allow_group("egress", self._firewall, traffic)
-        else:
-            self._firewall.allow_cidr("ingress", peer, traffic)
+        self._allow("ingress", peer, traffic, ip_version)
 
-    def allow_to(self, peer: "Protected | str", traffic: Traffic) -> None:
+    def allow_to(self, peer: "Secured | str", traffic: Traffic, *, ip_version: IpVersion = None) -> None:
         """Let traffic out to a CIDR, or through to another construct as its `allow_from` would.
 
         A CIDR needs this only with `restrict_egress`.
         """
-        self._check(peer, traffic)
-        if isinstance(peer, Protected):
-            peer.allow_from(self, traffic)
-        else:
-            self._firewall.allow_cidr("egress", peer, traffic)
+        self._allow("egress", peer, traffic, ip_version)
 
-    def _check(self, peer: object, traffic: object) -> None:
+    def _allow(
+        self, direction: Direction, peer: "Secured | str", traffic: Traffic, version: IpVersion
+    ) -> None:
+        if version not in (4, 6, None):
+            raise self._site.refusal(f"ip_version is {version!r}", "give 4 or 6, or leave it out")
+        for each in self._entries(peer, traffic):
+            if isinstance(peer, Secured):
+                target, source = (self, peer) if direction == "ingress" else (peer, self)
+                target._firewall.allow_group("ingress", source._firewall, each, version)
+                if source._firewall.restrict_egress:
+                    source._firewall.allow_group("egress", target._firewall, each, version)
+            elif is_id(self, peer):
+                self._firewall.allow_group(direction, peer, each, version)
+            elif version:
+                raise self._site.refusal("ip_version is set, but a CIDR has its own", "leave it out")
+            else:
+                self._firewall.allow_cidr(direction, peer, each)
+
+    def _entries(self, peer: object, traffic: object) -> list[Traffic]:
+        """Check a rule's arguments, and split a list of ports."""
         if not isinstance(traffic, Traffic):
             raise self._site.refusal(
                 f"traffic is {traffic!r}", "describe it with tcp(), udp() or protocol(), as in tcp(22)"
             )
-        if not isinstance(peer, Protected | str):
+        if not isinstance(peer, Secured | str):
             raise self._site.refusal(
                 f"the peer is of type {type(peer).__name__}",
                 "give one CIDR, such as a subnet's .cidr, or a SecurityGroup, Instance or ServerPool",
             )
+        name, first, last = traffic.protocol, traffic.first_port, traffic.last_port
+        if traffic._looks_like_list and first and last:
+            self._site.warn(
+                "range-like-list",
+                f"{name}({first}, {last}) is a range, and opens {last - first + 1:,} ports",
+                f"write {name}([{first}, {last}]) for two, or {name}(range({first}, {last + 1})) for all",
+            )
+        return [traffic, *traffic._others]
 
 
-class SecurityGroup(Protected):
+class SecurityGroup(Secured):
     """A security group for several instances or pools to share. It lets nothing in until `allow_from`.
 
     Args:
-        restrict_egress: Let nothing out until `allow_to`. Left out, everything may leave.
+        restrict_egress: Let nothing out until `allow_to`, but requests to the metadata service once a
+            server that needs it joins. Left out, everything may leave.
         name: Its name in the cloud. Left out, the stack's name and the ids make one.
     """
 
@@ -152,6 +191,12 @@ class SecurityGroup(Protected):
         return self._own.group.id
 
     @property
-    def resource(self) -> Element:
+    def resource(self) -> typed.NetworkingSecgroupV2:
         """The typed `NetworkingSecgroupV2` beneath."""
-        return self._own.group.element
+        return self._own.group.as_typed(typed.NetworkingSecgroupV2)
+
+
+SecurityGroupLike: TypeAlias = (
+    Secured | typed.NetworkingSecgroupV2 | typed.DataOpenstackNetworkingSecgroupV2 | str
+)
+"""A security group, the name or id of one, or an instance or pool for that one's own group."""

@@ -1,15 +1,13 @@
 """A Neutron subnet, and the other things that a port can be plugged into."""
 
 from collections.abc import Sequence
-from itertools import pairwise
-from typing import Literal, Protocol, runtime_checkable
+from typing import Literal, Protocol, get_args, runtime_checkable
 
 from constructs import Construct
 
+from hostspread.model import limits
 from hostspread.provider import (
     Component,
-    Element,
-    HasId,
     Resource,
     Site,
     checks,
@@ -17,13 +15,14 @@ from hostspread.provider import (
     find,
     id_of,
     quote,
+    typed,
 )
 
 from . import wiring
-from .addresses import Cidr, is_ipv6, read_address, read_cidr
+from .addresses import is_ipv6, read_address, read_cidr
 from .link import Link
-from .network import ExistingNetwork, Network
-from .router import Router
+from .network import ExistingNetwork, Network, NetworkLike
+from .router import Router, RouterLike
 
 Ipv6Mode = Literal["slaac", "dhcpv6-stateful", "dhcpv6-stateless"]
 
@@ -48,9 +47,9 @@ class Subnet(Component):
         scope: Construct,
         id: str,
         *,
-        network: Network | HasId | str,
+        network: NetworkLike,
         cidr: str,
-        router: Router | HasId | str | None = None,
+        router: RouterLike | None = None,
         gateway: bool | str = True,
         dns_nameservers: Sequence[str] = (),
         allocation_pools: Sequence[tuple[str, str]] = (),
@@ -66,8 +65,8 @@ class Subnet(Component):
         )
         if isinstance(gateway, str):
             link.reserve(site, gateway, "the gateway")
-        elif checks.flag(site, "gateway", gateway) and known and known.version == 4 and known.prefixlen < 31:
-            link.taken[known[1]] = "the gateway"
+        elif checks.flag(site, "gateway", gateway) and known:
+            link.taken[limits.default_gateway(known)] = "the gateway"
         if router is not None and gateway is False:
             raise site.refusal(
                 "it has a router but no gateway", "drop gateway=False: that is the router's address"
@@ -93,14 +92,16 @@ class Subnet(Component):
         self._subnet = Resource(self, "networking_subnet_v2", arguments)
         link.subnet_id = self.id
         wiring.subnet_added(self._subnet, network_id=network_id)
+        self._interface: Resource | None = None
         self._join(router)
 
-    def _join(self, router: Router | HasId | str | None) -> None:
+    def _join(self, router: RouterLike | None) -> None:
         if router is None:
             self._link.dead_end = "it has no router"
             return
         arguments = {"router_id": id_of(self._site, "router", router), "subnet_id": self.id}
-        wiring.interface_added(Resource(self, "networking_router_interface_v2", arguments), subnet_id=self.id)
+        self._interface = Resource(self, "networking_router_interface_v2", arguments)
+        wiring.interface_added(self._interface, subnet_id=self.id)
         if isinstance(router, Router):
             self._link.external_network = router._external_network
             self._link.dead_end = None if router._external_network else "its router has no external_network"
@@ -110,23 +111,26 @@ class Subnet(Component):
         return self._subnet.id
 
     @property
-    def resource(self) -> Element:
+    def router_interface(self) -> typed.NetworkingRouterInterfaceV2:
+        """What joins it to its router. Put it in the `depends_on` of your own floating IPs and servers."""
+        if self._interface is None:
+            raise self._site.refusal("it has no router to wait for", "give it router=")
+        return self._interface.as_typed(typed.NetworkingRouterInterfaceV2)
+
+    @property
+    def resource(self) -> typed.NetworkingSubnetV2:
         """The typed `NetworkingSubnetV2` beneath."""
-        return self._subnet.element
+        return self._subnet.as_typed(typed.NetworkingSubnetV2)
 
 
-def _check_range(site: Site, network_id: str, cidr: Cidr, ipv6_mode: Ipv6Mode | None) -> None:
-    if cidr.max_prefixlen - cidr.prefixlen < 2 or cidr.prefixlen == 0:
-        raise site.refusal(
-            f"Neutron cannot serve DHCP on {cidr}", "use a range such as a /24, or a /64 for IPv6"
-        )
+def _check_range(site: Site, network_id: str, cidr: limits.Cidr, ipv6_mode: Ipv6Mode | None) -> None:
+    if refused := limits.dhcp_refusal(cidr):
+        raise site.refusal(*refused)
     if ipv6_mode is not None:
-        checks.choice(site, "ipv6_mode", ipv6_mode, ["slaac", "dhcpv6-stateful", "dhcpv6-stateless"])
-        if cidr.version == 4 or (ipv6_mode != "dhcpv6-stateful" and cidr.prefixlen != 64):
-            raise site.refusal(
-                f"ipv6_mode {ipv6_mode!r} does not suit {cidr}", "use an IPv6 /64, or leave it out"
-            )
-    neighbours: dict[Cidr, str] = site.ledger.shared(("cidrs", network_id), dict)
+        checks.choice(site, "ipv6_mode", ipv6_mode, get_args(Ipv6Mode))
+        if refused := limits.ipv6_mode_refusal(cidr, ipv6_mode):
+            raise site.refusal(*refused)
+    neighbours: dict[limits.Cidr, str] = site.ledger.shared(("cidrs", network_id), dict)
     for other, place in neighbours.items():
         if other.overlaps(cidr):
             raise site.refusal(
@@ -136,22 +140,19 @@ def _check_range(site: Site, network_id: str, cidr: Cidr, ipv6_mode: Ipv6Mode | 
 
 
 def _pools(site: Site, link: Link, pools: Sequence[tuple[str, str]]) -> list[dict[str, str]]:
-    spans = []
-    for pool in checks.listed(site, "allocation_pools", pools):
+    given, known = checks.listed(site, "allocation_pools", pools), []
+    for pool in given:
         if not isinstance(pool, tuple | list) or len(pool) != 2:
             raise site.refusal(
                 f"allocation pool {pool!r} is not a pair", 'write [("10.0.0.10", "10.0.0.200")]'
             )
         first, last = (read_address(site, "allocation pool bound", end, within=link.cidr) for end in pool)
         if first and last:
-            if int(first) > int(last):
-                raise site.refusal(f"allocation pool {first} to {last} runs backwards", "swap its two ends")
-            spans.append((int(first), int(last), f"allocation pool {first} to {last}"))
-    spans += [(int(address), int(address), f"the gateway, {address}") for address in link.taken]
-    for (_, end, one), (start, _, other) in pairwise(sorted(spans)):
-        if start <= end:
-            raise site.refusal(f"{one} overlaps {other}", "keep pools apart from each other and the gateway")
-    return [{"start": start, "end": end} for start, end in pools]
+            known.append((first, last))
+    if refused := limits.allocation_pools_refusal(known, next(iter(link.taken), None)):
+        raise site.refusal(*refused)
+    link.pools = known if len(known) == len(given) else None
+    return [{"start": start, "end": end} for start, end in given]
 
 
 @runtime_checkable
@@ -166,10 +167,11 @@ class TypedSubnet(Protocol):
     def cidr(self) -> str: ...
 
 
-Pluggable = Subnet | Network | ExistingNetwork | TypedSubnet | str
+SubnetLike = Subnet | Network | ExistingNetwork | TypedSubnet | str
+"""Where a port goes: a subnet, the name or id of one, or a whole network."""
 
 
-def link_to(site: Site, target: Pluggable) -> Link:
+def link_to(site: Site, target: SubnetLike) -> Link:
     if isinstance(target, Subnet):
         return target._link
     if isinstance(target, Network | ExistingNetwork):

@@ -12,7 +12,7 @@ from hostspread.compute.member import MAIN
 from hostspread.compute.pool import ServerPool
 from hostspread.compute.volumes import Volume
 from hostspread.network.addresses import read_cidr
-from hostspread.network.security_group import Firewall, Protected, SecurityGroup
+from hostspread.network.security_group import Firewall, Secured, SecurityGroup
 from hostspread.network.traffic import all_traffic, tcp
 from hostspread.provider import Component, Named, checks
 
@@ -23,7 +23,7 @@ MASTER = "master"
 _ETCD_VOLUME = Volume(size_gb=10)
 
 
-class KubernetesCluster(Protected):
+class KubernetesCluster(Secured):
     """Networks, a quorum of masters with etcd volumes, and groups of nodes. It does not install Kubernetes.
 
     Nodes may talk to each other freely. Nothing else gets in but by `ssh_from` or `allow_from`.

@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 
 from attrs import frozen
 
+from hostspread.compute.flavor import FlavorLike
+from hostspread.compute.image import ImageLike
 from hostspread.compute.volumes import Volume
 from hostspread.network.network import Network
 from hostspread.network.router import Router
-from hostspread.network.subnet import Pluggable, Subnet
-from hostspread.provider import HasId, Site, checks
+from hostspread.network.subnet import Subnet, SubnetLike
+from hostspread.provider import Site, checks
 
 
 @frozen(kw_only=True)
@@ -23,8 +25,8 @@ class Bastion:
         metadata: Added to the cluster's.
     """
 
-    flavor: HasId | str
-    image: HasId | str | None = None
+    flavor: FlavorLike
+    image: ImageLike | None = None
     zone: str | None = None
     root_volume: Volume | None = None
     metadata: Mapping[str, str] | None = None
@@ -34,13 +36,13 @@ class Bastion:
 class Ground:
     """What a layout gives the nodes to stand on."""
 
-    main: Pluggable
+    main: SubnetLike
     """Where a node's first port goes, unless its group names a network."""
-    internal: Pluggable | None = None
+    internal: SubnetLike | None = None
     """The subnet that carries the pods' traffic."""
     second: Subnet | None = None
     """A subnet on which every node has a port, whatever its first."""
-    named: Mapping[str, Pluggable]
+    named: Mapping[str, SubnetLike]
     """The layout's networks, by the names under which a node group may ask for them."""
     pod_cidr: str | None = None
     masters_floating_ip: str | None = None
@@ -145,7 +147,7 @@ class SimpleWithInternalNetwork:
         pod_cidr: Lets nodes send from the pods' addresses on that subnet. Left out, pods need a tunnel.
     """
 
-    subnet: Pluggable
+    subnet: SubnetLike
     external_network: str | None = None
     pod_cidr: str | None = None
 

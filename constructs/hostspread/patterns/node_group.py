@@ -4,16 +4,18 @@ from collections.abc import Mapping, Sequence
 
 from attrs import frozen
 
+from hostspread.compute.flavor import FlavorLike
+from hostspread.compute.image import ImageLike
 from hostspread.compute.member import MAIN, PerMember
 from hostspread.compute.pool import ServerPool
 from hostspread.compute.ports import Port
-from hostspread.compute.server_group import ServerGroup
+from hostspread.compute.server_group import ServerGroupLike
 from hostspread.compute.volumes import Volume
 from hostspread.findings import suggest
 from hostspread.network.network import Network
-from hostspread.network.security_group import Protected
-from hostspread.network.subnet import Pluggable, link_to
-from hostspread.provider import HasId, Site, checks, expression, is_token, quote
+from hostspread.network.security_group import SecurityGroupLike
+from hostspread.network.subnet import SubnetLike, link_to
+from hostspread.provider import Site, checks, expression, is_token, quote
 
 from .layouts import Ground
 
@@ -37,18 +39,18 @@ class NodeGroup:
     """
 
     count: int
-    flavor: PerMember[HasId | str]
-    image: PerMember[HasId | str]
+    flavor: PerMember[FlavorLike]
+    image: PerMember[ImageLike]
     zones: Sequence[str] | None = None
     member_zones: Mapping[str, str] | None = None
     retired: Sequence[str] = ()
-    server_group: PerMember[ServerGroup | HasId | str | None] = None
+    server_group: PerMember[ServerGroupLike | None] = None
     root_volume: Volume | None = None
-    network: Pluggable | None = None
-    additional_networks: Sequence[Pluggable] = ()
-    unsecured_networks: Sequence[Pluggable] = ()
+    network: SubnetLike | None = None
+    additional_networks: Sequence[SubnetLike] = ()
+    unsecured_networks: Sequence[SubnetLike] = ()
     floating_ip: bool | str | Sequence[str] = False
-    security_groups: Sequence[Protected | HasId | str] = ()
+    security_groups: Sequence[SecurityGroupLike] = ()
     config_drive: bool = False
     user_data: PerMember[str | bytes | None] = None
     metadata: Mapping[str, str] | None = None
@@ -94,12 +96,12 @@ class Interfaces:
             }
             pool._parts.ports[key].resources[0].set("dynamic.allowed_address_pairs", pairs)
 
-    def _found(self, given: Pluggable) -> Pluggable:
+    def _found(self, given: SubnetLike) -> SubnetLike:
         if not isinstance(given, str):
             return given
         return self._ground.named.get(given) or Network.existing(self._site.scope, given)
 
-    def _port(self, network: Pluggable, secured: bool) -> Port:
+    def _port(self, network: SubnetLike, secured: bool) -> Port:
         if network in self._unsecured:
             return Port(subnet=network, secured=False)
         pods = self._ground.pod_cidr if network == self._ground.internal else None

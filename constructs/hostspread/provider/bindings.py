@@ -9,8 +9,9 @@ from importlib import import_module
 from types import SimpleNamespace
 from typing import Any, Union, get_args, get_origin
 
-from cdktf import TerraformDataSource, TerraformResource, Token
 from constructs import Construct
+
+from .cdk import HAS_BINDINGS, TerraformDataSource, TerraformProvider, TerraformResource, Token
 
 Element = TerraformResource | TerraformDataSource
 
@@ -40,6 +41,46 @@ def build(scope: Construct, id: str, module: str, arguments: Mapping[str, Any]) 
         if _spelt(key) not in known and value is not None:
             element.add_override(key, value)
     return element
+
+
+def build_plain(scope: Construct, id: str, type: str, arguments: Mapping[str, Any], *, data: bool) -> Element:
+    """Make a resource that has no class of its own."""
+    resource = TerraformResource if HAS_BINDINGS else _Settable
+    element = (TerraformDataSource if data else resource)(scope, id, terraform_resource_type=type)
+    for key, value in arguments.items():
+        if value is not None:
+            element.add_override(key, _without_nulls(value))
+    return element
+
+
+class _Settable(TerraformResource):
+    """Takes `resource.config_drive = True` as a typed class does. Its base would drop that in silence."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name.startswith("_") or hasattr(TerraformResource, name):
+            super().__setattr__(name, value)
+        else:
+            self.add_override(name, value)
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return list(map(_without_nulls, value)) if isinstance(value, list) else value
+
+
+def build_provider(scope: Construct, id: str, arguments: Mapping[str, str | None]) -> None:
+    if HAS_BINDINGS:
+        import_module("cdktf_cdktf_provider_openstack.provider").OpenstackProvider(scope, id, **arguments)
+        return
+    source = "terraform-provider-openstack/openstack"
+    provider = _Provider(scope, id, terraform_resource_type="openstack", terraform_provider_source=source)
+    for key, value in _without_nulls(arguments).items():
+        provider.add_override(key, value)
+
+
+class _Provider(TerraformProvider):
+    """The base class is abstract."""
 
 
 def _fitted(module: str, typed: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,13 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from hostspread.findings import suggest
+from hostspread.model.limits import NAME_LENGTH
 
-from .site import Site
+from .naming import Site
 from .text import literal_part
 
 T = TypeVar("T")
-
-NAME_LENGTH = 255
 
 
 def text(site: Site, what: str, value: object, *, longest: int = NAME_LENGTH) -> str:

@@ -2,7 +2,7 @@
 
 from constructs import Construct
 
-from .site import site_of
+from .naming import site_of
 from .text import is_token
 
 

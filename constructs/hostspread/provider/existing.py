@@ -4,7 +4,7 @@ from typing import Literal, Protocol, runtime_checkable
 
 from . import checks
 from .lookup import Kind, find_id
-from .site import Site
+from .naming import Site
 
 
 @runtime_checkable

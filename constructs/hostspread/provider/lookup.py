@@ -4,13 +4,15 @@ import re
 from itertools import count
 from typing import Literal
 
-from cdktf import DefaultTokenResolver, StringConcat, Tokenization
 from constructs import Construct
 
+from hostspread.model.addresses import label_for
+
+from .naming import site_of
 from .outputs import local
 from .resource import Resource, UntypedResource
-from .site import label_for, site_of
-from .text import expression, is_token, quote
+from .text import is_token, quote
+from .tokens import expression, resolved
 
 Kind = Literal["network", "subnet", "router", "port", "security group", "image", "flavor"]
 
@@ -25,11 +27,6 @@ _SOURCES: dict[Kind, tuple[str, str]] = {
     "security group": ("networking_secgroup_v2", "secgroup_id"),
     "flavor": ("compute_flavor_v2", "flavor_id"),
 }
-
-
-def resolved(scope: Construct, text: str) -> str:
-    """Text with its tokens spelled out as Terraform will see them."""
-    return str(Tokenization.resolve(text, scope=scope, resolver=DefaultTokenResolver(StringConcat())))
 
 
 def is_id(scope: Construct, text: str) -> bool:

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 
 import jsii
-from cdktf import IListProducer, Lazy, TerraformLocal, TerraformOutput, TerraformVariable
 from constructs import Construct
 
-from .site import label_for, site_of
+from hostspread.model.addresses import label_for
+
+from .cdk import IListProducer, Lazy, TerraformLocal, TerraformOutput, TerraformVariable
+from .naming import site_of
 from .text import NULL, escape
 
 
@@ -56,9 +58,13 @@ class _Producer:
         return self._items
 
 
+def value_label(scope: Construct, name: str) -> str:
+    """Terraform's name for an output or variable of this scope."""
+    return label_for("_".join([*site_of(scope).history[-1], name]))
+
+
 def _claimed(scope: Construct, kind: str, name: str) -> str:
-    site = site_of(scope)
-    label = label_for("_".join([*site.history[-1], name]))
+    site, label = site_of(scope), value_label(scope, name)
     site.ledger.claim(f"{kind}.{label}", f"{site.place} ({name})")
     return label
 

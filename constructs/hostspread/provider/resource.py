@@ -1,14 +1,17 @@
 """One Terraform resource or data source, at an address that is ours to keep stable."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar, cast
 
-from cdktf import Fn, TerraformDataSource, TerraformResource, Token
 from constructs import Construct
 
 from . import bindings
-from .site import site_of
+from .cdk import HAS_BINDINGS, Fn, Token, Tokenization
+from .naming import site_of
 from .text import Raw, escape
+from .tokens import RESOLVER
+
+T = TypeVar("T")
 
 
 class Resource:
@@ -24,6 +27,8 @@ class Resource:
         depends_on: What must exist first, beyond what the arguments refer to.
         earlier: Addresses that it may have had in another shape. Renamings are followed unasked.
     """
+
+    _is_typed = HAS_BINDINGS
 
     def __init__(
         self,
@@ -56,6 +61,7 @@ class Resource:
             raise site.refusal(f"{self.address}: {error}", "pass a value of the type that is named") from None
         self.element.override_logical_id(self.label)
         site.ledger.elements.add(self.element)
+        site.ledger.instances[self.address] = self
         if self._dependencies:
             self.element.depends_on = list(self._dependencies)
 
@@ -64,8 +70,17 @@ class Resource:
         return f"openstack_{kind}"
 
     def _build(self, data: bool, arguments: Mapping[str, Any]) -> bindings.Element:
-        module = bindings.module_of(self.kind, data=data)
-        return bindings.build(self.site.scope, self.address, module, arguments)
+        if not self._is_typed:
+            return bindings.build_plain(
+                self.site.scope, self.address, self._type(self.kind), arguments, data=data
+            )
+        return bindings.build(
+            self.site.scope, self.address, bindings.module_of(self.kind, data=data), arguments
+        )
+
+    def as_typed(self, _class: type[T]) -> T:
+        """The element, as its class of the bindings."""
+        return cast(T, self.element)
 
     @property
     def id(self) -> str:
@@ -84,13 +99,21 @@ class Resource:
         """An attribute, for a whole argument in the same stack. It saves `ref`'s round trip to Node."""
         return Raw(f"${{{self.address}.{attribute}}}")
 
+    def written(self) -> dict[str, Any]:
+        """Its arguments as they will be in the JSON, the user's overrides included."""
+        whole = Tokenization.resolve(self.element.to_terraform(), scope=self.element, resolver=RESOLVER)
+        return dict(whole["resource"][self._type(self.kind)][self.label])
+
     def set(self, key: str, value: Any) -> None:
         """Set a meta-argument, such as `lifecycle`, or an argument that was left out."""
         self.element.add_override(key, escape(value))
 
     def update(self, key: str, value: Any) -> None:
         """Change an argument that was given."""
-        setattr(self.element, key, escape(value))
+        if self._is_typed:
+            setattr(self.element, key, escape(value))
+        else:
+            self.set(key, value)
 
     def depend_on(self, *others: "Resource") -> None:
         """Wait for resources that no argument refers to."""
@@ -108,33 +131,8 @@ class Resource:
 class UntypedResource(Resource):
     """A resource that the bindings lack. Its `kind` is the whole type, such as `random_string`."""
 
+    _is_typed = False
+
     @staticmethod
     def _type(kind: str) -> str:
         return kind
-
-    def _build(self, data: bool, arguments: Mapping[str, Any]) -> bindings.Element:
-        untyped = TerraformDataSource if data else TerraformResource
-        element = untyped(self.site.scope, self.address, terraform_resource_type=self.kind)
-        for key, value in arguments.items():
-            if value is not None:
-                element.add_override(key, value)
-        return element
-
-
-def adopt(server: TerraformResource, *, id: str) -> None:
-    """Take a running server under Terraform's care without replacing it.
-
-    An import cannot read back how a server was booted, so Terraform would replace it to apply its server
-    group, user data and disks. Those arguments are ignored while the server lives, and used if it is ever
-    created again. Keep this call for as long as that server runs.
-
-    Args:
-        server: A `ComputeInstanceV2` of the generated bindings that describes the server.
-        id: The server's id in Nova.
-    """
-    site = site_of(server)
-    if (kind := server.terraform_resource_type) != "openstack_compute_instance_v2":
-        raise site.refusal(f"only a server can be adopted, not {kind}", "use CDKTF's import_from for others")
-    site.ledger.import_to(f"{kind}.{server.friendly_unique_id}", escape(id))
-    unreadable = ["scheduler_hints", "user_data", "block_device", "config_drive", "network"]
-    server.add_override("lifecycle.ignore_changes", unreadable)

@@ -4,18 +4,19 @@ import re
 from typing import Any
 
 from attrs import evolve, frozen
-from cdktf import (
+from constructs import Construct
+
+from hostspread.findings import InputError, input_error
+
+from .bindings import build_provider
+from .cdk import (
     DataTerraformRemoteState,
     NamedRemoteWorkspace,
     TerraformBackend,
     TerraformRemoteState,
     TerraformStack,
 )
-from cdktf_cdktf_provider_openstack.provider import OpenstackProvider
-from constructs import Construct
-
-from hostspread.findings import InputError, input_error
-
+from .engine import refuse_mixing
 from .text import escape
 
 PROVIDER_VERSION = "~> 3.4"
@@ -70,6 +71,7 @@ class OpenStackStack(TerraformStack):
         region: str | None = None,
         terraform_cloud: TerraformCloud | None = None,
     ) -> None:
+        refuse_mixing()
         if not isinstance(id, str) or not re.fullmatch(r"\w[\w.-]*", id):
             raise _refusal(None, f"{id!r} cannot name a stack", "use letters, digits, '-', '_' and '.'")
         if scope.node.try_find_child(id):
@@ -81,7 +83,7 @@ class OpenStackStack(TerraformStack):
             summary = f"terraform_cloud is of type {type(terraform_cloud).__name__}"
             raise _refusal(id, summary, 'give TerraformCloud(organization="…")')
         super().__init__(scope, id)
-        OpenstackProvider(self, "hostspread:provider", cloud=escape(cloud), region=escape(region))
+        build_provider(self, "hostspread:provider", escape({"cloud": cloud, "region": region}))
         # The bindings pin the version that they were generated from.
         self.add_override("terraform.required_providers.openstack.version", PROVIDER_VERSION)
         if terraform_cloud:
@@ -91,9 +93,8 @@ class OpenStackStack(TerraformStack):
 def region_of(scope: Construct) -> str | None:
     """The region that the stack's provider names, if it names one."""
     providers = TerraformStack.of(scope).all_providers()
-    return next(
-        (one.region for one in providers if isinstance(one, OpenstackProvider) and not one.alias), None
-    )
+    usual = (one for one in providers if one.terraform_resource_type == "openstack" and not one.alias)
+    return next((one.to_terraform()["provider"]["openstack"][0].get("region") for one in usual), None)
 
 
 class _CloudBlock(TerraformBackend):

@@ -1,19 +1,18 @@
-"""Keeps users' text apart from Terraform's expressions."""
+"""Keeps users' text apart from Terraform's expressions. It never starts Node."""
 
 import base64
 import json
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from cdktf import Fn, Token
-
 # CDKTF's markers for a string, a list and a map that are known only at apply.
-_TOKEN = re.compile(r"([$#&]\{TfToken\[[\w:.\-]+\]\})")
+_MARK = "{TfToken["
+_TOKEN = re.compile(rf"([$#&]{re.escape(_MARK)}[\w:.\-]+\]\}})")
 
 _SIGNS = re.compile(r"[$%\r]+")
-_UNSAFE_IN_QUOTES = re.compile(r'["\\$%\x00-\x1f\x7f]')
+_UNSAFE_IN_QUOTES = re.compile(rf'["\\$%\x00-\x1f\x7f]|(?={re.escape(_MARK)}).')
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 
 
@@ -30,6 +29,15 @@ NULL = Raw("${null}")
 def is_token(value: object) -> bool:
     """Whether this is text with a part that only Terraform will know."""
     return isinstance(value, str) and _TOKEN.search(value) is not None
+
+
+def tokens_in(text: str) -> list[str]:
+    return _TOKEN.findall(text)
+
+
+def resembles_token(text: str) -> bool:
+    """Whether CDKTF could take some of this text for a token, alone or joined to other text."""
+    return _MARK in text
 
 
 def literal_part(text: str) -> str:
@@ -62,30 +70,29 @@ def _defused(signs: re.Match[str]) -> str:
     return "${" + json.dumps(run) + "}" if bare_return or following in ("{", "") else run
 
 
-def quote(value: object) -> str:
-    """Write a value in Terraform's expression syntax, for use inside `expression`."""
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"({quote(key)}) = {quote(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(quote, value)) + "]"
-    if not isinstance(value, str):
-        return json.dumps(value)
-    pieces = _TOKEN.split(value)
-    parts = [piece if index % 2 else _string_literal(piece) for index, piece in enumerate(pieces) if piece]
-    return f'join("", [{", ".join(parts)}])' if len(parts) > 1 else "".join(parts) or '""'
+def quote(value: object, tokens: re.Pattern[str] = _TOKEN, code_of: Callable[[Any], str] = str) -> str:
+    """Write a value in Terraform's expression syntax, for use inside `expression`.
+
+    A caller with tokens of its own gives their pattern. `code_of` then gives the expression for each of
+    them, and for each value that is not plain data.
+    """
+
+    def code(value: object) -> str:
+        if isinstance(value, Mapping):
+            return "{" + ", ".join(f"({code(key)}) = {code(item)}" for key, item in value.items()) + "}"
+        if isinstance(value, list | tuple):
+            return "[" + ", ".join(map(code, value)) + "]"
+        if not isinstance(value, str):
+            return json.dumps(value) if isinstance(value, int | float | None) else code_of(value)
+        pieces = enumerate(tokens.split(value))
+        parts = [code_of(piece) if index % 2 else _string_literal(piece) for index, piece in pieces if piece]
+        return f'join("", [{", ".join(parts)}])' if len(parts) > 1 else "".join(parts) or '""'
+
+    return code(value)
 
 
 def _string_literal(text: str) -> str:
     return '"' + _UNSAFE_IN_QUOTES.sub(lambda match: f"\\u{ord(match[0]):04x}", text) + '"'
-
-
-def expression(code: str) -> str:
-    """A token for a Terraform expression, which may itself hold tokens and `quote`d values.
-
-    Like any token here it is a string, whatever the type of its value.
-    """
-    # An empty property access adds `${…}` in a template and leaves it off inside a function call.
-    return Token.as_string(Fn.lookup_nested(Token.as_any(code), []))
 
 
 def verbatim_user_data(data: str | bytes) -> str:

@@ -1,29 +1,41 @@
 """Runs Terraform or OpenTofu in one folder, in such a way that an interrupt costs no state."""
 
-import json
+import math
 import os
+import re
 import shutil
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Any
+from typing import Any
 
-from attrs import define, field, frozen
+from attrs import field, frozen
 
 from hostspread.files import parse_json
 from hostspread.findings import input_error
-from hostspread.terraform.plan import Plan, parse_plan
-from hostspread.terraform.state import state_resources
+from hostspread.model.server import Server
+from hostspread.terraform.deployment import Deployment
+from hostspread.terraform.groups import Groups
+from hostspread.terraform.index import Index
+from hostspread.terraform.log import ApplyLog, diagnostics, plain_errors, remote_run
+from hostspread.terraform.mirror import mirrored
+from hostspread.terraform.plan import parse_plan, parse_state
+from hostspread.terraform.servers import read_servers
 
-REQUEST_SECONDS = 10
-"""How long an interrupt waits for a request that may be on its way. The provider abandons one when it is
-interrupted, and a server that Nova then builds is in no state file."""
 HOLD_SECONDS = 30
-"""How long an interrupt waits in all."""
+"""How long an interrupt waits for requests that may be on their way."""
+NO_ANSWER = "it got no answer"
+_NO_VARIABLES = "flag provided but not defined: -var", "set variables when applying a saved plan"
+_PASSING = re.compile(
+    r"but got (200|429|5\d\d) instead|invalid character '<'|\bEOF\b|connection (reset|refused)"
+    rf"|server closed|broken pipe|i/o timeout|handshake timeout|{NO_ANSWER}"
+)
+"""The provider's words for a failure of the network, a proxy or a busy service."""
 
 Progress = Callable[[str], None]
 
@@ -33,11 +45,25 @@ class TerraformError(Exception):
         super().__init__(program, command, lines)
         self.program, self.command, self.lines = program, command, tuple(lines)
 
+    @property
+    def said(self) -> str:
+        """In one line, as Terraform wraps its own."""
+        return " ".join(" ".join(self.lines).split())
+
+    @property
+    def may_pass(self) -> bool:
+        return bool(_PASSING.search(self.said))
+
+    @property
+    def locked(self) -> bool:
+        """Whether another run holds the state."""
+        return "state lock" in self.said
+
 
 @frozen
 class SavedPlan:
     path: Path
-    plan: Plan
+    plan: Deployment
     empty: bool
 
 
@@ -47,65 +73,125 @@ class Terraform:
     folder: Path
     scratch: Path
     """Saved plans hold secrets, so they go in a private folder that does not last."""
-    plan_options: Sequence[str] = ()
+    variables: Sequence[str] = ()
+    """`-var` and `-var-file` options."""
     environment: Mapping[str, str] = field(factory=dict)
     progress: Progress = print
+    lock_seconds: float = 0
+    """How long to wait for the state. The Terraform of a run that was killed may still be at work."""
+    silence_seconds: float = math.inf
+    """A plan that prints nothing for this long is interrupted, as the provider's requests never time out."""
+    _without_variables: set[str] = field(factory=set, init=False)
 
     def init(self) -> None:
-        self._run("init", "-input=false", "-no-color")
+        self._run_with_variables("init", "-input=false", "-no-color")
 
-    def plan(self, targets: Iterable[str] = ()) -> SavedPlan:
+    def plan(
+        self,
+        targets: Iterable[str] = (),
+        replace: Iterable[str] = (),
+        edited: Mapping[str, str] | None = None,
+    ) -> SavedPlan:
+        """`edited` gives, by name, files to plan in place of the folder's own. A saved plan carries them."""
         path = self.scratch / "plan"
-        options = [f"-out={path}", *self.plan_options, *(f"-target={target}" for target in targets)]
-        status, _ = self._run("plan", "-input=false", "-json", "-detailed-exitcode", *options, fine=(0, 2))
+        options = ["-input=false", "-json", "-detailed-exitcode", f"-out={path}", self._lock, *self.variables]
+        options += [*(f"-target={each}" for each in targets), *(f"-replace={each}" for each in replace)]
+        with mirrored(self.folder, self.scratch, edited) if edited else nullcontext(self.folder) as folder:
+            status, _ = self._run("plan", *options, fine=(0, 2), folder=folder)
         return SavedPlan(path, parse_plan(self._show(str(path)), "the plan"), empty=status == 0)
 
-    def apply(self, saved: SavedPlan) -> None:
-        self._run("apply", "-input=false", "-json", str(saved.path))
+    def apply(self, saved: SavedPlan, *, in_turn: bool = False) -> None:
+        options = ["-input=false", "-json", self._lock, *["-parallelism=1"] * in_turn]
+        self._run_with_variables("apply", *options, str(saved.path))
 
-    def ids(self) -> dict[str, str]:
-        """The id of everything in the state, by address."""
-        return {
-            each["address"]: each["values"].get("id") for each in state_resources(self._show(), "the state")
-        }
+    def run(self, command: str, *options: str) -> str:
+        return self._run(command, *options)[1]
+
+    def adopt(self, address: str, id: str) -> None:
+        self._run("import", "-input=false", "-no-color", self._lock, *self.variables, address, id)
+
+    def state(self) -> Index:
+        return Index(parse_state(self._show(), "the state"))
+
+    def servers(self) -> list[Server]:
+        """Those in the state."""
+        index = self.state()
+        return [server for _, server in read_servers(index, Groups(index))]
+
+    @property
+    def _lock(self) -> str:
+        return f"-lock-timeout={self.lock_seconds:.0f}s"
 
     def _show(self, *path: str) -> Any:
-        return parse_json(self._run("show", "-json", *path)[1], f"{self.program} show")
+        return parse_json(self._run_with_variables("show", "-json", *path), f"{self.program} show")
 
-    def _run(self, command: str, *options: str, fine: Sequence[int] = (0,)) -> tuple[int, str]:
+    def _run_with_variables(self, command: str, *options: str) -> str:
+        """Ephemeral variables are needed again by `apply`, and those of state encryption by every command.
+
+        A release that has no such use for them refuses the options before it does anything.
+        """
+        if self.variables and command not in self._without_variables:
+            try:
+                return self._run(command, *self.variables, *options)[1]
+            except TerraformError as error:
+                if not any(words in error.said for words in _NO_VARIABLES):
+                    raise
+                self._without_variables.add(command)
+        return self._run(command, *options)[1]
+
+    def _run(
+        self, command: str, *options: str, fine: Sequence[int] = (0,), folder: Path | None = None
+    ) -> tuple[int, str]:
         # Output goes to files and the process has its own session, so it outlives us and our terminal.
         out, err = self.scratch / "stdout", self.scratch / "stderr"
         with out.open("wb") as stdout, err.open("wb") as stderr, out.open("rb") as log, _caught() as signals:
             process = subprocess.Popen(
-                [self.program, f"-chdir={self.folder}", command, *options],
+                [self.program, f"-chdir={folder or self.folder}", command, *options],
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
                 env={**os.environ, "TF_IN_AUTOMATION": "1", **self.environment},
                 start_new_session=True,
             )
-            self._attend(process, _Operations(log, self.progress) if command == "apply" else None, signals)
+            limit = self.silence_seconds if command in ("plan", "test") else math.inf
+            operations = ApplyLog(log, self.progress) if command == "apply" else None
+            hung = self._attend(process, operations, signals, lambda: _age(out) > limit)
+        output, errors = (path.read_text("utf-8", "replace") for path in (out, err))
+        page = remote_run(output) if command in ("plan", "apply") else None
+        if (signals or hung) and page:
+            with suppress(OSError):
+                self.progress(f"the remote run was not cancelled, and may still go on: {page}")
         if signals:
             raise KeyboardInterrupt
-        output, errors = (path.read_text("utf-8", "replace") for path in (out, err))
+        if hung:
+            raise TerraformError(self.program, command, [f"{NO_ANSWER} for {limit:g} s, and was stopped"])
         if process.returncode not in fine:
-            lines = [*_diagnostics(output), *filter(str.strip, errors.splitlines())]
-            raise TerraformError(
-                self.program, command, lines or [f"it ended with status {process.returncode}"]
-            )
+            lines = list(diagnostics(output)) or (plain_errors(output) if page else [])
+            lines += [*filter(str.strip, errors.splitlines()), *[f"the remote run: {page}"] * bool(page)]
+            raise TerraformError(self.program, command, lines or [_ending(process.returncode)])
         return process.returncode, output
 
     def _attend(
-        self, process: "subprocess.Popen[bytes]", log: "_Operations | None", signals: list[float]
-    ) -> None:
-        """Pass on the first interrupt only: a second would make Terraform quit without saving."""
-        told = passed = False
+        self,
+        process: "subprocess.Popen[bytes]",
+        log: ApplyLog | None,
+        signals: list[float],
+        hangs: Callable[[], bool],
+    ) -> bool:
+        """Say whether it hung. Pass on one interrupt only: a second would make it quit without saving."""
+        told = passed = hung = False
         while True:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.1)
             busy = log and log.read()
             if process.returncode is not None:
-                return
+                if process.returncode < 0:  # its provider would go on alone
+                    with suppress(ProcessLookupError):
+                        os.killpg(process.pid, signal.SIGKILL)
+                return hung
+            if not passed and hangs():
+                passed = hung = True
+                process.send_signal(signal.SIGINT)
             if signals and not told:
                 told = True
                 with suppress(OSError):  # the terminal may be gone
@@ -127,36 +213,8 @@ def terraform_in(folder: Path, program: str, **options: Any) -> Iterator[Terrafo
         raise input_error(str(folder), "this is not a folder of Terraform files", fix)
     if not shutil.which(program):
         raise input_error(None, f"{program} is not on PATH", "install it, or name another with --terraform")
-    with TemporaryDirectory(prefix="hostspread-roll-") as scratch:
+    with TemporaryDirectory(prefix="hostspread-") as scratch:
         yield Terraform(program=program, folder=folder, scratch=Path(scratch).absolute(), **options)
-
-
-@define
-class _Operations:
-    """Follows the log of an apply."""
-
-    _log: IO[bytes]
-    _progress: Progress
-    _unread: bytes = b""
-    _started: dict[str, float] = field(factory=dict)
-    _last_event: float = 0
-
-    def read(self) -> bool:
-        """Show what is new, and say whether a request that creates or changes something may be on its way."""
-        now = time.monotonic()
-        lines, _, self._unread = (self._unread + self._log.read()).rpartition(b"\n")
-        for message in _messages(lines.decode("utf-8", "replace")):
-            if message["type"] in ("apply_start", "apply_progress", "apply_complete", "apply_errored"):
-                address = message["hook"]["resource"]["addr"]
-                with suppress(OSError):
-                    self._progress(message["@message"].partition(" [id=")[0])
-                if message["type"] == "apply_start" and message["hook"]["action"] != "delete":
-                    self._started[address] = now
-                elif message["type"] != "apply_progress":
-                    self._started.pop(address, None)
-                    self._last_event = now
-        between_two = now < self._last_event + 0.5
-        return between_two or any(now < started + REQUEST_SECONDS for started in self._started.values())
 
 
 def stop_signals() -> list[signal.Signals]:
@@ -169,7 +227,8 @@ def stop_signals() -> list[signal.Signals]:
 def _caught() -> Iterator[list[float]]:
     """Note when each signal to stop arrives, instead of stopping."""
     times: list[float] = []
-    usual = {n: signal.signal(n, lambda *_: times.append(time.monotonic())) for n in stop_signals()}
+    numbers = stop_signals() if threading.current_thread() is threading.main_thread() else []
+    usual = {n: signal.signal(n, lambda *_: times.append(time.monotonic())) for n in numbers}
     try:
         yield times
     finally:
@@ -177,17 +236,9 @@ def _caught() -> Iterator[list[float]]:
             signal.signal(number, handler)
 
 
-def _messages(output: str) -> Iterator[dict[str, Any]]:
-    for line in output.split("\n"):
-        with suppress(ValueError):  # a remote run mixes in plain text
-            if isinstance(message := json.loads(line), dict) and "type" in message:
-                yield message
+def _ending(status: int) -> str:
+    return f"it was killed by signal {-status}" if status < 0 else f"it ended with status {status}"
 
 
-def _diagnostics(output: str) -> Iterator[str]:
-    for message in _messages(output):
-        if (found := message.get("diagnostic")) and found["severity"] == "error":
-            source = found.get("range")
-            place = found.get("address") or (source and f"{source['filename']}:{source['start']['line']}")
-            yield ": ".join(filter(None, (place, " ".join(found["summary"].split()))))
-            yield from filter(str.strip, found.get("detail", "").splitlines())
+def _age(file: Path) -> float:
+    return time.time() - file.stat().st_mtime

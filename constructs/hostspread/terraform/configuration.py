@@ -7,25 +7,29 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from hostspread.findings import Finding, input_error
-from hostspread.placement.gaps import gap, unresolved
-from hostspread.placement.topology import Unknown
-from hostspread.terraform.deployment import PLAN_IT, Attributes, Deployment, Reference, Resource
+from hostspread.findings import Finding, input_error, not_known
+from hostspread.model.unknown import Unknown
+from hostspread.terraform.attributes import Attributes, Reference
+from hostspread.terraform.deployment import PLAN_IT, Deployment
 from hostspread.terraform.language.evaluation import Evaluator, Names, TooLarge
 from hostspread.terraform.language.syntax import Unreadable, parse_template, references
 from hostspread.terraform.language.values import Failure, NotYet, as_text, entries
+from hostspread.terraform.resource import Resource
+from hostspread.terraform.resource_types import SERVER
 from hostspread.terraform.shapes import mistyped
-from hostspread.terraform.sources import gather, labelled, variables
+from hostspread.terraform.sources import NO_VARIABLES, Variables, gather, labelled, variables
 from hostspread.terraform.spelling import check_spelling
 
-MAX_INSTANCES = 200_000
-"""Of resources and data sources in one configuration, after `count` and `for_each`."""
+MAX_INSTANCES, MAX_SERVERS = 60_000, 10_000
+"""In one configuration, after `count` and `for_each`."""
 
 
-def from_configuration(name: str, files: Mapping[Path, Any], folder: Path) -> Deployment:
+def from_configuration(
+    name: str, files: Mapping[Path, Any], folder: Path, given: Variables = NO_VARIABLES
+) -> Deployment:
     """`files` holds the parsed JSON of each file."""
     with limited(str(folder)):
-        return _Module(files, folder).deployment(name)
+        return _Module(files, folder, given).deployment(name)
 
 
 class _Lazy(Mapping[str, Any]):
@@ -49,26 +53,30 @@ class _Lazy(Mapping[str, Any]):
 
 
 class _Module:
-    def __init__(self, files: Mapping[Path, Any], folder: Path) -> None:
+    def __init__(self, files: Mapping[Path, Any], folder: Path, given: Variables) -> None:
         self._blocks = gather(files)
-        self._variables = variables(self._blocks, folder)
+        self._variables = variables(self._blocks, folder, given)
         self._named = _Lazy(self._evaluate_name, {})
         self._evaluator = Evaluator(self._named.__getitem__)
         self._references = {name: _references(block.body) for name, block in self._blocks.items()}
         self._uses = {name: {used for used, _ in found} for name, found in self._references.items()}
         self._resources: dict[str, list[Resource]] = {}
-        self._gaps: list[Finding] = []
-        self._instances = 0
+        self._unread: list[Finding] = []
+        self._instances = self._servers = 0
 
     def deployment(self, name: str) -> Deployment:
         for block in self._blocks:
             if block.startswith("module."):
-                self._gaps.append(gap(block, "what the module holds", "only a plan shows it", PLAN_IT))
+                self._unread.append(
+                    not_known(block, "what the module holds", "only a plan shows it", PLAN_IT)
+                )
             elif not block.startswith(("var.", "local.")):
                 self._named[block]
         resources = [each for block in self._blocks for each in self._resources.get(block, ())]
         graph = self._dependencies({resource.address for resource in resources})
-        return Deployment(name=name, planned=False, resources=resources, dependencies=graph, gaps=self._gaps)
+        return Deployment(
+            name=name, planned=False, resources=resources, dependencies=lambda: graph, unread=self._unread
+        )
 
     def _dependencies(self, addresses: set[str]) -> dict[str, set[str]]:
         """A reference waits for a whole block, but with its key written out, for that instance alone."""
@@ -107,33 +115,40 @@ class _Module:
         check_spelling(block, body, place)
         repeat = next((key for key in ("for_each", "count") if body.get(key) is not None), None)
         if repeat is None:
-            self._reserve(1, place)
+            self._reserve(1, block, place)
             return self._instance(block, "", {})
         value = self._evaluator.json(body[repeat], {})
         if isinstance(value, Unknown):
             if block.startswith("openstack_"):
-                self._gaps.append(unresolved(block, f"its `{repeat}`", value))
+                self._unread.append(value.finding(block, f"its `{repeat}`"))
             return value.plain()
         if repeat == "count":
             count = Attributes({"count": value}, place).number("count")
             if not isinstance(count, int) or count < 0:
-                raise input_error(f"{place}.count", "expected 0 or more", "correct it", rule="wrong-type")
-            self._reserve(count, place)
+                raise input_error(
+                    f"{place}.count",
+                    "expected 0 or more",
+                    "give a whole number that is not negative",
+                    rule="wrong-type",
+                )
+            self._reserve(count, block, place)
             return [self._instance(block, f"[{n}]", {"count": {"index": n}}) for n in range(count)]
         if isinstance(value, list) and all(isinstance(item, str) for item in value):
             value = {item: item for item in value}
         if not isinstance(value, Mapping):
             raise mistyped(f"{place}.for_each", "a map or a set of text", value)
-        self._reserve(len(value), place)
+        self._reserve(len(value), block, place)
         return {
             key: self._instance(block, f"[{_quoted(key)}]", {"each": {"key": key, "value": item}})
             for key, item in entries(value)
         }
 
-    def _reserve(self, count: int, place: str) -> None:
+    def _reserve(self, count: int, block: str, place: str) -> None:
         self._instances += count
-        if self._instances > MAX_INSTANCES:
-            summary = f"the configuration holds more than the limit of {MAX_INSTANCES:,} resources"
+        self._servers += count * block.startswith(f"{SERVER}.")
+        if self._instances > MAX_INSTANCES or self._servers > MAX_SERVERS:
+            summary = f"the configuration holds more than the limit of {MAX_SERVERS:,} servers"
+            summary += f" or {MAX_INSTANCES:,} resources"
             raise input_error(place, summary, "split it into several stacks", rule="too-large")
 
     def _instance(self, block: str, key: str, names: Names) -> Mapping[str, Any]:
@@ -144,10 +159,10 @@ class _Module:
         self._resources.setdefault(block, []).append(
             Resource(
                 address=address,
-                block=block,
                 type=kind,
+                name=block.rpartition(".")[2],
                 managed=not block.startswith("data."),
-                action="create",
+                actions=("create",),
                 after=Attributes(arguments, place),
                 before=Attributes({}, place),
                 provider=str(body.get("provider", "")).partition(".")[2],

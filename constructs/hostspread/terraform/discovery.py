@@ -1,36 +1,42 @@
 """Finds the deployments in what `check` was pointed at."""
 
+import shutil
 from pathlib import Path
 
 from attrs import evolve
 
 from hostspread.files import read_json
-from hostspread.findings import input_error
-from hostspread.placement.gaps import gap
+from hostspread.findings import input_error, not_known
+from hostspread.model.inventory import Inventory
 from hostspread.terraform.configuration import from_configuration
-from hostspread.terraform.deployment import PLAN_IT, Deployment
+from hostspread.terraform.deployment import Deployment
 from hostspread.terraform.plan import is_state_or_plan, parse_plan, read_terraform_json
-from hostspread.terraform.planned import from_plan
+from hostspread.terraform.sources import NO_VARIABLES, Variables
 
 
-def read_target(path: Path) -> list[Deployment]:
-    """Read `cdktf.out`, a folder of `*.tf.json`, one such file, or a plan."""
+def read_target(
+    path: Path,
+    variables: Variables = NO_VARIABLES,
+    program: str = "terraform",
+    inventory: Inventory | None = None,
+) -> list[Deployment]:
+    """Read `cdktf.out`, a folder of Terraform files, one `*.tf.json`, or a plan."""
     if path.suffix in (".tf", ".tofu") and path.is_file():
-        raise input_error(str(path), "this is HCL, which is read through a plan", PLAN_IT)
+        raise input_error(str(path), "HCL is read a folder at a time", f"name its folder, {path.parent}")
     if not path.is_dir():
         data = read_terraform_json(path)
         if not data:
             raise input_error(str(path), "the file declares nothing", "check that it is the right file")
-        if is_state_or_plan(data):
-            return [from_plan(parse_plan(data, str(path)))]
-        name = path.resolve().parent.name if path.name == "cdk.tf.json" else path.name
-        return [from_configuration(name, {path: data}, path.parent)]
-    if folders := [path] if _configurations(path) else _stacks(path):
-        return [_read_folder(folder) for folder in folders]
-    if _others(path):
-        raise input_error(str(path), "the folder holds HCL, which is read through a plan", PLAN_IT)
-    fix = "name cdktf.out after `cdktf synth`, a folder of *.tf.json, or a plan"
-    raise input_error(str(path), "the folder holds no *.tf.json", fix)
+        if not is_state_or_plan(data):
+            name = path.resolve().parent.name if path.name == "cdk.tf.json" else path.name
+            return [from_configuration(name, {path: data}, path.parent, variables)]
+        if variables != NO_VARIABLES:
+            raise input_error(str(path), "a plan has its variables already", "leave out --var and --var-file")
+        return [parse_plan(data, str(path))]
+    if folders := [path] if _configurations(path) or _others(path) else _stacks(path):
+        return [_read_folder(folder, variables, program, inventory) for folder in folders]
+    fix = "name cdktf.out after `cdktf synth`, a folder of Terraform files, or a plan"
+    raise input_error(str(path), "the folder holds no *.tf or *.tf.json", fix)
 
 
 def _stacks(path: Path) -> list[Path]:
@@ -54,8 +60,18 @@ def _others(folder: Path) -> list[Path]:
     return sorted(path for ending in ("tf", "tofu", "tofu.json") for path in folder.glob(f"[!.]*.{ending}"))
 
 
-def _read_folder(folder: Path) -> Deployment:
-    files = {path: read_terraform_json(path) for path in _configurations(folder)}
-    deployment = from_configuration(folder.resolve().name, files, folder)
-    unread = [gap(str(path), "what it holds", "only *.tf.json is read", PLAN_IT) for path in _others(folder)]
-    return evolve(deployment, gaps=[*deployment.gaps, *unread])
+def _read_folder(folder: Path, variables: Variables, program: str, inventory: Inventory | None) -> Deployment:
+    """JSON alone needs no Terraform. Beside HCL, it is still read where there is none."""
+    others, configurations = _others(folder), _configurations(folder)
+    if others and (shutil.which(program) or not configurations):
+        from hostspread.terraform.hcl import evaluate  # slow to load
+
+        return evaluate(folder, program, variables, inventory)
+    files = {path: read_terraform_json(path) for path in configurations}
+    deployment = from_configuration(folder.resolve().name, files, folder, variables)
+    reason, fix = (
+        f"HCL is read by {program}, which is not on PATH",
+        "install it, or name another with --terraform",
+    )
+    unread = [not_known(str(path), "what it holds", reason, fix) for path in others]
+    return evolve(deployment, unread=[*deployment.unread, *unread])

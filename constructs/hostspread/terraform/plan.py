@@ -1,75 +1,28 @@
-"""Reads the output of `terraform show -json PLAN`, from Terraform, OpenTofu or Terraform Cloud."""
+"""Reads a plan or a state as `terraform show -json` prints it, or as OpenTofu and Terraform Cloud do."""
 
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from hostspread.files import read_json
-from hostspread.findings import InputError, input_error
-from hostspread.placement.topology import Action
+from hostspread.findings import InputError, input_error, not_known
+from hostspread.terraform.attributes import Attributes
+from hostspread.terraform.blocks import Blocks, Json
+from hostspread.terraform.deployment import Deployment
+from hostspread.terraform.origins import Origins, Used
+from hostspread.terraform.resource import Resource
 from hostspread.terraform.shapes import each, expect, optional
 
-Step = str | int
-
 _HOW = "run `terraform plan -out plan.bin`, then `terraform show -json plan.bin > plan.json`"
+_ACTIONS = frozenset({"no-op", "read", "create", "update", "delete", "forget"})
 
 
-@frozen(kw_only=True, eq=False)
-class Change:
-    """One instance of a resource or data source. A path is attribute names and list indexes."""
-
-    address: str
-    module: str
-    """The module instance, such as `module.db["east"]`; empty at the root."""
-    mode: str
-    """`managed` or `data`."""
-    type: str
-    name: str
-    index: Step | None
-    actions: tuple[str, ...]
-    """Terraform's own words, such as `("no-op",)`, `("update",)` or `("delete", "create")`."""
-    before: dict[str, Any]
-    after: dict[str, Any]
-    """Lacks what is unknown until apply. Empty for a deletion, as `before` is for a creation."""
-    reason: str = ""
-    """Terraform's `action_reason`, such as `replace_because_tainted`."""
-    previous_address: str = ""
-    deposed: str = ""
-    """Set on an old object that `create_before_destroy` left behind."""
-    raw: dict[str, Any]
-    """Terraform's `change` object, for `replace_paths`, `importing` and the marks."""
-
-    @property
-    def action(self) -> Action:
-        if "create" not in self.actions:
-            return "delete" if "delete" in self.actions else "keep"
-        if "delete" not in self.actions:
-            return "create"
-        return "replace" if self.actions[0] == "delete" else "replace-creating-first"
-
-    def is_unknown(self, *path: Step) -> bool:
-        """Whether the value after the change, or any part of it, is unknown until apply."""
-        return _marked(self.raw.get("after_unknown"), path)
-
-    def is_sensitive(self, *path: Step) -> bool:
-        """Whether the value, or any part of it, is sensitive before or after. Never print one that is."""
-        return any(_marked(self.raw.get(key), path) for key in ("before_sensitive", "after_sensitive"))
-
-
-@frozen(kw_only=True, eq=False)
-class Plan:
-    file: str
-    changes: tuple[Change, ...]
-    """Includes, as `no-op`, the data sources that were read and whatever `-target` left out."""
-    drift: tuple[Change, ...]
-    """What changed in the cloud since the last apply."""
-    raw: dict[str, Any]
-
-
-def read_plan(path: str | Path) -> Plan:
+def read_plan(path: str | Path) -> Deployment:
     try:
         data = read_terraform_json(path)
     except InputError as error:
@@ -78,6 +31,10 @@ def read_plan(path: str | Path) -> Plan:
         # Most often this is the plan as text, or the log that `terraform plan -json` prints.
         raise InputError(evolve(error.findings[0], fix=_HOW)) from None
     return parse_plan(data, str(path))
+
+
+def read_state(path: str | Path) -> Deployment:
+    return parse_state(read_terraform_json(path), str(path))
 
 
 def read_terraform_json(path: str | Path) -> Any:
@@ -94,46 +51,108 @@ def is_state_or_plan(data: object) -> bool:
     )
 
 
-def of_known_format(data: Any, file: str) -> dict[str, Any]:
-    """A plan or a state. Terraform changes the major version when old readers would misread it."""
-    root: dict[str, Any] = expect(data, dict, file)
-    if str(root.get("format_version", "1")).partition(".")[0] not in ("0", "1"):
-        summary = "its format_version is not one that this release reads"
-        raise input_error(file, summary, "upgrade hostspread", rule="not-a-plan")
-    return root
+def parse_state(data: Any, file: str) -> Deployment:
+    """A state is like a plan that changes nothing."""
+    root = _of_known_format(data, file)
+    if "format_version" not in root or "planned_values" in root:
+        fix = "write one with `terraform show -json > state.json`"
+        raise input_error(file, "this is not a state as `terraform show -json` prints it", fix)
+    return _Reader(root, file, root, f"{file}: ").deployment()
 
 
-def parse_plan(data: Any, file: str) -> Plan:
-    root = of_known_format(data, file)
+def parse_plan(data: Any, file: str, *, with_uses: bool = False) -> Deployment:
+    """`with_uses` has each resource's `uses` read from the configuration, where there is no state."""
+    root = _of_known_format(data, file)
     if "resource_changes" not in root and "planned_values" not in root:
         summary = "this is a state, not a plan" if is_state_or_plan(root) else "this is not a plan"
         raise input_error(file, summary, _HOW, rule="not-a-plan")
     if root.get("errored") is True:
         summary = "planning failed, so this plan is incomplete"
         raise input_error(file, summary, f"correct Terraform's errors, then {_HOW}", rule="not-a-plan")
-    top = f"{file}: "
-    changes = list(_changes(root, "resource_changes", top))
-    listed = {change.address for change in changes if not change.deposed}
-    listed |= {change.previous_address for change in changes}
-    state = optional(optional(root, "prior_state", dict, top), "values", dict, f"{top}.prior_state")
-    place = f"{top}.prior_state.values"
-    changes += _untouched(optional(state, "root_module", dict, place), listed, f"{place}.root_module")
-    drift = tuple(_changes(root, "resource_drift", top))
-    return Plan(file=file, changes=tuple(changes), drift=drift, raw=root)
+    state = optional(root, "prior_state", dict, f"{file}: ")
+    return _Reader(root, file, state, f"{file}: .prior_state").deployment(with_uses=with_uses)
 
 
-def _changes(root: dict[str, Any], key: str, top: str) -> Iterator[Change]:
-    for number, entry in enumerate(each(root, key, dict, top)):
-        place = f"{top}.{key}[{number}]"
-        inner = f"{place}.change"
-        change = expect(entry.get("change"), dict, inner)
+def _of_known_format(data: Any, file: str) -> Json:
+    """Terraform changes the major version when old readers would misread it."""
+    root: Json = expect(data, dict, file)
+    if str(root.get("format_version", "1")).partition(".")[0] not in ("0", "1"):
+        summary = "its format_version is not one that this release reads"
+        raise input_error(file, summary, "upgrade hostspread", rule="not-a-plan")
+    return root
+
+
+class _Reader:
+    def __init__(self, root: Json, file: str, state: Json, place: str) -> None:
+        self._root, self._file, self._blocks = root, file, Blocks(root, file)
+        module = optional(optional(state, "values", dict, place), "root_module", dict, f"{place}.values")
+        self._recorded = dict(_recorded(module, f"{place}.values.root_module"))
+        self._resources: list[Resource] = []
+        self._origins = Origins(self._blocks, self._resources, _used(root, f"{file}: "))
+
+    def deployment(self, *, with_uses: bool = False) -> Deployment:
+        resources, origins, file = self._resources, self._origins, self._file
+        resources += self._changes("resource_changes")
+        for number, resource in enumerate(resources):
+            marks = resource.raw.get("after_unknown")
+            resource.after.marks = marks if isinstance(marks, dict) and resource.action != "delete" else {}
+            resource.after.origin = partial(origins.of, number)
+        listed = {each.address for each in resources if not each.deposed}
+        listed |= {each.previous_address for each in resources}
+        resources += (self._untouched(*found) for key, found in self._recorded.items() if key not in listed)
+        if with_uses:
+            resources[:] = [evolve(one, uses=origins.references.used_by(one)) for one in resources]
+        deferred = each(self._root, "deferred_changes", dict, f"{file}: ")
+        return Deployment(
+            name=Path(file).name,
+            planned=True,
+            resources=resources,
+            dependencies=lambda: origins.references.dependencies(),
+            drift=list(self._changes("resource_drift")),
+            unread=[
+                not_known(file, "part of the plan", "it is deferred", "plan again") for _ in deferred[:1]
+            ],
+        )
+
+    def _changes(self, key: str) -> Iterator[Resource]:
+        for number, entry in enumerate(each(self._root, key, dict, f"{self._file}: ")):
+            place = f"{self._file}: .{key}[{number}]"
+            module = optional(entry, "module_address", str, place)
+            yield self._resource(entry, expect(entry.get("change"), dict, f"{place}.change"), module, place)
+
+    def _untouched(self, entry: Json, module: str, place: str) -> Resource:
+        values = optional(entry, "values", dict, place)
+        change = {"before": values, "after": values, "before_sensitive": entry.get("sensitive_values")}
+        return self._resource(entry, change | {"actions": ["no-op"]}, module, place)
+
+    def _resource(self, entry: Json, change: Json, module: str, place: str) -> Resource:
+        address, kind, name = (
+            expect(entry.get(key), str, f"{place}.{key}") for key in ("address", "type", "name")
+        )
+        if not isinstance(index := entry.get("index"), int | None):
+            expect(index, str, f"{place}.index")
+        inner, managed = f"{place}.change", entry.get("mode") != "data"
         expect(change.get("actions"), list, f"{inner}.actions")
-        yield Change(
-            **_identity(entry, place),
-            module=optional(entry, "module_address", str, place),
-            actions=tuple(each(change, "actions", str, inner)),
-            before=optional(change, "before", dict, inner),
-            after=optional(change, "after", dict, inner),
+        actions = tuple(each(change, "actions", str, inner))
+        if kind.startswith("openstack_") and not (actions and _ACTIONS.issuperset(actions)):
+            summary = "its actions are not ones that this release can judge"
+            fix = "write the plan again, or upgrade hostspread"
+            raise input_error(f"{self._file}: {address}", summary, fix)
+        block = self._blocks.block(module, f"{'' if managed else 'data.'}{kind}.{name}")
+        recorded, _, recorded_at = self._recorded.get(address, ({}, "", ""))
+        return Resource(
+            address=address,
+            module=module,
+            type=kind,
+            name=name,
+            index=index,
+            managed=managed,
+            actions=actions,
+            before=Attributes(optional(change, "before", dict, inner), f"{self._file}: {address}"),
+            after=Attributes(optional(change, "after", dict, inner), f"{self._file}: {address}"),
+            provider=str(block.get("provider_config_key")).rpartition(":")[2].partition(".")[2],
+            uses=each(recorded, "depends_on", str, recorded_at),
+            written=written.keys() if isinstance(written := block.get("expressions"), dict) else None,
             reason=optional(entry, "action_reason", str, place),
             previous_address=optional(entry, "previous_address", str, place),
             deposed=optional(entry, "deposed", str, place),
@@ -141,38 +160,23 @@ def _changes(root: dict[str, Any], key: str, top: str) -> Iterator[Change]:
         )
 
 
-def _untouched(module: dict[str, Any], listed: set[str], place: str) -> Iterator[Change]:
+def _used(root: Json, place: str) -> Used | None:
+    """Terraform works this out through locals and `dynamic` blocks too. Before 1.2, it gives none."""
+    if "relevant_attributes" not in root:
+        return None
+    used: dict[str, set[str]] = defaultdict(set)
+    for entry in each(root, "relevant_attributes", dict, place):
+        path = optional(entry, "attribute", list, f"{place}.relevant_attributes")
+        used[str(entry.get("resource"))].add(str(path[0]) if path else "")
+    return dict(used)
+
+
+def _recorded(module: Json, place: str) -> Iterator[tuple[str, tuple[Json, str, str]]]:
+    """The address of each resource of a state, with its entry, its module and its place."""
+    address = optional(module, "address", str, place)
     for number, entry in enumerate(each(module, "resources", dict, place)):
         here = f"{place}.resources[{number}]"
-        if expect(entry.get("address"), str, f"{here}.address") in listed or entry.get("deposed_key"):
-            continue
-        values = optional(entry, "values", dict, here)
-        yield Change(
-            **_identity(entry, here),
-            module=optional(module, "address", str, place),
-            actions=("no-op",),
-            before=values,
-            after=values,
-            raw={"before_sensitive": entry.get("sensitive_values")},
-        )
+        if not entry.get("deposed_key"):
+            yield expect(entry.get("address"), str, f"{here}.address"), (entry, address, here)
     for number, child in enumerate(each(module, "child_modules", dict, place)):
-        yield from _untouched(child, listed, f"{place}.child_modules[{number}]")
-
-
-def _identity(entry: dict[str, Any], place: str) -> dict[str, Any]:
-    index = entry.get("index")
-    if not isinstance(index, int | None):
-        expect(index, str, f"{place}.index")
-    texts = {key: expect(entry.get(key), str, f"{place}.{key}") for key in ("address", "type", "name")}
-    return texts | {"index": index, "mode": optional(entry, "mode", str, place) or "managed"}
-
-
-def _marked(marks: object, path: tuple[Step, ...]) -> bool:
-    """Marks mirror the value's shape, with `true` in place of whatever is marked."""
-    if isinstance(marks, list):
-        marks = dict(enumerate(marks))
-    if not isinstance(marks, dict):
-        return marks is True
-    if path:
-        return _marked(marks.get(path[0]), path[1:])
-    return any(_marked(inner, ()) for inner in marks.values())
+        yield from _recorded(child, f"{place}.child_modules[{number}]")

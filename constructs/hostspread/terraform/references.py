@@ -7,15 +7,16 @@ content of `dynamic` blocks. What passes through those cannot be followed.
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Set
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from hostspread.terraform.plan import Change, Plan, Step
-from hostspread.terraform.shapes import each, expect, optional
+from hostspread.model.addresses import KEY
+from hostspread.terraform.attributes import Step
+from hostspread.terraform.blocks import Blocks
+from hostspread.terraform.resource import Resource
+from hostspread.terraform.shapes import each, optional
 
-_KEY = r'\[(?:\d{1,9}|"(?:[^"\\]|\\.)*")\]'
-_STEP = re.compile(rf'([^.\[\]"]+)({_KEY})?')
+_STEP = re.compile(rf'([^.\[\]"]+)({KEY.pattern})?')
 
 Part = tuple[str, str]
 """A name, and the key after it as it is written, such as `("db", "[0]")`."""
@@ -30,20 +31,16 @@ class _User(NamedTuple):
 
 
 class References:
-    def __init__(self, plan: Plan) -> None:
-        self._place = f"{plan.file}: .configuration"
-        configuration = optional(plan.raw, "configuration", dict, f"{plan.file}: ")
-        self._modules: dict[str, dict[str, Any]] = {}
-        self._calls: dict[str, dict[str, Any]] = {}
-        self._blocks: dict[tuple[str, str], dict[str, Any]] = {}
-        self._index("", optional(configuration, "root_module", dict, self._place))
-        self._instances: dict[tuple[str, str], dict[str, Change]] = defaultdict(dict)
+    def __init__(self, blocks: Blocks, resources: Iterable[Resource]) -> None:
+        self._blocks, self._place = blocks, blocks.place
+        self._instances: dict[tuple[str, str], dict[str, Resource]] = defaultdict(dict)
         self._children: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-        self._contents: dict[str, dict[Change | str, None]] = defaultdict(dict)
-        for change in plan.changes:
-            if change.action != "delete":
-                self._contents[change.module][change] = None
-                self._instances[change.module, _local_name(change)][_key(change.index)] = change
+        self._contents: dict[str, dict[Resource | str, None]] = defaultdict(dict)
+        self._uses: dict[tuple[str, str], set[str]] = {}
+        for resource in resources:
+            if resource.action != "delete":
+                self._contents[resource.module][resource] = None
+                self._instances[resource.module, resource.local_name][_key(resource.index)] = resource
         for module in {module for module, _ in self._instances}:
             while module:
                 parent, name, key = _split(module)
@@ -51,9 +48,9 @@ class References:
                 self._contents[parent][module] = None
                 module = parent
 
-    def sources(self, change: Change, *path: Step) -> list[Change] | None:
+    def sources(self, resource: Resource, *path: Step) -> list[Resource] | None:
         """The instances that the value at a path may come from. None if the plan does not show them all."""
-        block = self._block(change.module, _local_name(change))
+        block = self._blocks.block(resource.module, resource.local_name)
         expression: Any = block.get("expressions")
         for step in path:
             if isinstance(expression, dict) and "references" in expression:
@@ -62,30 +59,28 @@ class References:
             expression = steps.get(step) if isinstance(steps, dict) else None
         if expression is None:  # not set, unless it is within a `dynamic` block
             return [] if block and len(path) == 1 else None
-        siblings = len(self._instances.get((change.module, _local_name(change)), ()))
-        user = _User(_key(change.index), siblings, block.get("for_each_expression"))
-        found = dict.fromkeys(self._follow(expression, change.module, user, set()))
+        siblings = len(self._instances.get((resource.module, resource.local_name), ()))
+        user = _User(_key(resource.index), siblings, block.get("for_each_expression"))
+        found = dict.fromkeys(self._follow(expression, resource.module, user, set()))
         return None if None in found else [source for source in found if source]
 
-    def written(self, change: Change) -> Set[str] | None:
-        """The arguments that an instance's block sets, if the plan shows the block."""
-        expressions = self._block(change.module, _local_name(change)).get("expressions")
-        return expressions.keys() if isinstance(expressions, dict) else None
+    def used_by(self, resource: Resource) -> set[str]:
+        """The blocks that it refers to, as far as they can be followed."""
+        if (key := (resource.module, resource.local_name)) not in self._uses:
+            block = self._blocks.block(*key)
+            found = self._follow(block.get("expressions"), resource.module, _User(), set())
+            self._uses[key] = {source.block for source in found if source}
+        return self._uses[key]
 
-    def alias(self, change: Change) -> str:
-        """The alias of the provider that makes an instance; empty for the default one."""
-        key = self._block(change.module, _local_name(change)).get("provider_config_key")
-        return str(key).rpartition(":")[2].partition(".")[2]
-
-    def within_reach(self, module: str) -> list[Change]:
+    def within_reach(self, module: str) -> list[Resource]:
         """Every instance that a value in a module could come from, whatever it passes through."""
-        variables = self._calls.get(without_keys(module), {}).get("expressions") or {}
+        variables = self._blocks.call(module).get("expressions") or {}
         given = [found for name in variables for found in self._follow_variable(module, name, set())]
         if module and None in given:
             given += self.within_reach(_split(module)[0])
         return [*dict.fromkeys([*self._inside(module), *filter(None, given)])]
 
-    def _inside(self, module: str) -> Iterator[Change]:
+    def _inside(self, module: str) -> Iterator[Resource]:
         for child in self._contents.get(module, ()):
             yield from self._inside(child) if isinstance(child, str) else [child]
 
@@ -94,16 +89,16 @@ class References:
         graph: dict[str, set[str]] = {}
         pending = []
         for (module, name), instances in self._instances.items():
-            block = self._block(module, name)
+            block = self._blocks.block(module, name)
             parts = [block.get(key) for key in ("expressions", "count_expression", "for_each_expression")]
             graph[f"start {module} {name}"] = {f"start {module}"}
             pending.append((f"start {module} {name}", module, parts, block))
-            graph[f"end {module} {name}"] = {change.address for change in instances.values()}
-            graph |= {change.address: {f"start {module} {name}"} for change in instances.values()}
+            graph[f"end {module} {name}"] = {resource.address for resource in instances.values()}
+            graph |= {resource.address: {f"start {module} {name}"} for resource in instances.values()}
             graph.setdefault(f"end {module}", set()).add(f"end {module} {name}")
         for (parent, called), children in self._children.items():
             for module in children.values():
-                call = self._calls.get(without_keys(module), {})
+                call = self._blocks.call(module)
                 graph[f"start {module}"] = {f"start {parent}"}
                 graph.setdefault(f"end {parent} module.{called}", set()).add(f"end {module}")
                 graph.setdefault(f"end {parent}", set()).add(f"end {module}")
@@ -111,7 +106,7 @@ class References:
                 pending.append((f"start {module}", parent, expansion, call))
                 for name, given in optional(call, "expressions", dict, self._place).items():
                     pending.append((f"var {module} {name}", parent, [given], {}))
-                for name, output in self._outputs(module).items():
+                for name, output in self._blocks.outputs(module).items():
                     pending.append(
                         (f"output {parent} {called}.{name}", module, [output.get("expression")], output)
                     )
@@ -138,7 +133,9 @@ class References:
         instance = self._instances.get((module, name), {}).get(key) if key else None
         return instance.address if instance else f"end {module} {name}"
 
-    def _follow(self, expression: Any, module: str, user: _User, seen: set[Part]) -> Iterator[Change | None]:
+    def _follow(
+        self, expression: Any, module: str, user: _User, seen: set[Part]
+    ) -> Iterator[Resource | None]:
         """Yields None for a reference that cannot be followed."""
         texts = list(self._texts(expression))
         indexed = user if "count.index" in texts or "each.key" in texts else None
@@ -158,7 +155,7 @@ class References:
                     yield None
                 case [("module", _), (name, key), *rest]:
                     for child in _chosen(self._children.get((module, name), {}), key, indexed):
-                        for output, body in self._outputs(child).items():
+                        for output, body in self._blocks.outputs(child).items():
                             if not rest or rest[0][0] == output:
                                 yield from self._follow(body.get("expression"), child, _User(), seen)
                 case [("data", _), (kind, _), (name, key), *_]:
@@ -166,9 +163,9 @@ class References:
                 case [(kind, _), (name, key), *_]:
                     yield from _chosen(self._instances.get((module, f"{kind}.{name}"), {}), key, indexed)
 
-    def _follow_variable(self, module: str, variable: str, seen: set[Part]) -> Iterator[Change | None]:
+    def _follow_variable(self, module: str, variable: str, seen: set[Part]) -> Iterator[Resource | None]:
         parent, name, key = _split(module)
-        call = self._calls.get(without_keys(module), {})
+        call = self._blocks.call(module)
         user = _User(key, len(self._children.get((parent, name), ())), call.get("for_each_expression"))
         return self._follow((call.get("expressions") or {}).get(variable), parent, user, seen)
 
@@ -186,31 +183,6 @@ class References:
         elif isinstance(expression, dict) and "constant_value" not in expression:
             yield from self._texts(list(expression.values()))
 
-    def _index(self, path: str, module: dict[str, Any]) -> None:
-        place = f"{self._place}, {path or 'root_module'}"
-        self._modules[path] = optional(module, "outputs", dict, place)
-        for name, output in self._modules[path].items():
-            expect(output, dict, f"{place}.outputs.{name}")
-        for block in each(module, "resources", dict, place):
-            self._blocks[path, optional(block, "address", str, f"{place}.resources")] = block
-        for name, call in optional(module, "module_calls", dict, place).items():
-            child = f"{path}.module.{name}".removeprefix(".")
-            self._calls[child] = expect(call, dict, f"{place}.module_calls.{name}")
-            optional(call, "expressions", dict, f"{place}.module_calls.{name}")
-            self._index(child, optional(call, "module", dict, f"{place}.module_calls.{name}"))
-
-    def _block(self, module: str, name: str) -> dict[str, Any]:
-        return self._blocks.get((without_keys(module), name), {})
-
-    def _outputs(self, module: str) -> dict[str, dict[str, Any]]:
-        return self._modules.get(without_keys(module), {})
-
-
-@lru_cache(maxsize=4096)
-def without_keys(address: str) -> str:
-    """`module.db[0].server.a["x"]` is an instance of the block `module.db.server.a`."""
-    return re.sub(_KEY, "", address)
-
 
 def _parts(text: str) -> list[Part]:
     return _STEP.findall(text)
@@ -220,10 +192,6 @@ def _split(module: str) -> tuple[str, str, str]:
     """A module instance's parent, and its own name and key."""
     *above, (name, key) = _parts(module) or [("", "")]
     return ".".join(map("".join, above[:-1])), name, key
-
-
-def _local_name(change: Change) -> str:
-    return f"{'data.' * (change.mode == 'data')}{change.type}.{change.name}"
 
 
 def _key(index: Step | None) -> str:

@@ -20,7 +20,9 @@ _WORDS = {
 def mistyped(place: str, wanted: str, found: object) -> InputError:
     """The value itself is never shown: it may be a secret."""
     summary = f"expected {wanted}, found {_WORDS.get(type(found), 'an object')}"
-    return input_error(place, summary, "correct it, or write the file again", rule="wrong-type")
+    return input_error(
+        place, summary, f"give {wanted} there, or have the file written again", rule="wrong-type"
+    )
 
 
 def expect(value: object, kind: type[T], place: str) -> T:

@@ -1,19 +1,19 @@
 """Gathers the blocks of one module from its `*.tf.json` files, and gives its variables their values."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
-from hostspread.files import read_json, read_text
 from hostspread.findings import input_error, suggest
-from hostspread.placement.topology import Unknown
+from hostspread.model.unknown import Unknown
 from hostspread.terraform.language.evaluation import Evaluator
 from hostspread.terraform.language.syntax import Tree, Unreadable, parse_expression
 from hostspread.terraform.language.values import Failure, NotYet, as_bool, as_number, as_set, as_text
 from hostspread.terraform.shapes import expect
+from hostspread.terraform.tfvars import read_tfvars
 
 _LABELS = {"resource": 2, "data": 2, "variable": 1, "module": 1}
 _PREFIXES = {"resource": (), "data": ("data",), "variable": ("var",), "module": ("module",)}
@@ -38,6 +38,22 @@ class Block:
     place: str
 
 
+@frozen
+class Variables:
+    """What the user gives on the command line."""
+
+    values: Mapping[str, str] = field(factory=dict)
+    files: Sequence[Path] = ()
+
+    def options(self) -> list[str]:
+        """For a Terraform that runs in another folder."""
+        files = [f"-var-file={path.absolute()}" for path in self.files]
+        return [*files, *(f"-var={name}={value}" for name, value in self.values.items())]
+
+
+NO_VARIABLES = Variables()
+
+
 def gather(files: Mapping[Path, Any]) -> dict[str, Block]:
     """Blocks by the name that refers to them, such as `TYPE.NAME`, `var.a` or `local.b`."""
     blocks: dict[str, Block] = {}
@@ -54,22 +70,28 @@ def gather(files: Mapping[Path, Any]) -> dict[str, Block]:
     return blocks
 
 
-def variables(blocks: Mapping[str, Block], folder: Path) -> dict[str, Any]:
-    """As Terraform does: the default, then `TF_VAR_`, then the `tfvars` files that load by themselves."""
+def variables(blocks: Mapping[str, Block], folder: Path, given: Variables) -> dict[str, Any]:
+    """As Terraform does: the default, `TF_VAR_`, the `tfvars` files that load by themselves, then `given`."""
     declared = {name[4:]: block.body for name, block in blocks.items() if name.startswith("var.")}
     values = {name: body["default"] for name, body in declared.items() if "default" in body}
-    for name, body in declared.items():
-        if (text := os.environ.get(f"TF_VAR_{name}")) is not None:
-            values[name] = _constant(text) if "(" in str(body.get("type")) else text
+
+    def read(name: str, text: str) -> Any:
+        if name not in declared:
+            fix = suggest(name, declared) if declared else "leave it out"
+            raise input_error("--var", f"the configuration has no variable {name!r}", fix)
+        return _constant(text) if "(" in str(declared[name].get("type")) else text
+
+    values |= {
+        name: read(name, os.environ[key]) for name in declared if (key := f"TF_VAR_{name}") in os.environ
+    }
     automatic = sorted([*folder.glob("*.auto.tfvars"), *folder.glob("*.auto.tfvars.json")])
     for path in filter(
         Path.is_file, [folder / "terraform.tfvars", folder / "terraform.tfvars.json", *automatic]
     ):
-        if path.suffix == ".json":
-            values |= expect(read_json(path), dict, str(path))
-        else:
-            given = _constant(f"{{{read_text(path)}\n}}")
-            values |= given if isinstance(given, dict) else dict.fromkeys(declared, given)
+        values |= read_tfvars(path)
+    for path in given.files:
+        values |= read_tfvars(path)
+    values |= {name: read(name, text) for name, text in given.values.items()}
     return {name: _value(name, body, values) for name, body in declared.items()}
 
 
@@ -115,7 +137,7 @@ def _constant(text: str) -> Any:
 
 def _value(name: str, body: dict[str, Any], values: Mapping[str, Any]) -> Any:
     if name not in values:
-        return Unknown(f"var.{name} has no value", fix=f"set TF_VAR_{name}, or give it in terraform.tfvars")
+        return Unknown(f"var.{name} has no value", fix=f"pass --var {name}=VALUE, or set TF_VAR_{name}")
     try:
         return _conform(values[name], parse_expression(str(body.get("type", "any"))))
     except NotYet as error:

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from hostspread.findings import input_error
-from hostspread.terraform.index import GROUP, OLD_SECURITY_GROUP, SERVER
+from hostspread.terraform.resource_types import GROUP, OLD_SECURITY_GROUP, SERVER
 from hostspread.terraform.shapes import each
 
 _META = "count", "for_each", "depends_on", "dynamic"

@@ -1,6 +1,9 @@
+import pytest
+
 from tests.formats.deckhouse.writing import SAMPLE
 
 
+@pytest.mark.long
 def test_the_sample_deploys_lands_apart_and_plans_empty(project, run_synth):
     terraform = project.terraform(run_synth(SAMPLE).stack.folder)
     terraform.apply()

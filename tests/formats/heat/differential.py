@@ -26,6 +26,8 @@ from tests.support.terraform import Terraform
 from tests.support.waiting import wait_for
 
 NAME = "st"
+POOL_MARKS = ("hostspread:stack", "hostspread:pool", "hostspread:min_up", "hostspread:grouped")
+"""The only metadata that a conversion adds. tests/formats/test_pools.py checks the values."""
 
 
 @frozen(kw_only=True)
@@ -59,7 +61,7 @@ def compare(heats, ours, case, folder):
     expected = observe(heats, _finish_heat(heats, stack), written)
     assert applied.status == 0, applied.stderr
     terraform.assert_plans_empty()
-    return expected, observe(ours, terraform.outputs(), written)
+    return expected, observe(ours, terraform.outputs(), written, added_metadata=POOL_MARKS)
 
 
 def _start_heat(project, case):

@@ -35,9 +35,13 @@ FIELDS = {
 }
 
 
-def observe(project, outputs, written):
+def observe(project, outputs, written, added_metadata=()):
     """`written` is the text of the inputs: an address that it holds was asked for, and so is kept."""
     found = _fetch(project)
+    for server in found["servers"]:
+        server["metadata"] = {
+            key: one for key, one in server["metadata"].items() if key not in added_metadata
+        }
     labels = _labels(found, written) | {project.id: "<project>"}
     pattern = re.compile(rf"{UUID}|{project.id}|(?:[0-9a-f]{{0,4}}:){{2,7}}[0-9a-f]{{1,4}}|\d+(?:\.\d+){{3}}")
 

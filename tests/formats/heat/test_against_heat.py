@@ -8,7 +8,7 @@ import pytest
 from tests.compute.samples import PUBLIC_KEY
 from tests.formats.heat.differential import Case, compare, differences
 from tests.support.commands import hostspread
-from tests.support.corpus import SHARED, needs_shared
+from tests.support.corpus import affinity_guide, needs_shared
 from tests.support.project import new_project
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -61,10 +61,8 @@ def test_resources_are_what_heat_makes(projects, tmp_path):
 
 @needs_shared
 def test_the_affinity_guide_puts_one_pair_together_and_the_other_apart(project, tmp_path):
-    guide = (SHARED / "references/heat-affinity-guide.txt").read_text()
-    templates = re.findall(r"^heat_template_version.*?(?=^[A-Z])", guide, re.DOTALL | re.MULTILINE)
-    for name, text in zip(("group.yaml", "server.yaml"), templates, strict=True):
-        (tmp_path / name).write_text(re.sub("image: .*", "image: linux", text))
+    for name, text in zip(("group.yaml", "server.yaml"), affinity_guide(), strict=True):
+        (tmp_path / name).write_text(text)
     hostspread("synth", "group.yaml", cwd=tmp_path)
     project.terraform(tmp_path / "cdktf.out/stacks/group").apply()
     hosts = {name: server.host_id for name, server in project.servers().items()}

@@ -9,6 +9,7 @@ from attrs import evolve
 
 import hostspread
 from tests.formats.heat.writing import A_PORT, ITS_ADDRESS, SERVER, convert, group, resource, server, write
+from tests.support.bindings import attribute
 from tests.support.stacks import synthesize, synthesize_app
 from tests.support.terraform import planned
 
@@ -287,7 +288,7 @@ def test_the_construct_takes_tokens_and_gives_resources_and_outputs(tmp_path):
         with pytest.raises(KeyError, match="did you mean 'names'"):
             blue.outputs["name"]
         blue.resources["web/1"].power_state = "shutoff"
-        TerraformOutput(stack, "mac", value=blue.resources["port"].mac_address)
+        TerraformOutput(stack, "mac", value=attribute(blue.resources["port"], "mac_address"))
         hostspread.Instance(
             stack, "reader", subnet="there", flavor="f", image="i", metadata={"url": blue.outputs["url"]}
         )

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hostspread.findings import InputError
-from hostspread.formats.heat.language import patience, yaql_function
+from hostspread.formats.heat.language import time_limit, yaql_function
 from hostspread.formats.heat.language.sources import default_root
 from tests.formats.heat.writing import (
     A_PORT,
@@ -253,6 +253,25 @@ def test_what_has_no_effect_is_warned_of(tmp_path):
     assert plan.resources["c",].lifecycle == {"prevent_destroy": True}
 
 
+@pytest.mark.parametrize(
+    ("given", "rule"),
+    [
+        (resource("Cinder::Volume", size=0), "empty-volume"),
+        (resource("Nova::KeyPair", name="key"), "private-key-in-state"),
+        (
+            resource("Neutron::FloatingIPAssociation", floatingip_id="its-id", port_id="p"),
+            "floating-ip-by-id",
+        ),
+        (resource("part.yaml", size=None), "null-property"),
+        (resource("Heat::Value", value={"get_attr": ["port", "show"]}), "partial-attribute"),
+    ],
+)
+def test_what_may_surprise_is_warned_of(tmp_path, given, rule):
+    write(tmp_path / "part.yaml", parameters={"size": {"type": "number", "default": 1}})
+    _, warnings = convert(write(tmp_path / "main.yaml", resources={"port": A_PORT, "it": given}))
+    assert set(rules(warnings)) == {rule}
+
+
 def test_a_fraction_is_cut_as_in_heat_with_a_warning(tmp_path):
     main = write(tmp_path / "main.yaml", resources={"a": resource("Cinder::Volume", size=2.7)})
     plan, [warning] = convert(main)
@@ -335,7 +354,7 @@ def test_a_damaged_file_converts_or_is_refused_with_a_place(tmp_path_factory, na
 
 
 def test_a_pattern_that_would_never_finish_is_given_up(tmp_path, monkeypatch):
-    monkeypatch.setattr(patience, "MAX_SECONDS", 0.05)
+    monkeypatch.setattr(time_limit, "MAX_SECONDS", 0.05)
     text, pattern = "a" * 80, "(a+)+b"
     declared = {"p": {"type": "string", "default": text, "constraints": [{"allowed_pattern": pattern}]}}
     for sections in {"parameters": declared}, {"resources": yaql(f"'{text}'.matches('{pattern}')")}:

@@ -200,3 +200,12 @@ def test_parameters_are_demanded_checked_and_may_be_one_workloads():
 @given(mutated(SAMPLE.read_text()))
 def test_a_damaged_file_is_read_or_refused_with_a_place(text):
     assert all(finding.place.startswith("in.yaml:") for finding in convert(text).findings)
+
+
+@pytest.mark.parametrize("source", [{"persistentVolumeClaim": {"claimName": "data"}}, {"ephemeral": {}}])
+@pytest.mark.parametrize(("name", "rules"), [("data", []), ("other", ["no-counterpart"])])
+def test_a_claim_template_replaces_the_volume_of_its_name(source, name, rules):
+    claim = {"metadata": {"name": "data"}, "spec": {"resources": {"requests": {"storage": "1Gi"}}}}
+    spec = {"volumeClaimTemplates": [claim], "persistentVolumeClaimRetentionPolicy": {"whenScaled": "Delete"}}
+    outcome = convert(workload(spec=spec, volumes=[{"name": name, **source}]))
+    assert (outcome.rules, list(outcome.pools["web"].disks)) == (rules, ["data"])

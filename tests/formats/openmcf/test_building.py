@@ -8,6 +8,7 @@ import yaml
 
 import hostspread
 from hostspread.files import read_documents
+from hostspread.model.intent import GROUPED, Intent
 from tests.formats.openmcf.writing import AN_ID, SAMPLES, VALUE, instance, manifest, ref, write
 from tests.support.corpus import SHARED, needs_shared
 from tests.support.stacks import synthesize, synthesize_app
@@ -47,7 +48,8 @@ def test_every_kind_validates(run_synth, binary):
 def test_every_kind_evaluates_with_its_outputs(run_synth):
     resources, outputs = run_synth(SAMPLES).stack.terraform().mock_apply()
     first = resources[f"{SERVER}.db-1"]
-    assert first["metadata"] == {"pg_version": "16.10", "standBy": "no"}
+    marks = Intent(stack="samples", pool="apart").to_metadata() | {GROUPED: "true"}
+    assert first["metadata"] == {"pg_version": "16.10", "standBy": "no"} | marks
     assert first["user_data"] == '#!/bin/sh\necho "${HOME} %{x}"\n'
     assert first["scheduler_hints"][0]["group"] == outputs["server_group_apart_server_group_id"]
     assert sorted(outputs["server_group_apart_members"]) == sorted(

@@ -19,7 +19,8 @@ def test_the_shop_deploys_through_cdktf_lands_by_policy_and_plans_empty(project,
 
     first = project.admin.compute.get_server(servers["db-1"].id)
     assert base64.b64decode(first.user_data) == b'#!/bin/sh\necho "${HOME} %{x}"\n'
-    assert first.metadata == {"pg_version": "16.10", "standBy": "no"}
+    own = {key: value for key, value in first.metadata.items() if not key.startswith("hostspread:")}
+    assert own == {"pg_version": "16.10", "standBy": "no"}
     # An image beside a data disk: the provider would have left the image out.
     assert servers["db-3"].image.id == first.image.id
     assert [len(servers[name].attached_volumes) for name in ("db-1", "db-2", "db-3")] == [1, 0, 1]

@@ -3,6 +3,7 @@
 import faulthandler
 import gc
 import os
+import select
 import signal
 import socket
 import sys
@@ -10,7 +11,7 @@ import threading
 import time
 from pathlib import Path
 
-from tests.lab.layout import HOST, Lab
+from tests.lab.layout import HOST, ON_DEMAND, Lab
 from tests.lab.services import applications, messaging, schemas, sqlite, threads
 
 
@@ -66,10 +67,12 @@ def main(state: str, service: str, action: str) -> None:
     faulthandler.register(signal.SIGUSR1)  # writes every thread's stack to the log
     sys.argv = [service, "--config-file", str(lab.conf(service))]
     os.environ[f"OS_{service.upper()}_CONFIG_DIR"] = str(lab.home(service))
-    threads.choose_over_eventlet(service)
-    stay_on_loopback()
     if lab.owner:
         threading.Thread(target=end_with, args=[lab.owner], daemon=True).start()
+    if service in ON_DEMAND:
+        select.select([sys.stdin], [], [])  # the first caller waits in the socket's queue
+    threads.choose_over_eventlet(service)
+    stay_on_loopback()
     if action == "schema":
         schemas.create(lab, service)
     else:

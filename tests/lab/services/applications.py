@@ -11,8 +11,8 @@ from tests.lab.layout import Lab
 
 
 def load(lab: Lab, service: str) -> Any:
-    with_back_ends = {"nova": nova, "cinder": cinder, "heat": heat, "octavia": octavia}
-    return with_back_ends[service](lab) if service in with_back_ends else api(service)
+    own = {loader.__name__: loader for loader in (nova, cinder, heat, octavia, barbican, designate)}
+    return own[service](lab) if service in own else api(service)
 
 
 def api(service: str) -> Any:
@@ -29,7 +29,8 @@ def nova(lab: Lab) -> Any:
     from oslo_service import opts
     from paste import deploy
 
-    from tests.lab.services import fake_compute
+    import_module("tests.lab.services.fake_compute")
+    from tests.lab.services import hosts, hypervisor, outages
 
     objects.register_all()
     config.parse_args(sys.argv)
@@ -47,7 +48,10 @@ def nova(lab: Lab) -> Any:
         time.sleep(0.1)
     service.Service.create(binary="nova-conductor", topic="conductor").start()
     service.Service.create(binary="nova-scheduler", topic="scheduler").start()
-    fake_compute.LabDriver.hosts = lab.hosts
+    hypervisor.Hypervisor.lab = lab
+    hypervisor.pass_on_detachments()
+    outages.show_in_services()
+    outages.hold_messages()
     managers = {}
     for host in lab.hosts:
         topics = {"topic": rpcapi.RPC_TOPIC, "topic_alt": rpcapi.RPC_TOPIC_ALT}
@@ -55,14 +59,18 @@ def nova(lab: Lab) -> Any:
         compute.start()
         managers[host] = compute.manager
     host_mapping.discover_hosts(admin)
-    threading.Thread(target=fake_compute.reboot_evacuated_hosts, args=[managers]).start()
-    return deploy.loadapp(f"config:{paste}", name="osapi_compute")
+    controls = hosts.Controls(managers)
+    threading.Thread(target=controls.keep_cleaning_up).start()
+    return controls.beside(deploy.loadapp(f"config:{paste}", name="osapi_compute"))
 
 
 def cinder(lab: Lab) -> Any:
     application = api("cinder")
     from cinder import service
 
+    from tests.lab.services.fake_volume import NullDriver
+
+    NullDriver.lab = lab
     for zone in lab.zones:
         service.Service.create(host=f"storage@{zone}", service_name=zone, binary="cinder-volume").start()
     # Last, because it waits up to a minute for a first report from the back ends.
@@ -80,8 +88,28 @@ def heat(lab: Lab) -> Any:
 
 def octavia(lab: Lab) -> Any:
     import_module("tests.lab.services.fake_balancer")
+    import_module("tests.lab.services.fake_ovn")
     application = api("octavia")
     from octavia.controller.queue.v2 import consumer
 
+    from tests.lab.services import member_health
+
     consumer.ConsumerService(0, consumer.CONF).run()
+    threading.Thread(target=member_health.keep_reporting, args=[lab]).start()
+    return application
+
+
+def barbican(lab: Lab) -> Any:
+    from paste import deploy
+
+    import_module("barbican.common.config")  # reads barbican.conf in the home folder
+    return deploy.loadapp(f"config:{sys.prefix}/etc/barbican/barbican-api-paste.ini")
+
+
+def designate(lab: Lab) -> Any:
+    from tests.lab.services import fake_dns
+
+    (lab.home("designate") / "api-paste.ini").symlink_to(f"{sys.prefix}/etc/designate/api-paste.ini")
+    application = api("designate")
+    fake_dns.start()
     return application

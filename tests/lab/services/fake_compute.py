@@ -1,18 +1,16 @@
-"""Nova's fake hypervisor, with each host's size and traits taken from the topology."""
+"""The lab's compute driver: each host's size and traits, from the topology, and moves between hosts."""
 
-import time
-from typing import Any, ClassVar
+from typing import Any
 
-from nova import context, objects
 from nova.virt import fake
 
+from tests.lab.services.hypervisor import Hypervisor, copy_disk
 
-class LabDriver(fake.FakeDriver):
-    hosts: ClassVar[dict[str, dict[str, Any]]] = {}
 
+class LabDriver(Hypervisor):
     def init_host(self, host: str) -> None:
         super().init_host(host)
-        self.spec = spec = self.hosts[host]
+        self.spec = spec = self.lab.hosts[host]
         self.vcpus, self.memory_mb, self.local_gb = spec["vcpus"], spec["ram_mb"], spec["disk_gb"]
         self.resources = fake.Resources(self.vcpus, self.memory_mb, self.local_gb)
         self.host_status_base["disk_available_least"] = None  # upstream's 0 blinds the disk weigher
@@ -28,22 +26,48 @@ class LabDriver(fake.FakeDriver):
     def get_host_ip_addr(self) -> str:
         return "127.0.0.1"
 
-    def post_live_migration(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> None:
-        self.destroy(context, instance, None)  # upstream leaves a ghost on the source host
+    def migrate_disk_and_power_off(
+        self, context: Any, instance: Any, dest: str, flavor: Any, net: Any, disks: Any, timeout: int, *_: Any
+    ) -> None:
+        self.power_off(instance, timeout)
+
+    def finish_migration(
+        self,
+        context: Any,
+        migration: Any,
+        instance: Any,
+        disk_info: Any,
+        network_info: Any,
+        image: Any,
+        resize: bool,
+        allocations: Any,
+        disks: Any = None,
+        power_on: bool = True,
+        **_: Any,
+    ) -> None:
+        source = self.by_host[migration.source_compute].guests[instance.uuid]
+        self.spawn(context, instance, None, None, None, allocations, power_on=False)
+        copy_disk(source.local_disk, self.guests[instance.uuid].local_disk)
+        self._start(instance, disks, power_on)
+
+    def finish_revert_migration(
+        self, context: Any, instance: Any, net: Any, move: Any, disks: Any = None, on: bool = True, **_: Any
+    ) -> None:
+        self._start(instance, disks, on)
+
+    def live_migration(self, context: Any, instance: Any, dest: str, *args: Any, **kwargs: Any) -> None:
+        """The guest runs on, and only changes hands."""
+        target = self.by_host[dest]
+        self._require_host(instance)
+        target._require_host(instance)
+        fake.FakeDriver.spawn(target, context, instance, None, None, None, None)
+        target.guests[instance.uuid] = self.guests.pop(instance.uuid)
+        target._report(instance)
+        self.destroy(context, instance, None)
+        super().live_migration(context, instance, dest, *args, **kwargs)
+
+    def post_live_migration_at_destination(self, *_: Any, **__: Any) -> None:
+        """Upstream spawns a guest here, but ours has already arrived."""
 
 
 fake.LabDriver = LabDriver  # Nova loads drivers only from below nova.virt
-
-
-def reboot_evacuated_hosts(managers: dict[str, Any]) -> None:
-    """Do the clean-up of a restarting nova-compute, without which a host cannot be forced up."""
-    evacuations = {"migration_type": "evacuation", "status": ["accepted", "pre-migrating", "done"]}
-    while True:
-        time.sleep(1)
-        admin = context.get_admin_context()
-        moves = objects.MigrationList.get_by_filters(admin, evacuations)
-        if all(move.status == "done" for move in moves):
-            for host in {move.source_compute for move in moves}:
-                manager = managers[host]
-                manager._destroy_evacuated_instances(admin, manager._get_nodes(admin))
-                manager._sync_scheduler_instance_info(admin)  # otherwise due within two minutes

@@ -1,8 +1,11 @@
-"""A Cinder back end that stores nothing."""
+"""A Cinder back end that stores nothing itself. A guest keeps a volume's data in `Lab.disk`."""
 
-from typing import Any
+import shutil
+from typing import Any, ClassVar
 
 from cinder.volume import driver
+
+from tests.lab.layout import Lab
 
 
 def nothing(*args: Any, **kwargs: Any) -> None:
@@ -11,10 +14,14 @@ def nothing(*args: Any, **kwargs: Any) -> None:
 
 class NullDriver(driver.VolumeDriver):
     VERSION = "1.0"
+    lab: ClassVar[Lab]
 
-    check_for_setup_error = create_volume = delete_volume = extend_volume = nothing
+    check_for_setup_error = create_volume = extend_volume = nothing
     create_snapshot = delete_snapshot = create_volume_from_snapshot = create_cloned_volume = nothing
     create_export = ensure_export = remove_export = terminate_connection = nothing
+
+    def delete_volume(self, volume: Any) -> None:
+        shutil.rmtree(self.lab.disk(volume.id), ignore_errors=True)
 
     def clone_image(self, *args: Any, **kwargs: Any) -> tuple[None, bool]:
         return None, True  # "already cloned": no download, no qemu-img, no iSCSI

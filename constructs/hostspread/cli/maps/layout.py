@@ -1,14 +1,12 @@
 """What both maps show, in the order that they show it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import Literal
 
 from attrs import frozen
 
-from hostspread.placement.audit import misplaced
-from hostspread.placement.census import Census, LiveServer
-from hostspread.placement.standing import Loss, Standing, in_order
+from hostspread.findings import in_order
+from hostspread.operations.audit.report import AuditedPool, AuditedServer, AuditReport, Loss
 
 Tone = Literal["good", "warning", "error", "plain"]
 
@@ -17,6 +15,13 @@ Tone = Literal["good", "warning", "error", "plain"]
 class Cell:
     text: str
     tone: Tone = "plain"
+
+
+_HOST_NOTES = {
+    "disabled": Cell("disabled", "warning"),
+    "silent": Cell("not answering", "error"),
+    "fenced": Cell("down", "error"),
+}
 
 
 @frozen
@@ -29,7 +34,7 @@ class Row:
 
 @frozen
 class Member:
-    server: LiveServer
+    server: AuditedServer
     colour: int | None
 
 
@@ -38,7 +43,7 @@ class Host:
     label: str
     members: tuple[Member, ...]
     notes: tuple[Cell, ...]
-    """The policies that this host goes against."""
+    """The policies that this host goes against, and whether it is down, disabled or taken as lost."""
     real: bool = True
 
 
@@ -46,57 +51,68 @@ class Host:
 class Map:
     zones: dict[str, list[Host]]
     pools: list[Row]
+    lose: str = ""
+    """What `--lose` names. Each row then ends in a cell for it."""
 
 
-def lay_out(census: Census, standings: Sequence[Standing]) -> Map:
+def lay_out(report: AuditReport) -> Map:
     colours: dict[str, int] = {}
-    for colour, standing in sorted(enumerate(standings), key=lambda each: each[1].cohort.kind == "pool"):
-        colours |= dict.fromkeys(standing.cohort.members, colour)
-    notes = _notes(census)
-    placed: dict[tuple[str, str | None], list[Member]] = defaultdict(list)
-    for server in sorted(census.servers.values(), key=lambda each: in_order(each.name)):
+    for colour, pool in sorted(enumerate(report.pools), key=lambda each: each[1].kind == "pool"):
+        colours |= dict.fromkeys(pool.members, colour)
+    notes = _notes(report)
+    placed: dict[tuple[str, str], list[Member]] = defaultdict(list)
+    for server in sorted(report.servers, key=lambda each: in_order(each.name)):
         zone = (server.zone or "zone unknown") if server.host else ""
-        placed[zone, server.host].append(Member(server, colours.get(server.id)))
+        placed[zone, server.host_label].append(Member(server, colours.get(server.id)))
     zones = defaultdict(list)
     for (zone, host), members in sorted(placed.items(), key=lambda each: _position(each[0][0], each[1])):
-        label = members[0].server.host_label
-        zones[zone or "not placed"].append(Host(label, tuple(members), tuple(notes[host]), real=bool(host)))
-    return Map(dict(zones), [Row(colour, _cells(standing)) for colour, standing in enumerate(standings)])
+        zones[zone or "not placed"].append(Host(host, tuple(members), tuple(notes[host]), real=bool(host)))
+    rows = [Row(colour, _cells(pool, report)) for colour, pool in enumerate(report.pools)]
+    return Map(dict(zones), rows, " and ".join(report.lose))
 
 
 def _position(zone: str, members: list[Member]) -> tuple[object, ...]:
-    return not zone, in_order(zone), in_order(members[0].server.host_name or members[0].server.name)
+    first = members[0].server
+    named = not (first.host or "").startswith(first.host_label)  # a hash gives no useful order
+    return not zone, in_order(zone), in_order(first.host_label if named else first.name)
 
 
-def _notes(census: Census) -> dict[str | None, list[Cell]]:
-    notes: dict[str | None, list[Cell]] = defaultdict(list)
-    for group in census.groups.values():
+def _notes(report: AuditReport) -> dict[str, dict[Cell, None]]:
+    """By the host's label, as each project has its own hash for a host."""
+    labels = {server.host: server.host_label for server in report.servers}
+    notes: dict[str, dict[Cell, None]] = defaultdict(dict)
+    for group in report.groups:
         soft = group.policy.startswith("soft-")
         note = Cell("soft policy unmet", "warning") if soft else Cell("policy broken", "error")
-        for first, *_ in misplaced(group, census):
-            if note not in notes[first.host]:
-                notes[first.host].append(note)
+        for host in group.hosts_against_policy:
+            notes[labels[host]][note] = None
+    for server in report.servers:
+        if server.host_state in _HOST_NOTES:
+            notes[server.host_label][_HOST_NOTES[server.host_state]] = None
+        if server.lost:
+            notes[server.host_label][Cell("taken as lost", "warning")] = None
     return notes
 
 
-def _cells(standing: Standing) -> tuple[Cell, ...]:
-    size = len(standing.servers)
-    tone: Tone = "error" if standing.up < standing.needed else "warning" if standing.up < size else "plain"
+def _cells(pool: AuditedPool, report: AuditReport) -> tuple[Cell, ...]:
+    size = len(pool.members)
+    tone: Tone = "error" if pool.up < pool.needed else "warning" if pool.up < size else "plain"
     return (
-        Cell(standing.cohort.name),
-        Cell(", ".join(standing.policies) or "none"),
-        Cell(f"{standing.up} of {size}", tone),
-        Cell(str(standing.needed)),
-        _outcome(standing.worst_host, standing),
-        _outcome(standing.worst_zone, standing),
+        Cell(pool.name if report.project == pool.project else f"{pool.project}: {pool.name}"),
+        Cell(", ".join(pool.policies) or "none"),
+        Cell(f"{pool.up} of {size}", tone),
+        Cell(str(pool.needed)),
+        _outcome(pool.worst_host, pool),
+        _outcome(pool.worst_zone, pool),
+        *([_outcome(pool.after_loss, pool, failing="error")] if report.lose else []),
     )
 
 
-def _outcome(loss: Loss | None, standing: Standing) -> Cell:
+def _outcome(loss: Loss | None, pool: AuditedPool, failing: Tone = "warning") -> Cell:
     if loss is None:
-        return Cell("unknown", "warning") if standing.up or standing.unknown else Cell("down", "error")
+        return Cell("unknown", "warning") if pool.up or not pool.complete else Cell("down", "error")
     return (
         Cell(f"holds: {loss.left} left", "good")
         if loss.survives
-        else Cell(f"fails: {loss.left} left", "warning")
+        else Cell(f"fails: {loss.left} left", failing)
     )

@@ -38,31 +38,32 @@ def draw(layout: Map, console: Console) -> None:
             name, *cells = map(_cell, pool.cells)
             rows.append([Text.assemble((f"{dots[True]} ", _colour(pool.colour)), name), *cells])
         console.print()
-        console.print(_table(rows) if _fits(rows, console.width) else _list(rows))
+        headings = [*HEADINGS, *([f"Without {printable(layout.lose)}"] if layout.lose else [])]
+        console.print((_table if _fits(headings, rows, console.width) else _list)(headings, rows))
     if zones:
         console.print()
 
 
-def _fits(rows: list[list[Text]], width: int) -> bool:
+def _fits(headings: list[str], rows: list[list[Text]], width: int) -> bool:
     """Rich makes room by folding the names away to nothing, and then by cutting the figures."""
-    columns = zip(HEADINGS, *rows, strict=True)
+    columns = zip(headings, *rows, strict=True)
     name, policy, *figures = (max(cell_len(str(cell)) for cell in column) + 2 for column in columns)
     return min(name + policy, _FOLDED) + sum(figures) <= width
 
 
-def _table(rows: list[list[Text]]) -> Table:
-    columns = [Column(heading, overflow="fold", no_wrap=heading not in HEADINGS[:2]) for heading in HEADINGS]
+def _table(headings: list[str], rows: list[list[Text]]) -> Table:
+    columns = [Column(Text(each), overflow="fold", no_wrap=each not in HEADINGS[:2]) for each in headings]
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
     for row in rows:
         table.add_row(*row)
     return table
 
 
-def _list(rows: list[list[Text]]) -> Text:
+def _list(headings: list[str], rows: list[list[Text]]) -> Text:
     lines = []
     for name, *cells in rows:
-        pairs = zip(HEADINGS[1:], cells, strict=True)
-        lines += [name, *(Text.assemble(f"  {heading:<11}", cell) for heading, cell in pairs)]
+        pairs = zip(headings[1:], cells, strict=True)
+        lines += [name, *(Text.assemble(f"  {heading:<10} ", cell) for heading, cell in pairs)]
     return Text("\n").join(lines)
 
 
@@ -82,8 +83,10 @@ def _lines(hosts: list[Host], dots: dict[bool, str]) -> Iterator[Text]:
 def _member(member: Member, dots: dict[bool, str]) -> Text:
     server = member.server
     line = Text.assemble((f" {dots[server.up]} ", _colour(member.colour)), printable(server.name))
-    if server.status != "ACTIVE":
-        line.append(f" {printable(server.status)}", TONES["error" if server.status == "ERROR" else "warning"])
+    if server.condition != "ACTIVE":
+        line.append(
+            f" {printable(server.condition)}", TONES["error" if server.status == "ERROR" else "warning"]
+        )
     return line
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping
 from functools import cached_property
 
-from cdktf import TerraformResource, TerraformStack
 from constructs import Construct
 
 from hostspread.compute import limits
@@ -20,6 +19,7 @@ from hostspread.patterns import layouts
 from hostspread.patterns.kubernetes import KubernetesCluster
 from hostspread.patterns.node_group import NodeGroup
 from hostspread.provider import Component, Resource, escape, expression, output, quote, region_of, site_of
+from hostspread.provider.cdk import TerraformResource, TerraformStack
 
 from . import Cluster, read, rules, schema
 from .zones import VolumeTypes

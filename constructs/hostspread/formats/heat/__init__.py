@@ -10,32 +10,33 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 
-from hostspread.files import Node, read_document
+from hostspread.files import Node
 from hostspread.findings import input_error
 from hostspread.formats.heat import composition
 from hostspread.formats.heat.conversion import Conversion, Definition, Runaway
-from hostspread.formats.heat.hidden import HiddenParameters
+from hostspread.formats.heat.hidden_parameters import HiddenParameters
+from hostspread.formats.heat.language.computed import is_computed
 from hostspread.formats.heat.language.environment import SECTIONS, Environment
-from hostspread.formats.heat.language.late import is_late
-from hostspread.formats.heat.language.sources import Sources, default_root
+from hostspread.formats.heat.language.sources import Sources, default_root, read_file, warn_of_duplicates
 from hostspread.formats.heat.language.template import VERSION_KEY, Template
 from hostspread.formats.heat.plan import Output, Plan
+from hostspread.formats.heat.pools import assign_pools
 from hostspread.formats.heat.stack import Given, Stack
-from hostspread.formats.inputs import Inputs, refuse_stray_tokens
+from hostspread.formats.inputs import Inputs
 
 
 def read(inputs: Inputs, spell_token: Callable[[str], str] = str) -> Plan:
     """`spell_token` gives the expression behind a CDKTF token among the parameters."""
-    template = Template.read(_only_template(inputs))
     problems, plan = inputs.problems, Plan(spell_token)
-    documents = (refuse_stray_tokens(read_document(file)) for file in inputs.environments)
+    template = Template.read(warn_of_duplicates(_only_template(inputs), problems))
+    documents = (read_file(file, problems) for file in inputs.environments)
     environment = Environment.merged(documents, template, problems)
     if inputs.root and not inputs.root.is_dir():
         raise input_error(str(inputs.root), "the root is not a folder", "check the path")
     files = (*inputs.files, *inputs.environments)
     conversion = Conversion(
         stack_name=inputs.stack_name,
-        sources=Sources([inputs.root] if inputs.root else map(default_root, files)),
+        sources=Sources([inputs.root] if inputs.root else map(default_root, files), problems),
         defaults=environment.parameter_defaults,
         initial_size=inputs.initial_size,
         problems=problems,
@@ -60,6 +61,7 @@ def read(inputs: Inputs, spell_token: Callable[[str], str] = str) -> Plan:
     except RecursionError:
         summary = "functions and templates are nested too deeply to evaluate"
         raise template.node.error(summary, "flatten them", rule="too-deep") from None
+    assign_pools(conversion)
     _ = plan.in_order  # refuses a cycle before Node starts
     return plan
 
@@ -83,7 +85,7 @@ def _given(inputs: Inputs, template: Template, environment: Environment) -> Give
             inputs.problems.error(node, summary, fix, rule="unknown-parameter")
     given = {name: (node.plain(), node) for name, node in environment.parameters.items()}
     for name, declared in template.parameters.items():
-        if is_late(token := inputs.parameters.get(name)):
+        if is_computed(token := inputs.parameters.get(name)):
             given[name] = token, Node(None, f"parameter {name}")
         elif explicit := inputs.parameter(name):
             value = explicit.plain()

@@ -4,22 +4,22 @@ import re
 from functools import cache
 from typing import Any
 
-from cdktf import TerraformStack, TerraformVariable
 from constructs import Construct
 
 from hostspread import provider
 from hostspread.compute.ordering import CreationOrder
 from hostspread.files import Problems
-from hostspread.formats.heat.language import late
+from hostspread.formats.heat.language import computed
 from hostspread.formats.heat.language.values import Value
 from hostspread.formats.heat.plan import RULE, SERVER, Entry, Lookup, Need, Plan, Planned, Variable
+from hostspread.formats.pools import with_pool
+from hostspread.model.security_rule import Rule
 from hostspread.network import wiring
-from hostspread.network.rules import Rule, RuleSet
+from hostspread.network.rules import RuleSet
 from hostspread.provider import Raw, Resource, UntypedResource
-from hostspread.provider.lookup import resolved
-from hostspread.provider.outputs import local
+from hostspread.provider.cdk import TerraformStack, TerraformVariable
 
-_ATTRIBUTE = re.compile(rf"{late.SYMBOL.pattern}(?:\.(\w+))?")
+_ATTRIBUTE = re.compile(rf"{computed.SYMBOL.pattern}(?:\.(\w+))?")
 _UNTYPED = ("terraform_data", "random_", "openstack_")
 
 
@@ -66,17 +66,18 @@ class Builder:
             }
         if isinstance(value, list):
             return [self._converted(item, tokens=tokens) for item in value]
-        if not late.is_late(value):
+        if not computed.is_computed(value):
             return value
-        pieces = late.pieces(value) if isinstance(value, str) else [value]
+        pieces = computed.pieces(value) if isinstance(value, str) else [value]
         parts = [
-            self._late(late.hcl(piece), tokens=tokens) if late.is_late(piece) else piece for piece in pieces
+            self._computed(computed.hcl(piece), tokens=tokens) if computed.is_computed(piece) else piece
+            for piece in pieces
         ]
         if len(parts) == 1:
             return parts[0]
         return "".join(map(str, parts)) if tokens else Raw("".join(map(provider.escape, parts)))
 
-    def _late(self, code: str, *, tokens: bool) -> str | None:
+    def _computed(self, code: str, *, tokens: bool) -> str | None:
         def spelled(found: re.Match[str]) -> str:
             built = self.built[int(found[1])]
             if not isinstance(built, Resource):
@@ -107,12 +108,12 @@ class Builder:
         description = variable.origin.text_at("description")
         token = provider.variable(self._scope, variable.name, description=description, sensitive=True)
         self.built[variable.number] = token
-        address = resolved(self._scope, token).strip("${}")
+        address = provider.resolved(self._scope, token).strip("${}")
         element = self._scope.node.find_child(address)
         assert isinstance(element, TerraformVariable)
         for condition, message in variable.checks:
             element.add_validation(
-                condition=self.tokens(late.text(condition)), error_message=provider.escape(message)
+                condition=self.tokens(computed.text(condition)), error_message=provider.escape(message)
             )
         summary = f"the parameter {variable.origin.path[-1]!r} is hidden, so no value for it is written"
         fix = f"set TF_VAR_{address.removeprefix('var.')} for each plan and apply"
@@ -129,8 +130,12 @@ class Builder:
             return rule
         if planned.data:
             arguments = {key: self._early(planned, key, value) for key, value in arguments.items()}
-        elif isinstance(data := planned.arguments.get("user_data"), str) and not late.is_late(data):
+        elif isinstance(data := planned.arguments.get("user_data"), str) and not computed.is_computed(data):
             arguments["user_data"] = provider.verbatim_user_data(data)
+        group = planned.kind == SERVER and planned.arguments.get("scheduler_hints", {}).get("group")
+        if planned.pool:
+            (name, min_up), own = planned.pool, arguments.get("metadata", {})
+            arguments["metadata"] = with_pool(self._scope, own, name, min_up=min_up, grouped=bool(group))
         if planned.kind == "random_password":
             requirement = {"source": "hashicorp/random", "version": "~> 3.6"}
             TerraformStack.of(self._scope).add_override("terraform.required_providers.random", requirement)
@@ -142,20 +147,20 @@ class Builder:
             resource.set("lifecycle", planned.lifecycle)
         if planned.check:
             check = {
-                "condition": self.argument(late.text(planned.check[0])),
+                "condition": self.argument(computed.text(planned.check[0])),
                 "error_message": planned.check[1],
             }
             resource.set("lifecycle", {"postcondition": [check]})
-        if planned.kind == SERVER and (group := planned.arguments.get("scheduler_hints", {}).get("group")):
+        if group:
             self._order(group).join(resource, self._zone(planned))
         return resource
 
     def _early(self, source: Planned, key: str, value: Any) -> Any:
         """Through a local, a data source is not put off each time the resource that it reads changes."""
-        if not late.is_late(source.arguments[key]):
+        if not computed.is_computed(source.arguments[key]):
             return value
         label = provider.site_of(self._scope).labels(f"{source.label}_{source.kind}_{key}")[-1]
-        return Raw(f"${{{local(self._scope, label, value)}}}")
+        return Raw(f"${{{provider.local(self._scope, label, value)}}}")
 
     def _rule(self, planned: Planned, arguments: dict[str, Any]) -> Resource | None:
         group_id = planned.arguments["security_group_id"]
@@ -176,7 +181,7 @@ class Builder:
 
     def _zone(self, server: Planned) -> str | None:
         zone = server.arguments.get("availability_zone")
-        return None if zone is None or late.is_late(zone) else str(zone).partition(":")[0]
+        return None if zone is None or computed.is_computed(zone) else str(zone).partition(":")[0]
 
     def _wire(self, planned: Planned, resource: Resource) -> None:
         if planned.provides and planned.provides[0] == "subnets":

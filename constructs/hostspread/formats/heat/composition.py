@@ -6,7 +6,7 @@ from hostspread.files import Node
 from hostspread.findings import suggest
 from hostspread.formats.heat import groups, types
 from hostspread.formats.heat.conversion import Conversion, Definition
-from hostspread.formats.heat.language.late import is_late
+from hostspread.formats.heat.language.computed import is_computed
 from hostspread.formats.heat.language.parameters import type_of
 from hostspread.formats.heat.language.sources import is_file
 from hostspread.formats.heat.language.values import Fault, Value, is_broken, shown, size_of
@@ -85,6 +85,6 @@ def _flattened(value: Value) -> Value:
         value = [
             f".member.{n}.{key}={item}" for n, entries in enumerate(value) for key, item in entries.items()
         ]
-    if is_late(value):
+    if is_computed(value):
         return ["" if item is None else item for item in value]
     return ",".join("" if item is None else str(item) for item in value)

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from functools import cached_property, partial
 from typing import Any
 
-from cdktf import TerraformDataSource, TerraformResource, Token
 from constructs import Construct
 
 from hostspread import provider
@@ -13,17 +12,17 @@ from hostspread.findings import Finding
 from hostspread.formats.conversion import built, checked
 from hostspread.formats.heat import read
 from hostspread.formats.heat.builder import Builder
-from hostspread.formats.heat.language import late
+from hostspread.formats.heat.language import computed
 from hostspread.formats.heat.plan import Plan
 from hostspread.formats.inputs import Files, Inputs
-from hostspread.provider.lookup import resolved
+from hostspread.provider.cdk import TerraformDataSource, TerraformResource, Token
 
 
 def build(scope: Construct, plan: Plan, inputs: Inputs) -> None:
     """Build a template as a whole stack, whose outputs are the template's."""
     builder = _resources(scope, plan, inputs)
     for name, output in plan.outputs.items():
-        value, secret = builder.argument(output.value), late.is_secret(output.value)
+        value, secret = builder.argument(output.value), computed.is_secret(output.value)
         provider.output(scope, name, value, description=output.description, sensitive=secret)
 
 
@@ -67,12 +66,12 @@ class HeatTemplate(provider.Component):
         inputs = Inputs.read(
             template,
             stack_name=self._site.cloud_name,
-            parameters={name: _as_late(value) for name, value in (parameters or {}).items()},
+            parameters={name: _as_computed(value) for name, value in (parameters or {}).items()},
             environments=environments,
             root=root,
             initial_size=initial_size,
         )
-        self._plan = checked(partial(read, spell_token=partial(resolved, self)), inputs)
+        self._plan = checked(partial(read, spell_token=partial(provider.resolved, self)), inputs)
         self._builder = built(_resources, self, self._plan, inputs)
         self.findings: tuple[Finding, ...] = inputs.problems.warnings
 
@@ -91,15 +90,15 @@ class HeatTemplate(provider.Component):
         return provider.Named(self._site, "output", values)
 
 
-def _as_late(value: object) -> Any:
-    """A parameter from Python, with CDKTF's tokens made late values."""
+def _as_computed(value: object) -> Any:
+    """A parameter from Python, with CDKTF's tokens made computed values."""
     if isinstance(value, str):
-        return late.text(provider.quote(value)) if provider.is_token(value) else value
+        return computed.text(provider.quote(value)) if provider.is_token(value) else value
     if isinstance(value, Mapping | list | tuple) and not (len(value) == 1 and Token.is_unresolved(value)):
         if isinstance(value, Mapping):
-            return {_as_late(str(key)): _as_late(item) for key, item in value.items()}
-        return [_as_late(item) for item in value]
+            return {_as_computed(str(key)): _as_computed(item) for key, item in value.items()}
+        return [_as_computed(item) for item in value]
     if value is None or isinstance(value, int) or not Token.is_unresolved(value):
         return value
     like: object = [""] if isinstance(value, list) else {} if isinstance(value, Mapping) else None
-    return late.deferred(Token.as_string(value), like)
+    return computed.deferred(Token.as_string(value), like)

@@ -7,7 +7,7 @@ from attrs import define, field, frozen
 
 from hostspread.files import Node, Problems
 from hostspread.findings import InputError
-from hostspread.formats.heat.hidden import HiddenParameters
+from hostspread.formats.heat.hidden_parameters import HiddenParameters
 from hostspread.formats.heat.language.environment import Registry
 from hostspread.formats.heat.language.sources import Sources
 from hostspread.formats.heat.language.values import Value
@@ -51,6 +51,8 @@ class Conversion:
     convert: "Callable[[Conversion, Definition], Outcome]"
     plan: Plan
     hidden: HiddenParameters
+    groups: dict[Path, tuple[Node, int | None]] = field(factory=dict)
+    """Each group of like members: where it is written, and its `min_in_service`."""
     definitions: int = 0
     characters: int = 0
     at_outputs: bool = False

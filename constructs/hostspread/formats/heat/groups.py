@@ -8,6 +8,7 @@ from attrs import evolve
 from hostspread.files import Node
 from hostspread.formats.heat.conversion import Conversion, Definition
 from hostspread.formats.heat.language.values import BROKEN, Fault, Value, is_broken, located, substitute
+from hostspread.formats.heat.pools import note_group
 from hostspread.formats.heat.properties import Properties
 from hostspread.formats.heat.request import Outcome, failed, stand_in_id
 from hostspread.formats.heat.types import AUTOSCALING
@@ -27,6 +28,8 @@ def resource_group(conversion: Conversion, group: Definition, properties: Proper
         name for one in policies for name in one.known("resource_list", one.texts("resource_list")) or ()
     }
     names = islice((name for name in map(str, count()) if name not in skipped), 1 if size is None else size)
+    policy = group.settings.get("update_policy")
+    note_group(conversion, group, policy.get("rolling_update") if isinstance(policy, dict) else None)
     outcome = _alike(conversion, group, properties.block("resource_def", required=True), list(names), index)
     outcome.attributes = {**outcome.attributes, "removed_rsrc_list": sorted(skipped)}
     _add_member_attributes(outcome, by_name="attributes")
@@ -41,11 +44,13 @@ def autoscaling_group(conversion: Conversion, group: Definition, properties: Pro
     size = (least or 0) if wanted is None else wanted
     if None not in (least, most) and not least <= size <= most:
         properties.error(
-            "min_size", f"the initial size, {size}, is not from min_size to max_size", "correct it"
+            "min_size",
+            f"the initial size, {size}, is not from min_size to max_size",
+            "set desired_capacity between those two",
         )
     conversion.make_room(group, size)
     properties.integer("cooldown")
-    properties.mapping("rolling_updates")
+    note_group(conversion, group, properties.mapping("rolling_updates"))
     summary = f"{AUTOSCALING} is built at its initial size, {size}; it will not scale, or update in batches"
     conversion.problems.warn(group.node, summary, "to resize it, set desired_capacity", rule="fixed-size")
     outcome = _alike(

@@ -4,7 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Literal
@@ -12,8 +12,9 @@ from typing import Literal
 from attrs import define, field, frozen
 
 from hostspread.files import Node
-from hostspread.formats.heat.language import late
+from hostspread.formats.heat.language import computed
 from hostspread.formats.heat.language.values import Value
+from hostspread.provider.text import tokens_in
 
 Path = tuple[str, ...]
 """A resource's logical name, after those of the groups and nested templates around it."""
@@ -33,8 +34,6 @@ KINDS: dict[Kind, str] = {
     "flavor": "compute_flavor_v2",
 }
 SERVER, RULE = "compute_instance_v2", "networking_secgroup_rule_v2"
-
-_CDKTF_TOKEN = re.compile(r"[$#&]\{TfToken\[[^\]]+\]\}")
 
 
 def label_of(names: Path) -> str:
@@ -66,7 +65,7 @@ class Source:
 
     def code(self, attribute: str, *, secret: bool = False) -> str:
         given = self.arguments.get(re.split(r"[.\[]", attribute)[0])
-        return f"{late.symbol(self.number, secret=secret or late.is_secret(given))}.{attribute}"
+        return f"{computed.symbol(self.number, secret=secret or computed.is_secret(given))}.{attribute}"
 
     def text(self, attribute: str) -> str:
         return str(self.value(attribute, like=""))
@@ -74,7 +73,7 @@ class Source:
     def value(self, attribute: str, like: Value) -> Value:
         """What the template gave, which functions can work on now, or else what the cloud will say."""
         given = self.arguments.get(attribute)
-        return late.deferred(self.code(attribute), like) if given is None else given
+        return computed.deferred(self.code(attribute), like) if given is None else given
 
 
 @define(kw_only=True, eq=False)
@@ -90,6 +89,8 @@ class Planned(Source):
     """A condition on what a data source found, and the message for when it is false."""
     needs: list[Need] = field(factory=list)
     provides: Need | None = None
+    pool: tuple[str, int] | None = None
+    """A server's pool, and how many of that must stay up."""
 
 
 @define(kw_only=True, eq=False)
@@ -130,6 +131,11 @@ class Plan:
         """How many resources Terraform will make."""
         self.resources: dict[Path, Planned] = {}
         """The main Terraform resource of each of Heat's."""
+        self.converted: set[Path] = set()
+        """All of Heat's resources, also those that need none in Terraform."""
+        self.origin = Node(None, "the template")
+        self.parameters: Mapping[str, Value] = {}
+        """Those of the top template."""
         self.outputs: dict[str, Output] = {}
         self.configs: dict[str, str] = {}
         """The text of each software configuration, by its id."""
@@ -165,23 +171,25 @@ class Plan:
     def id_of(self, kind: Kind, name_or_id: str) -> str:
         if own := self.made(KINDS[kind], name_or_id):
             return own.id
-        return name_or_id if late.is_id(name_or_id) else self.answer(kind, name_or_id, "id")
+        return name_or_id if computed.is_id(name_or_id) else self.answer(kind, name_or_id, "id")
 
     def name_of(self, kind: Kind, name_or_id: str) -> str:
         own = self.made(KINDS[kind], name_or_id)
-        return late.text(own.code("name")) if own else self.answer(kind, name_or_id, "name")
+        return computed.text(own.code("name")) if own else self.answer(kind, name_or_id, "name")
 
     def answer(self, kind: Kind, given: str, ask: Literal["id", "name", "if a name", "if an id"]) -> str:
-        return late.text(late.symbol(self._lookup(kind, given, ask).number, secret=late.is_secret(given)))
+        return computed.text(
+            computed.symbol(self._lookup(kind, given, ask).number, secret=computed.is_secret(given))
+        )
 
     def described(self, value: Value) -> str:
-        """A value for an address. A late part is named for what it reads: its expression may change."""
-        if not late.is_late(value):
+        """A value for an address. A computed part is named for what it reads: its expression may change."""
+        if not computed.is_computed(value):
             return str(value)
-        if isinstance(value, str) and len(pieces := late.pieces(value)) > 1:
+        if isinstance(value, str) and len(pieces := computed.pieces(value)) > 1:
             return "".join(map(self.described, pieces))
-        names = [self._name(self.entries[number]) for number in late.symbols(value)]
-        names += (self._spell_token(token).strip("${}") for token in _CDKTF_TOKEN.findall(late.hcl(value)))
+        names = [self._name(self.entries[number]) for number in computed.symbols(value)]
+        names += (self._spell_token(token).strip("${}") for token in tokens_in(computed.hcl(value)))
         return next(iter(names), "")
 
     def _name(self, entry: Entry) -> str:
@@ -192,7 +200,7 @@ class Plan:
     def prerequisites(self, entry: Entry) -> list[Entry]:
         if isinstance(entry, Variable):
             return []
-        read = late.symbols(entry.given if isinstance(entry, Lookup) else entry.arguments)
+        read = computed.symbols(entry.given if isinstance(entry, Lookup) else entry.arguments)
         return [
             *(self.entries[number] for number in read),
             *(entry.depends_on if isinstance(entry, Planned) else ()),

@@ -6,7 +6,7 @@ from typing import Self
 from hostspread.files import Node, Problems
 from hostspread.findings import suggest
 from hostspread.formats.heat.language.collection_functions import as_list, as_map
-from hostspread.formats.heat.language.late import Deferred, is_late, text_of
+from hostspread.formats.heat.language.computed import Deferred, is_computed, text_of
 from hostspread.formats.heat.language.parameters import number
 from hostspread.formats.heat.language.text_functions import as_text
 from hostspread.formats.heat.language.values import BROKEN, Fault, Value, expected, shown, too_late
@@ -61,13 +61,13 @@ class Properties:
     def choice(self, key: str, allowed: Collection[str], default: str | None = None) -> str:
         """With no default, the property is required."""
         chosen = self.read([key], text, required=default is None)
-        if chosen and chosen not in allowed and not is_late(chosen):
+        if chosen and chosen not in allowed and not is_computed(chosen):
             self.error(key, f"{shown(chosen)} is not allowed here", suggest(chosen[:200], allowed))
         return chosen or default or ""
 
     def integer(self, key: str, low: int = 0, high: int = 2**31 - 1, *, required: bool = False) -> Value:
         def whole(value: Value) -> Value:
-            if is_late(value := number(value)):
+            if is_computed(value := number(value)):
                 return value
             if not low <= int(value) <= high:
                 raise Fault(f"{shown(value)} is out of range", f"give a number from {low:,} to {high:,}")
@@ -83,14 +83,14 @@ class Properties:
 
     def known(self, key: str, value: Value) -> Value:
         """Hold a value that decides which resources there are."""
-        if not is_late(value):
+        if not is_computed(value):
             return value
         fault = too_late(key)
         self.error(key, fault.summary, fault.fix, fault.rule)
         return None
 
     def texts(self, key: str, *, required: bool = False) -> Value:
-        """A list of text, which may be late as a whole, or None."""
+        """A list of text, which may be computed as a whole, or None."""
 
         def each(value: Value) -> Value:
             items = as_list(value)
@@ -146,7 +146,7 @@ def text(value: Value) -> str:
 
 
 def _flag(value: Value) -> Value:
-    if isinstance(value, bool) or is_late(value):
+    if isinstance(value, bool) or is_computed(value):
         return value
     if not isinstance(value, str) or value.lower() not in ("true", "false"):
         raise expected("true or false", value)

@@ -8,7 +8,7 @@ from attrs import define, field, frozen
 
 from hostspread.files import Node, Problems
 from hostspread.findings import suggest
-from hostspread.formats.heat.language import late
+from hostspread.formats.heat.language import computed
 from hostspread.formats.heat.language.values import BROKEN, Fault, Value, View, select, shown
 from hostspread.formats.heat.plan import Kind, Path, Plan, Planned, label_of
 from hostspread.formats.heat.properties import Properties
@@ -105,7 +105,7 @@ class Request:
         label = label_of((*self.path, part) if part else self.path)
         given = {key: value for key, value in arguments.items() if value not in (None, [], {})}
         planned = Planned(kind=kind, label=label, origin=self.node, arguments=given)
-        read = set(late.symbols(given))
+        read = set(computed.symbols(given))
         if not any(earlier.number in read for earlier in self.made):
             planned.depends_on = [first for first in self.after if first.number not in read]
         self.plan.add(planned)

@@ -8,8 +8,8 @@ from hostspread.files import Node
 from hostspread.findings import suggest
 from hostspread.formats.heat.conversion import Conversion, Definition
 from hostspread.formats.heat.language import parameters
+from hostspread.formats.heat.language.computed import is_computed
 from hostspread.formats.heat.language.evaluator import Evaluator
-from hostspread.formats.heat.language.late import is_late
 from hostspread.formats.heat.language.template import Template
 from hostspread.formats.heat.language.values import BROKEN, Fault, Value, is_broken, located, select, shown
 from hostspread.formats.heat.plan import Planned, label_of
@@ -32,6 +32,8 @@ class Stack:
         for name in template.parameters:
             with self._problems.gathered():
                 self._parameters[name] = self._bind(name, given.get(name))
+        if not parent.path:
+            conversion.plan.origin, conversion.plan.parameters = template.node, self._parameters
         self._outcomes: dict[str, Outcome] = {}
         self._absent: set[str] = set()
         self.outputs = {name: cache(partial(self._output, node)) for name, node in template.outputs.items()}
@@ -118,7 +120,7 @@ class Stack:
             if value is not None:
                 value = parameters.typed(type_name, value)
                 parameters.check_constraints(name, declared, value, origin)
-            if hidden and value not in ("", [], {}) and not is_late(value):
+            if hidden and value not in ("", [], {}) and not is_computed(value):
                 return self._conversion.hidden.hide(name, declared, value, self._parent.path)
         return value
 
@@ -183,6 +185,7 @@ class Stack:
             after=list(dict.fromkeys(after or parent.after)),
             settings=settings,
         )
+        self._conversion.plan.converted.add(definition.path)
         return failed() if properties is BROKEN else self._conversion.convert(self._conversion, definition)
 
     def _gathered(self, name: str) -> list[Planned]:

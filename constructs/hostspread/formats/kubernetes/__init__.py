@@ -12,8 +12,8 @@ from .claims import Disk, disks_of
 from .documents import sort_out
 from .nodes import zone_choice
 from .placement import Group, Placement
+from .rules import rules_of
 from .settings import Machine, check_parameters, machine_of, read_settings
-from .wishes import wishes_of
 from .workloads import Workload, name_workloads
 
 
@@ -34,13 +34,13 @@ def read(inputs: Inputs) -> list[Pool]:
     manifests, budgets = sort_out(inputs.documents, problems)
     workloads = name_workloads(manifests, settings.namespace, problems)
     check_parameters(inputs, settings, workloads.all)
-    machines, choices, wishes = {}, {}, []
+    machines, choices, rules = {}, {}, []
     for workload in workloads.all:
         with problems.gathered():
             machines[workload] = machine_of(inputs, workload)
         choices[workload] = zone_choice(workload, settings.zones, settings.keys, problems)
-        wishes += wishes_of(workload, workloads, settings.keys, problems)
-    placement = Placement(choices, wishes, problems)
+        rules += rules_of(workload, workloads, settings.keys, problems)
+    placement = Placement(choices, rules, problems)
     needed = minimums(budgets, workloads, settings.namespace, problems)
     disks = {workload: disks_of(workload, settings.volume_types, problems) for workload in workloads.all}
     problems.raise_errors()

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from hostspread.files import Problems
 
+from .rules import names_of
 from .schema import Budget
-from .wishes import names_of
 from .workloads import Workload, Workloads
 
 

@@ -10,7 +10,7 @@ from hostspread.findings import suggest
 from hostspread.formats.inputs import limit_servers
 from hostspread.formats.recognition import WORKLOAD_KINDS, kinds_of, note_skipped
 
-from . import unread
+from . import unread_keys
 from .schema import CONVERTER, Budget, WorkloadManifest
 
 _BUILT_IN_KINDS = {
@@ -30,7 +30,7 @@ def sort_out(documents: Sequence[Node], problems: Problems) -> tuple[list[Worklo
                 total += manifest.spec.replicas
                 limit_servers(total, manifest.spec.origin.at("replicas"))
             elif kind == "PodDisruptionBudget":
-                problems.add(*contradictions(document, unread.READ_OF_BUDGETS))
+                problems.add(*contradictions(document, unread_keys.READ_OF_BUDGETS))
                 budgets.append(structure(document, Budget, CONVERTER))
             else:
                 skipped.append(document)
@@ -70,12 +70,12 @@ def _is_namesake(document: Node) -> bool:
 
 
 def _workload(kind: str, document: Node, problems: Problems) -> WorkloadManifest:
-    problems.add(*contradictions(document, unread.READ_OF_WORKLOADS))
+    problems.add(*contradictions(document, unread_keys.READ_OF_WORKLOADS))
     if not document.get("spec", "template"):
         fix = "add it; if this is a patch or a chart's values, run `kubectl kustomize` or `helm template`"
         raise document.at("spec").error(f"this {kind} has no spec.template", fix, rule="missing-key")
     manifest = evolve(structure(document, WorkloadManifest, CONVERTER), kind=kind)
-    unread.review(manifest, problems)
+    unread_keys.review(manifest, problems)
     return manifest
 
 

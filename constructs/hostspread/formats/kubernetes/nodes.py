@@ -7,10 +7,10 @@ from attrs import frozen
 
 from hostspread.files import Node, Problems
 
+from .rules import Domain
 from .schema import NodeTerm
 from .selectors import NodeRequirement, equal_to
-from .unread import BY_FLAVOR
-from .wishes import Domain
+from .unread_keys import BY_FLAVOR
 from .workloads import Workload
 
 

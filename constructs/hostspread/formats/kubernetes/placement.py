@@ -1,4 +1,4 @@
-"""Grants as many wishes as Nova can hold, the strongest first, and says what became of the rest.
+"""Grants as many rules as Nova can hold, the strongest first, and says what became of the rest.
 
 A server joins one group, which has one policy and knows only hosts. Zones are assigned here, once.
 """
@@ -10,11 +10,11 @@ from typing import TypeVar
 from attrs import define
 
 from hostspread.files import Problems
-from hostspread.placement.topology import Policy
-from hostspread.placement.zones import zone_of
+from hostspread.model.group import Policy
+from hostspread.model.zones import zone_of
 
 from .nodes import ZoneChoice
-from .wishes import REQUIRED, Wish, names_of
+from .rules import REQUIRED, Rule, names_of
 from .workloads import Workload
 
 GROUP_QUOTA = 10
@@ -52,19 +52,19 @@ def _merge(sets: dict[Workload, _Set], workloads: Sequence[Workload], empty: _Se
 class Placement:
     """Each workload's server group, if it has one, and the zone of each of its replicas."""
 
-    def __init__(self, choices: Mapping[Workload, ZoneChoice], wishes: Sequence[Wish], problems: Problems):
+    def __init__(self, choices: Mapping[Workload, ZoneChoice], rules: Sequence[Rule], problems: Problems):
         self.groups: dict[Workload, Group] = {}
         self._choices, self._problems = choices, problems
         self._huddles: dict[Workload, _Huddle] = {}
         self._turns: dict[Workload, int] = {}
         """For each workload that must spread, the zone that it starts from."""
 
-        self._spreading: list[Wish] = []
-        for wish in sorted(wishes, key=_strength, reverse=True):
-            if wish.domain == "host":
-                self._grant_on_hosts(wish)
-            elif self._has_zones(wish):
-                (self._gather if wish.together else self._scatter)(wish)
+        self._spreading: list[Rule] = []
+        for rule in sorted(rules, key=_strength, reverse=True):
+            if rule.domain == "host":
+                self._grant_on_hosts(rule)
+            elif self._has_zones(rule):
+                (self._gather if rule.together else self._scatter)(rule)
         for group in dict.fromkeys(self.groups.values()):
             group.workloads.sort(key=lambda workload: workload.name)
         for huddle in dict.fromkeys(self._huddles.values()):
@@ -72,74 +72,74 @@ class Placement:
         self.zones = {workload: self._zones_of(workload) for workload in choices}
         """In the order of the replicas' numbers; empty where Nova chooses."""
         self._counts = {workload: Counter(zones) for workload, zones in self.zones.items()}
-        for wish in self._spreading:
-            self._verify(wish)
+        for rule in self._spreading:
+            self._verify(rule)
         for group in dict.fromkeys(self.groups.values()):
             self._note_quota(group)
 
-    def _grant_on_hosts(self, wish: Wish) -> None:
+    def _grant_on_hosts(self, rule: Rule) -> None:
         # No policy bounds a skew, and the hard one would fail once replicas outnumber hosts.
-        policy = _POLICIES[wish.hard and not wish.spread, wish.together]
-        shared = bool(wish.others) and self._join([wish.owner, *wish.others], policy, wish)
-        if not shared and not (wish.on_itself and self._join([wish.owner], policy, wish)):
-            self._lose(wish, self._obstacle(wish, policy))
+        policy = _POLICIES[rule.hard and not rule.spread, rule.together]
+        shared = bool(rule.others) and self._join([rule.owner, *rule.others], policy, rule)
+        if not shared and not (rule.on_itself and self._join([rule.owner], policy, rule)):
+            self._lose(rule, self._obstacle(rule, policy))
             return
-        group = self.groups[wish.owner]
-        if wish.others and not shared:
-            self._lose(wish, self._obstacle(wish, policy), toward=wish.others)
-        elif wish.others and (wish.together or not wish.on_itself):
-            effect = "joins" if wish.together else "separates"
+        group = self.groups[rule.owner]
+        if rule.others and not shared:
+            self._lose(rule, self._obstacle(rule, policy), toward=rule.others)
+        elif rule.others and (rule.together or not rule.on_itself):
+            effect = "joins" if rule.together else "separates"
             self._approximate(
-                wish,
-                f"becomes one {group.policy} group with {names_of(wish.others)}, "
+                rule,
+                f"becomes one {group.policy} group with {names_of(rule.others)}, "
                 f"which also {effect} each workload's own replicas",
             )
-        elif wish.others:
+        elif rule.others:
             self._approximate(
-                wish, f"becomes one {group.policy} group, which also binds {names_of(wish.others)}"
+                rule, f"becomes one {group.policy} group, which also binds {names_of(rule.others)}"
             )
-        if group.policy == policy and wish.spread:
-            self._approximate(wish, f"becomes {policy}: maxSkew is lost, and nothing bounds the imbalance")
-        elif group.policy == policy and not wish.hard:
-            self._approximate(wish, f"becomes {policy}: its weight is lost")
+        if group.policy == policy and rule.spread:
+            self._approximate(rule, f"becomes {policy}: maxSkew is lost, and nothing bounds the imbalance")
+        elif group.policy == policy and not rule.hard:
+            self._approximate(rule, f"becomes {policy}: its weight is lost")
 
-    def _join(self, workloads: Sequence[Workload], policy: Policy, wish: Wish) -> bool:
+    def _join(self, workloads: Sequence[Workload], policy: Policy, rule: Rule) -> bool:
         groups = {self.groups.get(workload) for workload in workloads}
         only = next(iter(groups)) if len(groups) == 1 else None
         if only and only.policy in (policy, policy.removeprefix("soft-")):
             return True
         if any(group and group.policy != policy for group in groups):
             return False
-        if wish.together and not self._huddle(workloads):  # a host is in one zone
+        if rule.together and not self._huddle(workloads):  # a host is in one zone
             return False
         _merge(self.groups, workloads, Group(policy, []))
         return True
 
-    def _obstacle(self, wish: Wish, policy: Policy) -> str:
-        for workload in (wish.owner, *wish.others):
+    def _obstacle(self, rule: Rule, policy: Policy) -> str:
+        for workload in (rule.owner, *rule.others):
             if (group := self.groups.get(workload)) and group.policy != policy:
                 return f"a server joins one group, and {workload.name}'s has the policy {group.policy}"
         return "a host is in one zone, and stronger rules put these servers in several"
 
-    def _has_zones(self, wish: Wish) -> bool:
-        if self._choices[wish.owner].allowed:
+    def _has_zones(self, rule: Rule) -> bool:
+        if self._choices[rule.owner].allowed:
             return True
         fix = "give the cloud's zones with -p zones=A,B"
-        if wish.hard:
-            self._problems.error(wish.origin, f"{wish.title} needs zones", fix, rule="missing-parameter")
+        if rule.hard:
+            self._problems.error(rule.origin, f"{rule.title} needs zones", fix, rule="missing-parameter")
         else:
             self._problems.warn(
-                wish.origin, f"{wish.title} is lost: no zones are given", fix, rule="rule-lost"
+                rule.origin, f"{rule.title} is lost: no zones are given", fix, rule="rule-lost"
             )
         return False
 
-    def _gather(self, wish: Wish) -> None:
-        if not self._huddle([wish.owner, *wish.others]):
-            self._lose(wish, "stronger rules put these servers in several zones")
-        elif wish.others:
-            self._approximate(wish, f"puts all of it, and all of {names_of(wish.others)}, in one zone")
-        elif not wish.hard:
-            self._approximate(wish, "puts every replica in one zone: none moves to another when that is full")
+    def _gather(self, rule: Rule) -> None:
+        if not self._huddle([rule.owner, *rule.others]):
+            self._lose(rule, "stronger rules put these servers in several zones")
+        elif rule.others:
+            self._approximate(rule, f"puts all of it, and all of {names_of(rule.others)}, in one zone")
+        elif not rule.hard:
+            self._approximate(rule, "puts every replica in one zone: none moves to another when that is full")
 
     def _huddle(self, workloads: Sequence[Workload]) -> bool:
         known = {
@@ -153,10 +153,10 @@ class Placement:
         _merge(self._huddles, workloads, _Huddle([], zones)).zones = zones
         return True
 
-    def _scatter(self, wish: Wish) -> None:
+    def _scatter(self, rule: Rule) -> None:
         """Workloads that avoid each other start from different zones, so that small ones do not pile up."""
-        self._spreading.append(wish)
-        for turn, workload in enumerate(sorted({wish.owner, *wish.selected}, key=lambda one: one.name)):
+        self._spreading.append(rule)
+        for turn, workload in enumerate(sorted({rule.owner, *rule.selected}, key=lambda one: one.name)):
             if workload not in self._huddles:
                 self._turns[workload] = self._turns.get(workload) or turn
 
@@ -179,35 +179,35 @@ class Placement:
         highest = max(scores.values(), default=0)
         return frozenset(zone for zone in zones if scores[zone] == highest)
 
-    def _verify(self, wish: Wish) -> None:
-        """Hold a wish to keep apart by zone against the zones that were really assigned."""
-        own, allowed, counted = self._counts[wish.owner], self._choices[wish.owner].allowed, Counter[str]()
-        for workload in wish.selected:
+    def _verify(self, rule: Rule) -> None:
+        """Hold a rule to keep apart by zone against the zones that were really assigned."""
+        own, allowed, counted = self._counts[rule.owner], self._choices[rule.owner].allowed, Counter[str]()
+        for workload in rule.selected:
             counted.update(self._counts[workload])
         fullest = max((counted[zone] for zone in own), default=0)
-        if spread := wish.spread:
+        if spread := rule.spread:
             enough = len(allowed) >= spread.min_domains
             room = None if enough else spread.max_skew
             met = fullest <= spread.max_skew + (min(counted[zone] for zone in allowed) if enough else 0)
         else:
-            room, met = 1, fullest <= wish.on_itself
-        replicas = len(wish.owner.numbers)
+            room, met = 1, fullest <= rule.on_itself
+        replicas = len(rule.owner.numbers)
 
-        if wish.hard and wish.on_itself and room and replicas > room * len(allowed):
+        if rule.hard and rule.on_itself and room and replicas > room * len(allowed):
             cause = f", while there are fewer than minDomains, {spread.min_domains}," if spread else ""
             summary = (
-                f"{wish.title} allows {room} in each zone{cause} so {replicas} replicas cannot fit in "
+                f"{rule.title} allows {room} in each zone{cause} so {replicas} replicas cannot fit in "
                 f"{len(allowed)}: {', '.join(sorted(allowed))}"
             )
             fix = (
                 "add zones, lower replicas, or ask only for an even spread, with a maxSkew and no minDomains"
             )
-            self._problems.error(wish.origin, summary, fix, rule="unsatisfiable")
-        elif not met and (wish.hard or wish.owner in self._huddles):
+            self._problems.error(rule.origin, summary, fix, rule="unsatisfiable")
+        elif not met and (rule.hard or rule.owner in self._huddles):
             split = " + ".join(f"{counted[zone]} in {zone}" for zone in sorted(counted))
-            self._lose(wish, f"beside the other rules, the pods that it counts end up as {split}")
-        elif not wish.hard:
-            self._approximate(wish, "fixes each replica's zone now: none moves when its zone is full or down")
+            self._lose(rule, f"beside the other rules, the pods that it counts end up as {split}")
+        elif not rule.hard:
+            self._approximate(rule, "fixes each replica's zone now: none moves when its zone is full or down")
 
     def _note_quota(self, group: Group) -> None:
         if (size := sum(len(workload.numbers) for workload in group.workloads)) > GROUP_QUOTA:
@@ -216,14 +216,14 @@ class Placement:
             fix = f"have the project's server_group_members quota raised to {size}"
             self._problems.warn(group.workloads[0].origin, summary, fix, rule="group-quota")
 
-    def _lose(self, wish: Wish, reason: str, *, toward: Sequence[Workload] = ()) -> None:
-        toward = toward or ([] if wish.on_itself else wish.others)
+    def _lose(self, rule: Rule, reason: str, *, toward: Sequence[Workload] = ()) -> None:
+        toward = toward or ([] if rule.on_itself else rule.others)
         part = f" toward {names_of(toward)}" if toward else ""
         fix = "keep the rule that matters more, and remove the other"
-        self._problems.warn(wish.origin, f"{wish.title}{part} is lost: {reason}", fix, rule="rule-lost")
+        self._problems.warn(rule.origin, f"{rule.title}{part} is lost: {reason}", fix, rule="rule-lost")
 
-    def _approximate(self, wish: Wish, outcome: str) -> None:
-        self._problems.warn(wish.origin, f"{wish.title} {outcome}", _CHECK, rule="approximated")
+    def _approximate(self, rule: Rule, outcome: str) -> None:
+        self._problems.warn(rule.origin, f"{rule.title} {outcome}", _CHECK, rule="approximated")
 
 
 _CHECK = "see with `hostspread check` that it fits, and with `hostspread audit` where the servers landed"
@@ -235,7 +235,7 @@ _POLICIES: dict[tuple[bool, bool], Policy] = {
 }
 
 
-def _strength(wish: Wish) -> tuple[bool, bool, int]:
+def _strength(rule: Rule) -> tuple[bool, bool, int]:
     """Hard before soft, then a workload's own replicas before other workloads, then by weight."""
-    only_soft = wish.hard and wish.spread and wish.domain == "host"
-    return wish.hard, wish.on_itself and not only_soft, REQUIRED - 1 if only_soft else wish.weight
+    only_soft = rule.hard and rule.spread and rule.domain == "host"
+    return rule.hard, rule.on_itself and not only_soft, REQUIRED - 1 if only_soft else rule.weight

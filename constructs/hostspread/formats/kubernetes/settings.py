@@ -10,8 +10,8 @@ from hostspread.findings import input_error
 from hostspread.formats.inputs import Inputs
 from hostspread.formats.parameters import names
 
+from .rules import TOPOLOGY_KEYS, Domain
 from .selectors import read_labels
-from .wishes import TOPOLOGY_KEYS, Domain
 from .workloads import Workload
 
 _REQUIRED = ("flavor", "image", "network")

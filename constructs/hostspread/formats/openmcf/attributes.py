@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from attrs import frozen
-from cdktf import TerraformElement
 from constructs import Construct
 
-from hostspread.provider import Raw, Resource, expression, site_of
-from hostspread.provider.site import label_for
+from hostspread.provider import Raw, Resource, cdk, expression, site_of, value_label
 
 SECRETS = ("secret", "private_key")
 
@@ -42,12 +40,7 @@ def tokens(outputs: Mapping[str, Output]) -> dict[str, str | list[str]]:
     }
 
 
-def label_in(scope: Construct, name: str) -> str:
-    """Terraform's name for an output or variable of this scope."""
-    return label_for("_".join([*site_of(scope).history[-1], name]))
-
-
-class Outputs(TerraformElement):
+class Outputs(cdk.TerraformElement):
     """Many Terraform outputs as one element. As constructs, they would take longer than all the resources."""
 
     def __init__(self, scope: Construct, outputs: Mapping[tuple[str, str], Output]) -> None:
@@ -57,7 +50,7 @@ class Outputs(TerraformElement):
         self._blocks: dict[str, dict[str, object]] = {}
         self._stack_name = site.ledger.stack_name
         for (prefix, name), output in outputs.items():
-            label = label_in(scope, f"{prefix}_{name}")
+            label = value_label(scope, f"{prefix}_{name}")
             site.ledger.claim(f"output.{label}", f"{site.place} ({prefix})")
             value = [str(each.raw()) for each in output] if isinstance(output, list) else str(output.raw())
             self._blocks[label] = {"value": value} | ({"sensitive": True} if name in SECRETS else {})

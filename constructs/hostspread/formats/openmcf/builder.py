@@ -9,18 +9,29 @@ from constructs import Construct
 from hostspread.compute import limits
 from hostspread.compute.server_group import Membership
 from hostspread.files import Problems
-from hostspread.formats.openmcf.attributes import Attribute, Output, label_in
+from hostspread.formats.openmcf.attributes import Attribute, Output
 from hostspread.formats.openmcf.fields import Link, Spec
 from hostspread.formats.openmcf.graph import Graph
 from hostspread.formats.openmcf.kinds import compute, dns, identity, network, security, storage
 from hostspread.formats.openmcf.manifests import Manifest
+from hostspread.formats.openmcf.pools import pool_names
 from hostspread.formats.openmcf.references import Made
 from hostspread.formats.openmcf.resolving import Links
 from hostspread.formats.openmcf.rules import Rules
+from hostspread.formats.pools import with_pool
+from hostspread.model import intent
+from hostspread.model.group import Policy
 from hostspread.network import wiring
-from hostspread.placement import intent
-from hostspread.placement.topology import Policy
-from hostspread.provider import Resource, find_id, is_token, resolved, site_of, variable, verbatim_user_data
+from hostspread.provider import (
+    Resource,
+    find_id,
+    is_token,
+    resolved,
+    site_of,
+    value_label,
+    variable,
+    verbatim_user_data,
+)
 
 
 class Builder:
@@ -32,6 +43,7 @@ class Builder:
         self._scope, self._graph, self._problems = scope, graph, problems
         self._links = Links(scope, graph.sources, self.resources)
         self._rules = Rules(scope, self._links, problems)
+        self._pools = pool_names(graph)
 
     def add(self, manifest: Manifest) -> None:
         chosen = self.outputs.setdefault(manifest, {})
@@ -58,8 +70,12 @@ class Builder:
     def _instance(self, spec: compute.Instance, manifest: Manifest) -> Resource:
         group_id = spec.server_group_id and self._links.text(spec.server_group_id, manifest)
         self._hold_novas_limits(spec)
+        metadata = dict(spec.metadata)
+        if pool := self._pools.get(manifest):
+            metadata = with_pool(self._scope, metadata, pool, grouped=bool(group_id))
         server = self._resource(
             manifest,
+            metadata=metadata or None,
             scheduler_hints=[{"group": group_id}] if group_id else None,
             user_data=verbatim_user_data(spec.user_data) if spec.user_data else None,
             # Groups given by id are read back by name, and would be swapped at every apply.
@@ -84,7 +100,7 @@ class Builder:
 
     def _hold_novas_limits(self, spec: compute.Instance) -> None:
         site = site_of(self._scope)
-        # A manifest has no other way to tell `check` and `guard` about its pool, so those keys pass.
+        # A manifest may name its own pool and minimum, so those keys pass.
         metadata = {key: value for key, value in spec.metadata.items() if not key.startswith(intent.PREFIX)}
         with self._problems.gathered(at=spec.at("metadata")):
             limits.metadata(site, metadata)
@@ -208,7 +224,7 @@ class Builder:
         name = f"{self._graph.labels[manifest]}_{field}".replace("-", "_")
         token = variable(self._scope, name, description=f"The {field} of {manifest.title}", sensitive=True)
         summary = "a secret is never written to the Terraform JSON, so this value is left out"
-        fix = f"give it to Terraform, as in TF_VAR_{label_in(self._scope, name)}"
+        fix = f"give it to Terraform, as in TF_VAR_{value_label(self._scope, name)}"
         self._problems.add(manifest.spec.warning(field, summary, fix, rule="secret-left-out"))
         return token
 

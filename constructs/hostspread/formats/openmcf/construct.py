@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NoReturn, TypeVar, cast
 
-from cdktf import TerraformResource
 from constructs import Construct
 
 from hostspread.formats.conversion import built, checked, stack_name_of
@@ -17,6 +16,7 @@ from hostspread.formats.openmcf.fields import snake_case
 from hostspread.formats.openmcf.graph import Graph
 from hostspread.formats.openmcf.kinds import PREFIX
 from hostspread.provider import Component, Named
+from hostspread.provider.cdk import TerraformResource
 
 T = TypeVar("T")
 

@@ -6,7 +6,9 @@ from hostspread.files import Problems
 from hostspread.formats.openmcf.kinds.security import RuleFields
 from hostspread.formats.openmcf.manifests import Manifest
 from hostspread.formats.openmcf.resolving import Links
-from hostspread.network.rules import PROTOCOLS, Rule, RuleSet
+from hostspread.model.limits import PROTOCOLS
+from hostspread.model.security_rule import Rule
+from hostspread.network.rules import RuleSet
 from hostspread.provider import Resource
 
 _KNOWN_PROTOCOLS = {None, *PROTOCOLS, *map(str, range(256))}

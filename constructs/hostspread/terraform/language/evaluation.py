@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from hostspread.placement.topology import Unknown
+from hostspread.model.unknown import Unknown
 from hostspread.terraform.language.functions import FUNCTIONS, MAX_LENGTH
 from hostspread.terraform.language.syntax import ITEM, Tree, Unreadable, parse_template
 from hostspread.terraform.language.values import (
@@ -22,7 +22,9 @@ from hostspread.terraform.language.values import (
 )
 
 MAX_STEPS = 2_000_000
-"""Turns of `for` expressions and splats, in one configuration."""
+"""Turns of `for` expressions and splats, and items that functions walk, in one configuration."""
+_SMALL, _ITEMS_IN_A_STEP = 100, 4
+_READ_ONE_ITEM = "element", "length", "lookup"
 
 Names = Mapping[str, Any]
 
@@ -48,6 +50,7 @@ class Evaluator:
 
     def __init__(self, resolve: Callable[[str], Any]) -> None:
         self._resolve, self._steps = resolve, 0
+        self._sizes: dict[int, tuple[int, Any]] = {}
 
     def json(self, data: Any, names: Names) -> Any:
         """Evaluate a value of a `*.tf.json` file, in which every string is a template."""
@@ -55,8 +58,13 @@ class Evaluator:
             if isinstance(data, str):
                 return self.value(parse_template(data), names) if "{" in data else data
             if isinstance(data, dict):
-                return {as_text(self.json(key, names)): self.json(item, names) for key, item in data.items()}
-            return [self.json(item, names) for item in data] if isinstance(data, list) else data
+                items = data.items()
+                return self._bounded(
+                    {as_text(self.json(key, names)): self.json(item, names) for key, item in items}
+                )
+            return (
+                self._bounded([self.json(item, names) for item in data]) if isinstance(data, list) else data
+            )
         except NotYet as error:
             return error.unknown
         except Unreadable:
@@ -69,9 +77,29 @@ class Evaluator:
             result = self._value(tree, names)
         except NotYet as error:
             return error.unknown.plain()
-        if isinstance(result, str | list | dict) and len(result) > MAX_LENGTH:
+        return self._bounded(result)
+
+    def _bounded(self, value: Any) -> Any:
+        if (len(value) if isinstance(value, str) else self._size(value)) > MAX_LENGTH:
             raise TooLarge
-        return result
+        return value
+
+    def _size(self, value: Any) -> int:
+        """Its items at any depth. A list that holds another twice is cheap to make, and costly to walk."""
+        if not isinstance(value, list | dict):
+            return 1
+        if id(value) in self._sizes:
+            return self._sizes[id(value)][0]
+        size = 1 + sum(map(self._size, value.values() if isinstance(value, dict) else value))
+        if size > _SMALL:
+            self._sizes[id(value)] = size, value  # kept alive, so that its id is not used again
+        return size
+
+    def _walk(self, *values: Any) -> None:
+        """Count what an operation may have to look at."""
+        self._steps += sum(map(self._size, values)) // _ITEMS_IN_A_STEP
+        if self._steps > MAX_STEPS:
+            raise TooLarge
 
     def _value(self, tree: Tree, names: Names) -> Any:
         match tree:
@@ -96,7 +124,8 @@ class Evaluator:
                 first = as_bool(self.value(left, names))
                 return first if first == (symbol == "||") else as_bool(self.value(right, names))
             case ("binary", symbol, left, right):
-                return _operate(symbol, self.value(left, names), self.value(right, names))
+                self._walk(*(operands := [self.value(left, names), self.value(right, names)]))
+                return _operate(symbol, *operands)
             case ("splat", target, of_item):
                 value = known(self.value(target, names))
                 items = self._spend(value if isinstance(value, list) else [] if value is None else [value])
@@ -119,6 +148,8 @@ class Evaluator:
         if name not in FUNCTIONS:
             return Unknown(f"the function `{name}` is not evaluated")
         values = [self.value(argument, names) for argument in arguments]
+        if name not in _READ_ONE_ITEM:
+            self._walk(*values)
         try:
             return FUNCTIONS[name](*values[:-1], *(as_list(values[-1]) if expand else values[-1:]))
         except (TypeError, ValueError, LookupError, ArithmeticError, StopIteration):

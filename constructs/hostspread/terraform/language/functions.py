@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import islice, product
 from typing import Any
 
-from hostspread.placement.topology import Unknown
+from hostspread.model.unknown import Unknown
 from hostspread.terraform.language.values import (
     Failure,
     NotYet,
@@ -77,6 +77,13 @@ def _replace(text: Any, old: Any, new: Any) -> str:
     return as_text(text).replace(as_text(old), as_text(new))
 
 
+def _join(glue: Any, *lists: Any) -> str:
+    texts = [as_text(item) for items in lists for item in as_list(items)]
+    if sum(map(len, texts)) + len(texts) * len(as_text(glue)) > MAX_LENGTH:
+        raise NotYet(Unknown("`join` would make too long a text"))
+    return as_text(glue).join(texts)
+
+
 def _substr(text: Any, offset: Any, length: Any) -> str:
     return as_text(text)[as_int(offset) :][: None if as_int(length) < 0 else as_int(length)]
 
@@ -114,7 +121,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "format": _format,
     "formatlist": _formatlist,
     "index": lambda items, item: as_list(wholly_known(items)).index(known(item)),
-    "join": lambda glue, *lists: as_text(glue).join(as_text(x) for items in lists for x in as_list(items)),
+    "join": _join,
     "jsondecode": lambda text: json.loads(as_text(text)),
     "keys": lambda mapping: list(as_map(mapping)),
     "length": lambda value: len(known(value)),

@@ -7,7 +7,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from hostspread.placement.topology import Unknown
+from hostspread.model.unknown import Unknown
 
 
 class Set(list[Any]):

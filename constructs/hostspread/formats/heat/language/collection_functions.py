@@ -5,8 +5,8 @@ import json
 import math
 import re
 
-from hostspread.formats.heat.language import late
-from hostspread.formats.heat.language.late import Deferred, deferred, hcl, is_late, text_of
+from hostspread.formats.heat.language import computed
+from hostspread.formats.heat.language.computed import Deferred, deferred, hcl, is_computed, text_of
 from hostspread.formats.heat.language.values import (
     Fault,
     Value,
@@ -53,17 +53,19 @@ def list_concat(arguments: Value) -> Value:
     lists = [items for items in map(as_list, _known(arguments)) if items]
     if all(isinstance(items, list) for items in lists):
         return [item for items in lists if isinstance(items, list) for item in items]
-    return deferred(f"concat({', '.join(map(hcl, lists))})", like=[late.item_like(*lists)])
+    return deferred(f"concat({', '.join(map(hcl, lists))})", like=[computed.item_like(*lists)])
 
 
 def list_concat_unique(arguments: Value) -> Value:
     items = list_concat(arguments)
     if isinstance(items, list):
         unique = list({repr(item): item for item in items}.values())
-        pairs = ((one, other) for one in unique if not late.is_id(one) and is_late(one) for other in unique)
+        pairs = (
+            (one, other) for one in unique if not computed.is_id(one) and is_computed(one) for other in unique
+        )
         if all(same(*pair) is not None for pair in pairs):
             return unique
-    return deferred(f"distinct({hcl(items)})", like=[late.item_like(items)])
+    return deferred(f"distinct({hcl(items)})", like=[computed.item_like(items)])
 
 
 def filter_list(arguments: Value) -> Value:
@@ -79,13 +81,13 @@ def filter_list(arguments: Value) -> Value:
         if None not in found:
             return [item for item, dropped in zip(items, found, strict=True) if not dropped]
     kept = f"[for item in {hcl(items)} : item if !{_contains(hcl(unwanted), 'item')}]"
-    return deferred(kept, like=[late.item_like(items)])
+    return deferred(kept, like=[computed.item_like(items)])
 
 
 def contains(arguments: Value) -> Value:
     match arguments:
         case [str(part), str(text)]:
-            if is_late(arguments):
+            if is_computed(arguments):
                 return deferred(f"length(split({hcl(part)}, {hcl(text)})) > 1", like=False)
             return part in text
         case [value, items]:
@@ -159,19 +161,19 @@ def repeat(arguments: Value, *, may_zip: bool) -> Value:
 
 
 def _repeat_at_apply(loops: dict[str, Value], template: Value, *, zipped: bool) -> Value:
-    lists = [f"keys({hcl(items)})" if late.is_map(items) else hcl(items) for items in loops.values()]
+    lists = [f"keys({hcl(items)})" if computed.is_map(items) else hcl(items) for items in loops.values()]
     if len(lists) > 1 and not zipped:
         rows = f"setproduct({', '.join(lists)})"
     else:
         rows = f"[for n, _ in {lists[0]} : [{', '.join(f'{items}[n]' for items in lists)}]]"
     row = f"row{hcl(template).count('for row')}"  # an inner repeat must not hide this one's variable
-    item = substitute(template, {key: late.text(f"{row}[{n}]") for n, key in enumerate(loops)}, keys=True)
-    return deferred(f"[for {row} in {rows} : {hcl(item)}]", like=[late.item_like([item])])
+    item = substitute(template, {key: computed.text(f"{row}[{n}]") for n, key in enumerate(loops)}, keys=True)
+    return deferred(f"[for {row} in {rows} : {hcl(item)}]", like=[computed.item_like([item])])
 
 
 def fn_select(arguments: Value) -> Value:
     match arguments:
-        case [key, str(text)] if is_late(text):
+        case [key, str(text)] if is_computed(text):
             return select(deferred(f"jsondecode({hcl(text)})"), [key], "")
         case [key, str(text)] if text:
             try:

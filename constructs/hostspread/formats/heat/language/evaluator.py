@@ -6,8 +6,8 @@ from typing import Protocol
 from hostspread.files import Node, Problems
 from hostspread.findings import InputError, suggest
 from hostspread.formats.heat.language.collection_functions import usage
+from hostspread.formats.heat.language.computed import is_computed
 from hostspread.formats.heat.language.functions import Function, pure_functions
-from hostspread.formats.heat.language.late import is_late
 from hostspread.formats.heat.language.template import NEWTON, WALLABY, Template
 from hostspread.formats.heat.language.values import (
     ABSENT,
@@ -152,7 +152,7 @@ class Evaluator:
     def _truth(self, condition: Value) -> Value:
         if condition is BROKEN or isinstance(condition, bool):
             return condition
-        if is_late(condition):
+        if is_computed(condition):
             raise too_late("a condition")
         if not isinstance(condition, str):
             raise expected("a boolean, or the name of a condition", condition)
@@ -208,14 +208,15 @@ class Evaluator:
         return self._get_resource(name) if is_resource else self._get_param(name)
 
     def _facade(self, key: Value) -> Value:
-        key = _FACADE.get(_name(key, "a part of the parent resource"), key)
+        name = _name(key, "a part of the parent resource")
+        key = _FACADE.get(name, name)
         if key not in _FACADE.values():
             raise Fault(f"the parent resource has no {key[:200]!r}", suggest(key[:200], _FACADE.values()))
         return self._scope.facade(key)
 
 
 def _name(value: Value, of_what: str) -> str:
-    if is_late(value):
+    if is_computed(value):
         raise too_late(f"the name of {of_what}")
     if not isinstance(value, str | int):
         raise expected(f"the name of {of_what}", value)

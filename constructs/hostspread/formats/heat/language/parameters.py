@@ -7,9 +7,17 @@ from collections.abc import Callable
 
 from hostspread.files import Node
 from hostspread.findings import suggest
-from hostspread.formats.heat.language.late import Deferred, deferred, hcl, is_late, may_hold, pieces, text_of
-from hostspread.formats.heat.language.patience import patience
+from hostspread.formats.heat.language.computed import (
+    Deferred,
+    deferred,
+    hcl,
+    is_computed,
+    may_hold,
+    pieces,
+    text_of,
+)
 from hostspread.formats.heat.language.template import check_keys
+from hostspread.formats.heat.language.time_limit import time_limit
 from hostspread.formats.heat.language.values import Fault, Value, expected, located, shown
 
 _TRUE, _FALSE = ("t", "true", "on", "y", "yes", "1"), ("f", "false", "off", "n", "no", "0")
@@ -45,7 +53,7 @@ def typed(type_name: str, value: Value) -> Value:
 def number(value: Value) -> Value:
     if isinstance(value, Deferred) and type(value.like) is int:
         return value
-    if isinstance(value, Deferred) or (isinstance(value, str) and is_late(value)):
+    if isinstance(value, Deferred) or (isinstance(value, str) and is_computed(value)):
         return deferred(f"tonumber({hcl(value)})", like=0)
     if isinstance(value, str):
         for parse in (int, float):
@@ -60,7 +68,7 @@ def number(value: Value) -> Value:
 
 
 def _string(value: Value) -> Value:
-    if isinstance(value, list | dict) and is_late(value):
+    if isinstance(value, list | dict) and is_computed(value):
         raise expected("text", value)
     return text_of(value)
 
@@ -72,7 +80,7 @@ def _list(value: Value) -> Value:
         return value
     if not isinstance(value, str):
         raise expected("a list, or text with commas", value)
-    if any(is_late(piece) and may_hold(piece, ",") for piece in pieces(value)):
+    if any(is_computed(piece) and may_hold(piece, ",") for piece in pieces(value)):
         return deferred(f'({hcl(value)} == "" ? [] : split(",", {hcl(value)}))', like=[""])
     return value.split(",") if value else []
 
@@ -83,7 +91,7 @@ def _json(value: Value) -> Value:
     try:
         return json.loads(value)
     except (ValueError, RecursionError):
-        if is_late(value):
+        if is_computed(value):
             return deferred(f"jsondecode({hcl(value)})")
         raise Fault("the text is not valid JSON", 'write JSON, such as {"key": ["value"]}') from None
 
@@ -91,7 +99,7 @@ def _json(value: Value) -> Value:
 def _boolean(value: Value) -> Value:
     if isinstance(value, Deferred) and isinstance(value.like, bool):
         return value
-    if is_late(value):
+    if is_computed(value):
         return deferred(f"contains({hcl(list(_TRUE))}, lower({hcl(value)}))", like=False)
     if (word := str(value).strip().lower()) not in _TRUE + _FALSE:
         raise expected("true or false", value)
@@ -99,12 +107,12 @@ def _boolean(value: Value) -> Value:
 
 
 def check_constraints(name: str, declared: Node, value: Value, origin: Node) -> None:
-    """`custom_constraint` asks the cloud, and a late value is not there to test, so both pass."""
+    """`custom_constraint` asks the cloud, and a computed value is not there to test, so both pass."""
     constraints = declared.get("constraints")
     for constraint in constraints.as_list() if constraints else ():
         check_keys(constraint, ("description", *_CONSTRAINTS))
         kinds = [kind for kind in _CHECKS if constraint.get(kind)]
-        if not kinds or is_late(value):
+        if not kinds or is_computed(value):
             continue
         with located(constraint):
             wanted = _CHECKS[kinds[0]](constraint.at(kinds[0]), value, type_of(declared))
@@ -153,7 +161,7 @@ def _allowed_values(rule: Node, value: Value, type_name: str) -> str | None:
 def _allowed_pattern(rule: Node, value: Value, _: str) -> str | None:
     try:
         # Not fullmatch: Heat takes the first match, and wants that one to reach the end.
-        with patience("matching the pattern"):
+        with time_limit("matching the pattern"):
             found = re.match(rule.as_text(), text := str(value))
     except (re.error, OverflowError, RecursionError) as error:
         raise Fault(f"not a valid regular expression: {error}", "correct the pattern") from None

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from hostspread.files import Node, read_document, read_text
+from attrs import evolve
+
+from hostspread.files import Node, Problems, contradictions, read_document, read_text
 from hostspread.formats.heat.language.template import Template
 from hostspread.formats.inputs import refuse_stray_tokens
 
@@ -30,10 +32,24 @@ def default_root(file: Path) -> Path:
     return checkouts[0] if checkouts else nearby[-1] if nearby else folder
 
 
+def read_file(path: Path | str, problems: Problems) -> Node:
+    return warn_of_duplicates(refuse_stray_tokens(read_document(path, keep_repeats=True)), problems)
+
+
+def warn_of_duplicates(document: Node, problems: Problems) -> Node:
+    """Of a key's two values, Heat takes the last and says nothing."""
+    for found in contradictions(document):
+        problems.add(
+            evolve(found, severity="warning", summary=f"{found.summary}; as in Heat, the last counts")
+        )
+    return document
+
+
 class Sources:
     """Reads each file once."""
 
-    def __init__(self, roots: Iterable[Path]) -> None:
+    def __init__(self, roots: Iterable[Path], problems: Problems) -> None:
+        self._problems = problems
         self._roots = list(dict.fromkeys(root.resolve() for root in roots))
         self._paths: dict[tuple[str, str], str] = {}
         self._templates: dict[str, Template] = {}
@@ -42,7 +58,7 @@ class Sources:
     def template(self, name: str, mention: Node) -> Template:
         path = self._find(name, mention)
         if path not in self._templates:
-            self._templates[path] = Template.read(refuse_stray_tokens(read_document(path)))
+            self._templates[path] = Template.read(read_file(path, self._problems))
         return self._templates[path]
 
     def text(self, name: str, mention: Node) -> str:
@@ -67,7 +83,9 @@ class Sources:
             raise mention.error(f"{address} is a URL, and nothing is fetched", fix, rule="remote-file")
         if not name.isprintable():
             raise mention.error(
-                f"{name[:200]!r} is not the name of a file", "correct it", rule="missing-file"
+                f"{name[:200]!r} is not the name of a file",
+                "give the file's path, on one line",
+                rule="missing-file",
             )
         path = os.path.normpath(Path(mention.file).parent / name)
         if not any(Path(os.path.realpath(path)).is_relative_to(root) for root in self._roots):

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from urllib.parse import quote, quote_plus, urlunsplit
 
 from hostspread.findings import suggest
-from hostspread.formats.heat.language import late
+from hostspread.formats.heat.language import computed
 from hostspread.formats.heat.language.collection_functions import as_list, list_concat, usage
-from hostspread.formats.heat.language.late import Deferred, deferred, hcl, is_late, text_of
+from hostspread.formats.heat.language.computed import Deferred, deferred, hcl, is_computed, text_of
 from hostspread.formats.heat.language.values import (
     Fault,
     Value,
@@ -44,18 +44,18 @@ def str_replace(arguments: Value, *, strict: bool = False, very_strict: bool = F
             raise too_late("the set of keys to replace")
         case _:
             raise usage("{template: TEXT, params: {KEY: VALUE}}")
-    if "" in params or is_late(list(params)):
+    if "" in params or is_computed(list(params)):
         raise Fault("a key to replace is empty, or is known only at apply", "write each key as plain text")
     if very_strict and (empty := [key for key, value in params.items() if value in (None, "", [], {})]):
         raise Fault(f"the value for {', '.join(empty)} is empty", "give one, or use str_replace_strict")
     values = {key: printed(params[key]) for key in sorted(params, key=lambda key: (-len(key), key))}
     unused = dict.fromkeys(values)
-    pieces = late.pieces(template)
+    pieces = computed.pieces(template)
     result = "".join(
-        _replace_at_apply(piece, values) if is_late(piece) else _replace(piece, values, unused)
+        _replace_at_apply(piece, values) if is_computed(piece) else _replace(piece, values, unused)
         for piece in pieces
     )
-    if (strict or very_strict) and unused and not is_late(template):
+    if (strict or very_strict) and unused and not is_computed(template):
         raise Fault(f"the template does not hold {', '.join(unused)}", "remove the key, or use str_replace")
     return result
 
@@ -78,9 +78,9 @@ def _replace(text: str, values: dict[str, str], unused: dict[str, None]) -> str:
 
 def _replace_at_apply(token: str, values: dict[str, str]) -> str:
     expression = "part"
-    for key in reversed([key for key in values if late.may_hold(token, key)]):
+    for key in reversed([key for key in values if computed.may_hold(token, key)]):
         expression = f"join({hcl(values[key])}, [for part in split({hcl(key)}, part) : {expression}])"
-    return token if expression == "part" else late.text(f"[for part in [{hcl(token)}] : {expression}][0]")
+    return token if expression == "part" else computed.text(f"[for part in [{hcl(token)}] : {expression}][0]")
 
 
 def fn_replace(arguments: Value) -> str:
@@ -101,8 +101,8 @@ def list_join(arguments: Value) -> str:
             raise Fault("list_join does not take numbers or booleans", "quote it, or use str_replace")
     texts = list_concat([list(map(printed, items)) if isinstance(items, list) else items for items in lists])
     if isinstance(texts, Deferred):
-        each = printed(deferred("item", like=late.item_like(texts)))
-        return late.text(f"join({hcl(delimiter)}, [for item in {hcl(texts)} : {hcl(each)}])")
+        each = printed(deferred("item", like=computed.item_like(texts)))
+        return computed.text(f"join({hcl(delimiter)}, [for item in {hcl(texts)} : {hcl(each)}])")
     hold_size(len(delimiter) * len(texts))
     return str(delimiter.join(texts))
 
@@ -116,13 +116,13 @@ def str_split(arguments: Value) -> Value:
         case _:
             raise usage("[DELIMITER, TEXT] or [DELIMITER, TEXT, INDEX]")
     index = as_index(rest[0]) if rest else None
-    if rest and index is None and not is_late(rest):
+    if rest and index is None and not is_computed(rest):
         raise expected("a whole number as the index", rest[0])
-    if is_late(arguments):
+    if is_computed(arguments):
         parts = f"split({hcl(delimiter)}, {hcl(text)})"
         if index is not None and index < 0:
-            return late.text(f"reverse({parts})[{-index - 1}]")
-        return late.text(f"{parts}[{hcl(rest[0])}]") if rest else deferred(parts, like=[""])
+            return computed.text(f"reverse({parts})[{-index - 1}]")
+        return computed.text(f"{parts}[{hcl(rest[0])}]") if rest else deferred(parts, like=[""])
     items = text.split(delimiter)
     if index is not None and not -len(items) <= index < len(items):
         raise Fault(f"the index {index} is out of range", f"give an index from 0 to {len(items) - 1}")
@@ -136,12 +136,12 @@ def digest(arguments: Value) -> str:
         case _:
             raise usage("[ALGORITHM, TEXT]")
     fixed_length = sorted(name for name in hashlib.algorithms_guaranteed if not name.startswith("shake"))
-    allowed = _DIGESTS_AT_APPLY if is_late(text) else fixed_length
+    allowed = _DIGESTS_AT_APPLY if is_computed(text) else fixed_length
     if algorithm not in allowed:
-        when = " of a value known only at apply" if is_late(text) else ""
+        when = " of a value known only at apply" if is_computed(text) else ""
         raise Fault(f"there is no such digest{when}", suggest(algorithm[:200], allowed))
-    if is_late(text):
-        return late.text(f"{algorithm}({hcl(text)})")
+    if is_computed(text):
+        return computed.text(f"{algorithm}({hcl(text)})")
     try:
         return hashlib.new(algorithm, text.encode("latin-1"), usedforsecurity=False).hexdigest()
     except UnicodeEncodeError:
@@ -157,24 +157,24 @@ def make_url(arguments: Value) -> str:
         as_text(arguments.get(key, "")) for key in _URL_PARTS if key not in ("port", "query")
     )
     port, query = printed(arguments.get("port")), arguments.get("query", {})
-    if port and not is_late(port) and not 0 < (as_index(port) or 0) <= 65535:
-        raise Fault("the port is not a number from 1 to 65535", "correct it")
-    if ":" in scheme and not is_late(scheme):
+    if port and not is_computed(port) and not 0 < (as_index(port) or 0) <= 65535:
+        raise Fault("the port is not a number from 1 to 65535", "give a port in that range, or leave it out")
+    if ":" in scheme and not is_computed(scheme):
         raise Fault("the scheme holds a colon", "remove it")
     if not isinstance(query, dict):
         raise too_late("the query") if isinstance(query, Deferred) else expected("a map as the query", query)
     login = _quoted(user, "") + (f":{_quoted(password, '')}" if password else "")
     authority = (f"{login}@" if login else "") + _host(host) + (f":{port}" if port else "")
     pairs = ("=".join(_quoted(text_of(part), "/", quote_plus) for part in pair) for pair in query.items())
-    if path and is_late(first := late.pieces(path)[0]):
-        path = "/" + late.text(f'trimprefix({hcl(first)}, "/")') + path[len(first) :]
+    if path and is_computed(first := computed.pieces(path)[0]):
+        path = "/" + computed.text(f'trimprefix({hcl(first)}, "/")') + path[len(first) :]
     return urlunsplit((scheme, authority, _quoted(path, "/"), "&".join(pairs), _quoted(fragment, "/")))
 
 
 def _host(host: str) -> str:
-    if is_late(host):
+    if is_computed(host):
         bare = f'trim({hcl(host)}, "[]")'
-        return late.text(f'format(length(split(":", {bare})) > 1 ? "[%s]" : "%s", {bare})')
+        return computed.text(f'format(length(split(":", {bare})) > 1 ? "[%s]" : "%s", {bare})')
     host = quote(re.sub(r"^\[(.*)\]$", r"\1", host), safe=":")
     return f"[{host}]" if ":" in host else host
 
@@ -183,6 +183,8 @@ def _quoted(text: str, safe: str, encode: Callable[[str, str], str] = quote) -> 
     def at_apply(token: str) -> str:
         encoded = f"urlencode({hcl(token)})"
         encoded = f'replace({encoded}, "+", "%20")' if encode is quote else encoded
-        return late.text(f'replace({encoded}, "%2F", "/")' if safe else encoded)
+        return computed.text(f'replace({encoded}, "%2F", "/")' if safe else encoded)
 
-    return "".join(at_apply(piece) if is_late(piece) else encode(piece, safe) for piece in late.pieces(text))
+    return "".join(
+        at_apply(piece) if is_computed(piece) else encode(piece, safe) for piece in computed.pieces(text)
+    )

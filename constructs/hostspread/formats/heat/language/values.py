@@ -10,8 +10,8 @@ from attrs import frozen
 
 from hostspread.files import Node
 from hostspread.files.limits import MAX_DEPTH
-from hostspread.formats.heat.language import late
-from hostspread.formats.heat.language.late import Deferred, deferred, hcl, is_late
+from hostspread.formats.heat.language import computed
+from hostspread.formats.heat.language.computed import Deferred, deferred, hcl, is_computed
 
 Value = Any
 """JSON data. Text may hold tokens, and anything else that is known only at apply is a `Deferred`."""
@@ -60,7 +60,7 @@ def too_late(what: str) -> Fault:
 
 def shown(value: Value) -> str:
     """A value, cut short for a message."""
-    text = "a value known only at apply" if is_late(value) else repr(value)
+    text = "a value known only at apply" if is_computed(value) else repr(value)
     return text if len(text) <= 80 else f"{text[:80]}..."
 
 
@@ -118,8 +118,8 @@ def select(value: Value, path: Sequence[Value], missing: Value = None) -> Value:
             return value
         if isinstance(value, View):
             value = value.item(key)
-        elif isinstance(value, Deferred) or (is_late(key) and isinstance(value, list | dict)):
-            return late.select(_forced(value), path[position:], missing)
+        elif isinstance(value, Deferred) or (is_computed(key) and isinstance(value, list | dict)):
+            return computed.select(_forced(value), path[position:], missing)
         elif isinstance(value, dict) and isinstance(key, str | int) and str(key) in value:
             value = value[str(key)]
         elif (
@@ -152,14 +152,14 @@ def as_index(key: Value) -> int | None:
 
 def same(first: Value, second: Value) -> bool | None:
     """Whether two values are equal, or None if only the apply can tell."""
-    if first == second or not is_late([first, second]):
+    if first == second or not is_computed([first, second]):
         return bool(first == second)
     if isinstance(first, Deferred) or isinstance(second, Deferred):
         return False if first is None or second is None else None
     if type(first) is not type(second):
         return False
     if isinstance(first, str):
-        return False if late.differ(first, second) else None
+        return False if computed.differ(first, second) else None
     if isinstance(first, dict) and first.keys() == second.keys():
         first, second = list(first.values()), [second[key] for key in first]
     elif isinstance(first, dict) or len(first) != len(second):
@@ -185,24 +185,24 @@ def substitute(value: Value, replacements: Mapping[str, str], *, keys: bool) -> 
         }
     for old, new in replacements.items():
         if isinstance(value, str):
-            value = "".join(_replaced(piece, old, new) for piece in late.pieces(value))
-        elif isinstance(value, Deferred) and late.mentions(value, old):
+            value = "".join(_replaced(piece, old, new) for piece in computed.pieces(value))
+        elif isinstance(value, Deferred) and computed.mentions(value, old):
             text = _replaced(deferred(f"jsonencode({hcl(value)})", like=""), old, new)
             value = deferred(f"jsondecode({hcl(text)})", like=value.like)
     return value
 
 
 def _replaced(piece: str, old: str, new: str) -> str:
-    if not is_late(piece):
+    if not is_computed(piece):
         hold_size(piece.count(old) * len(new))
         return piece.replace(old, new)
-    if late.mentions(piece, old):  # the placeholder went into a function that runs at apply
-        return late.text(f"join({hcl(new)}, split({hcl(old)}, {hcl(piece)}))")
+    if computed.mentions(piece, old):  # the placeholder went into a function that runs at apply
+        return computed.text(f"join({hcl(new)}, split({hcl(old)}, {hcl(piece)}))")
     return piece
 
 
 def serialized(value: Value, dump: Callable[[Value], str], quote: str) -> str:
-    """Write a value as JSON or YAML. Its late parts are encoded at apply, whatever characters they hold."""
+    """Write a value as JSON or YAML. Its computed parts are encoded at apply, whatever they hold."""
     holes: dict[str, str] = {}
 
     def with_holes(item: Value) -> Value:
@@ -210,9 +210,9 @@ def serialized(value: Value, dump: Callable[[Value], str], quote: str) -> str:
             return [with_holes(inner) for inner in item]
         if isinstance(item, dict):
             return {with_holes(key): with_holes(inner) for key, inner in item.items()}
-        if not is_late(item):
+        if not is_computed(item):
             return item
-        holes[hole := f"late{len(holes)}x7c1f0b9e"] = late.json_text(item)
+        holes[hole := f"late{len(holes)}x7c1f0b9e"] = computed.json_text(item)
         return hole
 
     text = dump(with_holes(value))

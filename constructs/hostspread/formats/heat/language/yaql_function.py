@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
-from hostspread.formats.heat.language import late
+from hostspread.formats.heat.language import computed
 from hostspread.formats.heat.language.collection_functions import usage
-from hostspread.formats.heat.language.late import Deferred, hcl, is_late
-from hostspread.formats.heat.language.patience import patience
+from hostspread.formats.heat.language.computed import Deferred, hcl, is_computed
+from hostspread.formats.heat.language.time_limit import time_limit
 from hostspread.formats.heat.language.values import MAX_SIZE, Fault, Value, among, same, shown
 
 MAX_ITEMS, MAX_STEPS, MAX_BITS = 10_000, 200_000, 1024
@@ -26,7 +26,9 @@ _AT_APPLY = {"toUpper": "upper", "toLower": "lower", "trim": "trimspace"}
 
 def yaql(arguments: Value) -> Value:
     match arguments:
-        case {"expression": str(expression), **others} if set(others) <= {"data"} and not is_late(expression):
+        case {"expression": str(expression), **others} if set(others) <= {"data"} and not is_computed(
+            expression
+        ):
             return _interpreter().evaluate(expression, others.get("data", {}))
     raise usage("{expression: TEXT, data: VALUE}")
 
@@ -65,7 +67,7 @@ class _Interpreter:
         statement = None
         try:
             statement = self._parse(expression)
-            with patience("the expression"):
+            with time_limit("the expression"):
                 result = statement.evaluate({"data": data}, self._context.create_child_context())
         except Fault:
             raise
@@ -89,9 +91,9 @@ class _Interpreter:
                     f"yaql took more than the limit of {MAX_STEPS:,} steps", "simplify it", "too-large"
                 )
             _hold_growth(name, arguments)
-            tokens = [item for item in arguments if isinstance(item, str | Deferred) and is_late(item)]
+            tokens = [item for item in arguments if isinstance(item, str | Deferred) and is_computed(item)]
             if tokens and name in _AT_APPLY and isinstance(tokens[0], str) and not any(arguments[1:]):
-                return late.text(f"{_AT_APPLY[name]}({hcl(tokens[0])})")
+                return computed.text(f"{_AT_APPLY[name]}({hcl(tokens[0])})")
             if tokens and (reads or (name in ("str", "bool") and isinstance(tokens[0], Deferred))):
                 raise _looks_inside(name)
             if name in ("*equal", "*not_equal") and same(*arguments) is None:
@@ -121,7 +123,9 @@ def _hold_growth(name: str, arguments: tuple[Any, ...]) -> None:
         case _:
             return
     if bits > MAX_BITS:
-        raise Fault(f"a number grows beyond the limit of {MAX_BITS:,} bits", "correct it", "too-large")
+        raise Fault(
+            f"a number grows beyond the limit of {MAX_BITS:,} bits", "use smaller numbers", "too-large"
+        )
 
 
 def _as_data(result: Any) -> Value:

@@ -15,12 +15,12 @@ from hostspread.formats.heat.types import (
     nova,
     octavia,
     ports,
-    refusals,
     security,
     server,
+    unsupported,
     values,
 )
-from hostspread.formats.heat.types.refusals import AUTOSCALING
+from hostspread.formats.heat.types.unsupported import AUTOSCALING
 
 __all__ = ["AUTOSCALING", "TYPES", "apply_settings", "convert", "current_name"]
 
@@ -73,12 +73,12 @@ def current_name(name: str) -> str:
 
 
 def convert(name: str, request: Request, settings: Mapping[str, Value], *, initial_size: bool) -> Outcome:
-    if initial_size and refusals.drives_scaling(name):
+    if initial_size and unsupported.drives_scaling(name):
         summary = f"{name} is left out, as groups keep their initial size"
         request.problems.warn(request.node, summary, "remove it, and what reads it", rule="fixed-size")
         return Outcome(request.stand_in_id, other=lambda *_: "")
     if name not in TYPES:
-        raise refusals.refusal(name, request.node, TYPES)
+        raise unsupported.refusal(name, request.node, TYPES)
     if name == "OS::Heat::None":
         return values.none(request)
     if is_broken([request.properties.values, settings.get("external_id")]):
@@ -109,7 +109,9 @@ def apply_settings(
     made: Sequence[Entry], settings: Mapping[str, Value], node: Node, problems: Problems
 ) -> None:
     if "update_policy" in settings:
-        summary = "update_policy has no effect: Terraform does not work in batches"
+        summary = (
+            "Terraform does not work in batches: of update_policy, only a group's min_in_service is kept"
+        )
         fix = "apply disruptive changes with `hostspread roll`"
         problems.warn(node.at("update_policy"), summary, fix, rule="not-converted")
     policy = str(settings.get("deletion_policy", "delete")).lower()

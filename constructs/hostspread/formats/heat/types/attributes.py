@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from hostspread.formats.heat.language import late
+from hostspread.formats.heat.language import computed
 from hostspread.formats.heat.language.values import Value, View, as_index
 from hostspread.formats.heat.plan import Kind, Planned, Source
 from hostspread.formats.heat.request import Attributes, Request
@@ -25,7 +25,9 @@ def _common(source: Source) -> dict[str, Value]:
     # A network's data source gives its state as text, which under a mocked provider is any text.
     return {
         **texts(source, "name", "tenant_id"),
-        "admin_state_up": late.deferred(f'(tostring({source.code("admin_state_up")}) == "true")', like=False),
+        "admin_state_up": computed.deferred(
+            f'(tostring({source.code("admin_state_up")}) == "true")', like=False
+        ),
     }
 
 
@@ -56,13 +58,13 @@ def subnet(_: Request, source: Source) -> Attributes:
         "allocation_pools": _listed(
             source, "allocation_pool" if own else "allocation_pools", {"start": "", "end": ""}
         ),
-        "host_routes": source.related["routes"] if own else late.deferred(read_routes, routes),
+        "host_routes": source.related["routes"] if own else computed.deferred(read_routes, routes),
     }
 
 
 def _listed(source: Source, attribute: str, like: Value) -> Value:
     """A set has no index until it is made a list."""
-    return source.arguments.get(attribute) or late.deferred(f"tolist({source.code(attribute)})", [like])
+    return source.arguments.get(attribute) or computed.deferred(f"tolist({source.code(attribute)})", [like])
 
 
 def router(_: Request, source: Source) -> Attributes:
@@ -72,7 +74,7 @@ def router(_: Request, source: Source) -> Attributes:
         return {
             "network_id": source.text("external_network_id"),
             "enable_snat": source.value("enable_snat", False),
-            "external_fixed_ips": late.deferred(
+            "external_fixed_ips": computed.deferred(
                 source.code("external_fixed_ip"), [{"ip_address": "", "subnet_id": ""}]
             ),
         }
@@ -95,13 +97,15 @@ def port(heat: Request, source: Source) -> Attributes:
         return {"subnet_id": partial(_subnet_of, heat, source, ip), "ip_address": ip}
 
     def each_fixed_ip() -> Value:
-        ip = late.text("ip")
+        ip = computed.text("ip")
         item = {"subnet_id": _subnet_of(heat, source, ip), "ip_address": ip}
-        return late.deferred(f"[for ip in {source.code('all_fixed_ips')} : {late.hcl(item)}]", [item])
+        return computed.deferred(f"[for ip in {source.code('all_fixed_ips')} : {computed.hcl(item)}]", [item])
 
     def fixed_ip_at(key: Value) -> Value:
         return (
-            fixed_ip(address(source, 0)) if as_index(key) == 0 else late.select(each_fixed_ip(), [key], None)
+            fixed_ip(address(source, 0))
+            if as_index(key) == 0
+            else computed.select(each_fixed_ip(), [key], None)
         )
 
     declared = range(len(source.arguments.get("fixed_ip", ())))
@@ -116,7 +120,7 @@ def port(heat: Request, source: Source) -> Attributes:
         "subnets": [partial(subnet_at, index) for index in (declared if counted else [0])],
         "network": own_network,
         "security_groups": _listed(source, "all_security_group_ids", ""),
-        "allowed_address_pairs": late.deferred(f"tolist({source.code('allowed_address_pairs')})", pairs),
+        "allowed_address_pairs": computed.deferred(f"tolist({source.code('allowed_address_pairs')})", pairs),
         "dns_assignment": source.value("dns_assignment", [{"fqdn": "", "hostname": "", "ip_address": ""}]),
         **(
             {"port_security_enabled": source.value("port_security_enabled", False)} if _is_own(source) else {}
@@ -129,7 +133,7 @@ def address(port: Source, index: int) -> str:
     match port.arguments.get("fixed_ip"):
         case [{"ip_address": str(only)}]:
             return only
-    return late.text(port.code(f"all_fixed_ips[{index}]"))
+    return computed.text(port.code(f"all_fixed_ips[{index}]"))
 
 
 def _subnet_of(heat: Request, port: Source, ip: str) -> str:
@@ -138,14 +142,14 @@ def _subnet_of(heat: Request, port: Source, ip: str) -> str:
     if len(ids) == 1:
         return ids[0]
     if ids:
-        cidrs = late.hcl({id: heat.plan.source("subnet", id).text("cidr") for id in ids})
-        widened = f'format("%s/%s", {late.hcl(ip)}, split("/", cidr)[1])'
+        cidrs = computed.hcl({id: heat.plan.source("subnet", id).text("cidr") for id in ids})
+        widened = f'format("%s/%s", {computed.hcl(ip)}, split("/", cidr)[1])'
         holds = f"try(cidrhost({widened}, 0) == cidrhost(cidr, 0), false)"
-        return late.text(f"one([for id, cidr in {cidrs} : id if {holds}])")
+        return computed.text(f"one([for id, cidr in {cidrs} : id if {holds}])")
     summary = "the subnet of this port's address can be told only if its network has just one"
     heat.problems.warn(heat.node, summary, "name the subnet in fixed_ips", rule="partial-attribute")
     found = heat.plan.source("network", port.text("network_id"))
-    return "" if _is_own(found) else late.text(f"try(one({found.code('subnets')}), null)")
+    return "" if _is_own(found) else computed.text(f"try(one({found.code('subnets')}), null)")
 
 
 def subnets_of(heat: Request, port: Source) -> list[str]:

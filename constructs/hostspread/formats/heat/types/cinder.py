@@ -1,6 +1,6 @@
 """Cinder's volumes, and their attachment to servers."""
 
-from hostspread.formats.heat.language import late
+from hostspread.formats.heat.language import computed
 from hostspread.formats.heat.language.values import json_text
 from hostspread.formats.heat.plan import SERVER
 from hostspread.formats.heat.properties import text
@@ -39,7 +39,7 @@ def volume(heat: Request) -> Outcome:
     )
     fields = {
         **attributes.texts(made, "availability_zone", "volume_type"),
-        "size": late.text_of(made.value("size", 0)),  # Heat gives a volume's attributes as text
+        "size": computed.text_of(made.value("size", 0)),  # Heat gives a volume's attributes as text
         "display_name": made.text("name"),
         "display_description": made.arguments.get("description"),
         "metadata": json_text(metadata, sort_keys=False),

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 
 import yaml
 
-from hostspread.formats.heat.language import late
+from hostspread.formats.heat.language import computed
 from hostspread.formats.heat.language.values import Value, serialized
 from hostspread.formats.heat.properties import Properties
 from hostspread.formats.heat.request import Outcome, Request
@@ -50,7 +50,9 @@ def _parts(heat: Request, entry: Properties) -> list[Message]:
     config = heat.plan.configs.get(config, config)
     filename, subtype = (entry.known(key, entry.text(key)) for key in ("filename", "subtype"))
     if not f"{filename}{subtype}".isprintable():
-        entry.error("filename", "a filename or subtype must be one line", "correct it")
+        entry.error(
+            "filename", "a filename or subtype must be one line", "remove the line break or control character"
+        )
         return []
     if entry.choice("type", ("text", "multipart"), "text") == "multipart":
         inner = email.message_from_string(config).get_payload()
@@ -59,12 +61,12 @@ def _parts(heat: Request, entry: Properties) -> list[Message]:
         return [part for part in inner if isinstance(part, Message)] if isinstance(inner, list) else []
     subtype = subtype or (filename and PurePosixPath(filename).stem) or "plain"
     part = MIMEText(
-        "" if late.is_late(config) and not config.isascii() else config,
+        "" if computed.is_computed(config) and not config.isascii() else config,
         subtype,
         "us-ascii" if config.isascii() else "utf-8",
     )
-    if late.is_late(config) and not config.isascii():
-        part.set_payload(late.text(f"base64encode({late.hcl(config)})") + "\n")
+    if computed.is_computed(config) and not config.isascii():
+        part.set_payload(computed.text(f"base64encode({computed.hcl(config)})") + "\n")
     if filename:
         part.add_header("Content-Disposition", "attachment", filename=filename)
     return [part]
@@ -85,7 +87,7 @@ def user_data(heat: Request) -> str | None:
         p.warn("user_data_format", summary, "set `user_data_format: RAW`", "user-data-format")
     elif form == "HEAT_CFNTOOLS" and data:
         data = _as_script(p, data)
-    literal = "".join(piece for piece in late.pieces(data) if not late.is_late(piece))
+    literal = "".join(piece for piece in computed.pieces(data) if not computed.is_computed(piece))
     if (size := len(base64.b64encode(literal.encode(errors="replace")))) > _MOST_ENCODED:
         p.error(
             "user_data",
@@ -109,6 +111,8 @@ def _as_script(p: Properties, data: str) -> str:
             "user-data-format",
         )
     is_plain = not (
-        data.startswith("#!") or _READ_BY_CLOUD_INIT.match(data) or late.is_late(late.pieces(data)[0])
+        data.startswith("#!")
+        or _READ_BY_CLOUD_INIT.match(data)
+        or computed.is_computed(computed.pieces(data)[0])
     )
     return f"#!/bin/sh\n{data}" if is_plain else data

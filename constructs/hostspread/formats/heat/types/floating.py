@@ -2,7 +2,7 @@
 
 from ipaddress import ip_address
 
-from hostspread.formats.heat.language import late
+from hostspread.formats.heat.language import computed
 from hostspread.formats.heat.plan import SERVER, Planned
 from hostspread.formats.heat.request import Outcome, Request
 from hostspread.formats.heat.types import attributes
@@ -66,7 +66,7 @@ def nova_association(heat: Request) -> Outcome:
     if first and first.port_id:
         port_id = first.port_id
     else:
-        mac = late.text(server.code("network[0].mac")) if server and first else None
+        mac = computed.text(server.code("network[0].mac")) if server and first else None
         port_id = heat.read(
             "networking_port_v2", device_id=server.id if server else server_id, mac_address=mac
         ).id
@@ -93,7 +93,7 @@ def existing_address(heat: Request, part: str, given: str, port_id: str = "") ->
     try:
         return str(ip_address(given))
     except ValueError:
-        if late.is_late(given) and not late.is_id(given):
+        if computed.is_computed(given) and not computed.is_id(given):
             return given
     fix = "give the floating IP's address in place of its id"
     summary = (
@@ -102,11 +102,11 @@ def existing_address(heat: Request, part: str, given: str, port_id: str = "") ->
     heat.problems.warn(heat.node, summary, fix, rule="floating-ip-by-id")
     found = heat.read(_FLOATING_IP, part)
     found.depends_on = [port for port in [heat.plan.made("networking_port_v2", port_id)] if port]
-    found.check = f"self.id == {late.hcl(given)}", f"This is another floating IP: {fix}."
+    found.check = f"self.id == {computed.hcl(given)}", f"This is another floating IP: {fix}."
     # The schema does not mark the address as computed, so it is null under a mocked provider, and until a
     # look-up that was put off is done. Testing the id, which is unknown until then, makes Terraform wait.
-    address = f"coalesce({found.code('address')}, {late.hcl(given)})"
-    return late.text(f'({found.code("id")} == "" ? null : {address})')
+    address = f"coalesce({found.code('address')}, {computed.hcl(given)})"
+    return computed.text(f'({found.code("id")} == "" ? null : {address})')
 
 
 def _bind(heat: Request, binding: Planned, address: str, port_id: str) -> None:

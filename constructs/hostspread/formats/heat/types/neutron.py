@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from hostspread.formats.heat.language.late import is_late
+from hostspread.formats.heat.language.computed import is_computed
 from hostspread.formats.heat.language.values import Fault, Value
 from hostspread.formats.heat.properties import Properties, text
 from hostspread.formats.heat.request import Request
@@ -30,8 +30,8 @@ def _spec(value: Value) -> str:
 
 
 def found_id(heat: Request, source: str, part: str, name_or_id: str | None) -> str | None:
-    """The id of something that the shim has no look-up for. A late value is taken for an id."""
-    if name_or_id is None or is_late(name_or_id):
+    """The id of something that the shim has no look-up for. A computed value is taken for an id."""
+    if name_or_id is None or is_computed(name_or_id):
         return name_or_id
     if own := heat.plan.made(source, name_or_id):
         return own.id

@@ -3,13 +3,13 @@
 from typing import get_args
 
 from hostspread.findings import suggest
-from hostspread.formats.heat.language import late
+from hostspread.formats.heat.language import computed
 from hostspread.formats.heat.language.parameters import number
 from hostspread.formats.heat.language.values import shown
 from hostspread.formats.heat.properties import text
 from hostspread.formats.heat.request import Outcome, Request
 from hostspread.formats.heat.types.neutron import NO_ARGUMENT
-from hostspread.placement.topology import Policy
+from hostspread.model.group import Policy
 
 _POLICIES = get_args(Policy)
 
@@ -47,7 +47,7 @@ def key_pair(heat: Request) -> Outcome:
         summary = "Nova will make the key, and Terraform keeps its private half in the state"
         p.warn("public_key", summary, "give a public_key", "private-key-in-state")
     saved = p.flag("save_private_key") and not public_key
-    private_key = late.text(made.code("private_key", secret=True)) if saved else ""
+    private_key = computed.text(made.code("private_key", secret=True)) if saved else ""
     fields = {"public_key": made.text("public_key"), "private_key": private_key}
     return heat.outcome(name, fields, name=name, fingerprint=made.text("fingerprint"), private_key=None)
 

@@ -1,6 +1,6 @@
 """Neutron's ports and trunks."""
 
-from hostspread.formats.heat.language.late import Deferred, deferred, hcl, is_late
+from hostspread.formats.heat.language.computed import Deferred, deferred, hcl, is_computed
 from hostspread.formats.heat.language.values import Value, json_text
 from hostspread.formats.heat.plan import Planned
 from hostspread.formats.heat.properties import Properties, text
@@ -49,7 +49,7 @@ def fixed_ip(heat: Request, subnet: str | None, address: str | None) -> dict[str
 
 
 def group_ids(heat: Request, groups: Value) -> Value:
-    """A list that is late as a whole cannot be looked up, so it must hold ids."""
+    """A list that is computed as a whole cannot be looked up, so it must hold ids."""
     if isinstance(groups, Deferred):
         return groups
     return [heat.plan.id_of("security group", group) for group in groups or () if group]
@@ -71,7 +71,7 @@ def make_port(heat: Request, part: str, extra: Properties, **arguments: Value) -
     given = {
         **arguments,
         "fixed_ip": []
-        if no_address and not is_late(no_address)
+        if no_address and not is_computed(no_address)
         else list(filter(None, arguments["fixed_ip"])),
         "no_fixed_ip": no_address or None,
         "admin_state_up": extra.flag("admin_state_up"),

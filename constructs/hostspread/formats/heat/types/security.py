@@ -2,7 +2,7 @@
 
 from ipaddress import ip_network
 
-from hostspread.formats.heat.language.late import is_late
+from hostspread.formats.heat.language.computed import is_computed
 from hostspread.formats.heat.language.values import Value, shown
 from hostspread.formats.heat.plan import RULE
 from hostspread.formats.heat.properties import Properties
@@ -58,7 +58,7 @@ def security_group_rule(heat: Request) -> Outcome:
 
 
 def _rule(p: Properties, default_protocol: str) -> dict[str, Value]:
-    if isinstance(protocol := p.values.get("protocol"), str) and not is_late(protocol):
+    if isinstance(protocol := p.values.get("protocol"), str) and not is_computed(protocol):
         p.values = {**p.values, "protocol": protocol.lower()}
     rule = {
         "direction": p.known("direction", p.choice("direction", ("ingress", "egress"), "ingress")),
@@ -73,13 +73,13 @@ def _rule(p: Properties, default_protocol: str) -> dict[str, Value]:
         p.error("port_range_min", "Neutron refuses ports with no protocol", "add `protocol: tcp`, or udp")
     elif rule["port_range_min"] is None and rule["port_range_max"] is not None:
         p.error("port_range_max", "port_range_max needs port_range_min", "add it")
-    if (prefix := rule["remote_ip_prefix"]) and not is_late(prefix):
+    if (prefix := rule["remote_ip_prefix"]) and not is_computed(prefix):
         try:
             family = f"IPv{ip_network(prefix, strict=False).version}"
         except ValueError:
             p.error("remote_ip_prefix", f"{shown(prefix)} is not a network", "write it like 192.0.2.0/24")
         else:
-            if rule["ethertype"] != family and not is_late(rule["ethertype"]):
+            if rule["ethertype"] != family and not is_computed(rule["ethertype"]):
                 summary = f"Neutron refuses an {family} network in a rule for {rule['ethertype']}"
                 p.error("remote_ip_prefix", summary, f"set `ethertype: {family}`")
     return rule

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from hostspread.formats.heat.language import late
+from hostspread.formats.heat.language import computed
 from hostspread.formats.heat.language.values import Value, json_text
 from hostspread.formats.heat.plan import KINDS, SERVER
 from hostspread.formats.heat.properties import Properties, text
@@ -96,8 +96,8 @@ def _name_or_id(heat: Request, kind: Literal["image", "flavor"], given: str | No
 
 
 def as_metadata(value: Value) -> str:
-    if isinstance(value, late.Deferred) and value.like is None:
-        return late.text(f"try(tostring({value.expression}), jsonencode({value.expression}))")
+    if isinstance(value, computed.Deferred) and value.like is None:
+        return computed.text(f"try(tostring({value.expression}), jsonencode({value.expression}))")
     return value if isinstance(value, str) else json_text(value, sort_keys=False)
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from hostspread.formats.heat.language import late
-from hostspread.formats.heat.language.late import deferred, hcl
+from hostspread.formats.heat.language import computed
+from hostspread.formats.heat.language.computed import deferred, hcl
 from hostspread.formats.heat.language.values import Value, View, as_index
 from hostspread.formats.heat.plan import Source
 from hostspread.formats.heat.request import Attributes, Request
@@ -29,14 +29,16 @@ class _Interface:
     def first(self) -> str:
         if self._port:
             return neutron.address(self._port, 0)
-        return self._nic.fixed_ip or late.text(f"coalesce({self.code}.fixed_ip_v4, {self.code}.fixed_ip_v6)")
+        return self._nic.fixed_ip or computed.text(
+            f"coalesce({self.code}.fixed_ip_v4, {self.code}.fixed_ip_v6)"
+        )
 
     def addresses(self) -> str:
         return f"concat({self._fixed()}, {hcl(self._floating())})" if self._floating() else self._fixed()
 
     def entries(self) -> str:
         """Heat lists floating addresses first here, and last in `networks`."""
-        fixed = hcl(self._entry(late.text("ip"), "fixed", self._port_id()))
+        fixed = hcl(self._entry(computed.text("ip"), "fixed", self._port_id()))
         floating = [self._entry(ip, "floating", None) for ip in self._floating()]
         return f"flatten([{hcl(floating)}, [for ip in {self._fixed()} : {fixed}]])"
 
@@ -45,7 +47,7 @@ class _Interface:
         if index < len(floating):
             return self._entry(floating[index], "floating", None)
         if index > len(floating):
-            return late.select(deferred(self.entries(), [_ENTRY]), [index], None)
+            return computed.select(deferred(self.entries(), [_ENTRY]), [index], None)
 
         def of_port(key: str) -> Value:
             return neutron.port(
@@ -61,7 +63,7 @@ class _Interface:
         return {
             "addr": ip,
             "version": version,
-            _MAC: late.text(f"{self.code}.mac"),
+            _MAC: computed.text(f"{self.code}.mac"),
             _TYPE: kind,
             "port": port,
         }
@@ -77,7 +79,7 @@ class _Interface:
     def _port_id(self) -> str | None:
         if self._nic.port_id or not self._part:
             return self._nic.port_id
-        mac = late.text(f"{self.code}.mac")
+        mac = computed.text(f"{self.code}.mac")
         return self._heat.read(
             "networking_port_v2", self._part, device_id=self._server.id, mac_address=mac
         ).id
@@ -108,12 +110,12 @@ def attributes(heat: Request, server: Source, nics: list[Nic]) -> Attributes:
             match [one for one in declared if one.is_on(key)]:
                 case [only]:
                     return View(lambda: deferred(items(only), [like]), lambda index: item(only, index))
-            return late.select(whole(), [key], None)
+            return computed.select(whole(), [key], None)
 
         def item(only: _Interface, key: Value) -> Value:
             index = as_index(key)
             found = at(only, index) if index is not None and index >= 0 else None
-            return found or late.select(deferred(items(only), [like]), [key], None)
+            return found or computed.select(deferred(items(only), [like]), [key], None)
 
         return View(whole, on_network)
 
@@ -121,7 +123,7 @@ def attributes(heat: Request, server: Source, nics: list[Nic]) -> Attributes:
         """Heat takes it from the network whose name sorts last."""
         if len(declared) == 1:
             return declared[0].first()
-        return late.text(f'try(reverse(values({by_network(_Interface.addresses, ("name",))}))[0][0], "")')
+        return computed.text(f'try(reverse(values({by_network(_Interface.addresses, ("name",))}))[0][0], "")')
 
     return {
         "first_address": first_address,

@@ -2,7 +2,7 @@
 
 from attrs import field, frozen
 
-from hostspread.formats.heat.language.late import Deferred, is_late
+from hostspread.formats.heat.language.computed import Deferred, is_computed
 from hostspread.formats.heat.language.values import Value
 from hostspread.formats.heat.plan import Planned
 from hostspread.formats.heat.properties import Properties
@@ -82,7 +82,7 @@ def _nic(heat: Request, entry: Properties, index: int, groups: Value) -> Nic:
             "network_id"
         )
         # The provider takes a server's own groups by name, which two stacks may share, and no IPv6 address.
-        if subnet or extra or floating_id or groups or (address and (":" in address or is_late(address))):
+        if subnet or extra or floating_id or groups or (address and (":" in address or is_computed(address))):
             port_id = ports.make_port(
                 heat,
                 f"port-{index}",

@@ -3,7 +3,7 @@
 import string
 from collections import Counter
 
-from hostspread.formats.heat.language import late
+from hostspread.formats.heat.language import computed
 from hostspread.formats.heat.language.parameters import EMPTY, typed
 from hostspread.formats.heat.language.values import Value
 from hostspread.formats.heat.properties import Properties
@@ -76,7 +76,7 @@ def random_string(heat: Request) -> Outcome:
         **+minimums,
         keepers=salt and {"salt": salt},
     )
-    secret = late.text(made.code("result", secret=True))
+    secret = computed.text(made.code("result", secret=True))
     return Outcome(secret, {"value": secret})
 
 

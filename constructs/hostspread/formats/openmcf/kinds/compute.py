@@ -14,7 +14,7 @@ from hostspread.formats.openmcf.kinds.links import (
     SecurityGroupName,
     ServerGroupId,
 )
-from hostspread.placement.topology import Policy
+from hostspread.model.group import Policy
 
 
 @frozen(kw_only=True, eq=False)

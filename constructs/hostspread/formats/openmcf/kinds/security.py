@@ -40,7 +40,9 @@ class RuleFields(Block):
             yield self.warning("port_range_min", summary, "start at 1 or more, with the lower port first")
         if self.remote_ip_prefix and (":" in self.remote_ip_prefix) != (self.ethertype == "IPv6"):
             summary = f"this is not an {self.ethertype} range"
-            yield self.warning("remote_ip_prefix", summary, "correct it, or the ethertype")
+            yield self.warning(
+                "remote_ip_prefix", summary, "use a range of that IP version, or change the ethertype"
+            )
 
 
 @frozen(kw_only=True, eq=False)

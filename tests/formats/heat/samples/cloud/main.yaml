@@ -78,8 +78,11 @@ resources:
     properties:
       port: {get_resource: default_port}
       sub_ports: [{port: {get_resource: bare_port}, segmentation_type: vlan, segmentation_id: "7"}]
-  floating: {type: OS::Neutron::FloatingIP, properties: {floating_network_id: {get_param: public_id}, port_id: {get_resource: port}}}
-  second_floating: {type: OS::Neutron::FloatingIP, depends_on: interface, properties: {floating_network: public}}
+  floating:
+    type: OS::Neutron::FloatingIP
+    depends_on: [interface, gateway]  # Heat does not always see that Neutron needs both first
+    properties: {floating_network_id: {get_param: public_id}, port_id: {get_resource: port}}
+  second_floating: {type: OS::Neutron::FloatingIP, depends_on: [interface, gateway], properties: {floating_network: public}}
   third_floating: {type: OS::Nova::FloatingIP, depends_on: [interface, gateway], properties: {pool: public}}
   association:
     type: OS::Nova::FloatingIPAssociation
@@ -112,6 +115,7 @@ resources:
 
   on_port:
     type: OS::Nova::Server
+    depends_on: floating  # the lab's Nova learns a server's addresses only when it builds it
     properties:
       image: {get_param: image_id}
       flavor: m1.small

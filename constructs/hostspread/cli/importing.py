@@ -1,0 +1,53 @@
+"""`hostspread import`: write a program for what already runs."""
+
+from argparse import ArgumentParser, Namespace
+from functools import partial
+from pathlib import Path
+
+from hostspread.cli import flags, report
+from hostspread.cli.next_steps import print_next_steps
+from hostspread.findings import counted
+from hostspread.operations.importing import import_project
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    names = partial(add, action="append", default=[], metavar="NAME")
+    add("-o", "--output", type=Path, required=True, metavar="FOLDER", help="where to write the project")
+    add(
+        "--stack",
+        metavar="NAME",
+        help="the stack's name; if servers carry it already, those of other stacks are left out; "
+        "default: the one that the servers carry, or the folder's",
+    )
+    names(
+        "--server", help="import only this server, and what it alone uses; * stands for any text; repeatable"
+    )
+    names("--exclude", help="only refer to this server, network, router, group, key or balancer; repeatable")
+    add("--overwrite", action="store_true", help="replace the project's files if they exist")
+    flags.add_engine(parser)
+    flags.add_cloud(parser)
+
+
+def run(arguments: Namespace) -> int:
+    folder = arguments.output
+    result = import_project(
+        folder,
+        cloud=arguments.os_cloud,
+        stack=arguments.stack,
+        servers=arguments.server,
+        exclude=arguments.exclude,
+        engine=arguments.engine,
+        overwrite=arguments.overwrite,
+    )
+    report.print_findings(result.findings)
+    what = f"{counted(result.servers, 'server')}, {counted(result.resources, 'resource')} in all"
+    print(
+        report.printable(
+            f"Wrote the stack {result.stack} to {folder / 'main.py'}: {what}. The cloud is unchanged."
+        )
+    )
+    print_next_steps(
+        folder, arguments.engine, "Add any user data to main.py, and deploy. The plan must create nothing:"
+    )
+    return 0

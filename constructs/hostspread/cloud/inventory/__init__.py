@@ -1,4 +1,0 @@
-"""The inventory file: `schema` has its keys, `parsing` reads one, and `live` makes one from a cloud.
-
-Only `live` needs openstacksdk.
-"""

@@ -1,0 +1,1 @@
+"""Names in Designate for what the other constructs make."""

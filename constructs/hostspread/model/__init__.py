@@ -1,0 +1,1 @@
+"""Servers, groups, pools and clouds as frozen values, and the pure functions on them."""

@@ -1,0 +1,27 @@
+"""What Designate refuses of a name."""
+
+import re
+
+from hostspread.model.limits import Refusal
+
+LONGEST_TTL = 2**31 - 1
+DNS_NAME_LENGTH = 253
+
+_LABEL = re.compile(r"(?!-)[A-Za-z0-9_-]{1,63}(?<!-)")
+
+
+def name_refusal(name: str, *, of_zone: bool = False) -> Refusal | None:
+    """For a whole name with no final dot. A record's may start with `*`."""
+    labels = (name if of_zone else name.removeprefix("*.")).split(".")
+    if len(name) > DNS_NAME_LENGTH:
+        return Refusal(
+            f"a DNS name has {len(name)} characters, and DNS allows {DNS_NAME_LENGTH}", "shorten it"
+        )
+    if not all(map(_LABEL.fullmatch, labels)):
+        return Refusal(
+            f"Designate refuses the name {name!r}",
+            "between dots, use 1 to 63 of a-z, 0-9, _ and inner -; write other letters as Punycode (xn--…)",
+        )
+    if len(labels) < 2:
+        return Refusal(f"{name!r} is a top-level domain", 'give a name such as "example.com"')
+    return None

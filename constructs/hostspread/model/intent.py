@@ -1,0 +1,53 @@
+"""What a server says about its pool, in `hostspread:` metadata.
+
+These keys and values are stored in users' clouds: later releases must keep reading them. None depends on
+the pool's size, so growing a pool edits no member.
+"""
+
+from collections.abc import Mapping
+from typing import Literal, Self
+
+from attrs import frozen
+
+PREFIX = "hostspread:"
+STACK, POOL, MIN_UP = (PREFIX + key for key in ("stack", "pool", "min_up"))
+GROUPED = PREFIX + "grouped"
+"""Marks a server that was put in a group. Nova keeps no trace of that once the group is deleted."""
+PROTECTED = PREFIX + "protected"
+"""Marks a volume that no plan may destroy. Unlike `prevent_destroy`, it outlasts the volume's code."""
+RETIRED = PREFIX + "retired"
+"""The description of a port that is kept for a member that has left on purpose."""
+BOOT = PREFIX + "boot="
+"""Starts a tag on an adopted server. A digest of its `BOOT_ARGUMENTS` follows, so that an edit shows."""
+BOOT_ARGUMENTS = "scheduler_hints", "user_data", "block_device", "config_drive", "network"
+"""Terraform cannot read these back from a server, and would replace it to set them."""
+
+MinUp = int | Literal["majority"]
+
+
+@frozen(kw_only=True)
+class Intent:
+    """The pool that a server belongs to, and how much of that pool must stay up."""
+
+    stack: str
+    pool: str
+    min_up: MinUp = 1
+
+    @classmethod
+    def from_metadata(cls, metadata: Mapping[str, object]) -> Self | None:
+        """Read a server's intent; a server in no pool has none.
+
+        Anyone can edit metadata, so a minimum that cannot be read counts as the cautious one, a majority.
+        """
+        stack, pool, min_up = metadata.get(STACK, ""), metadata.get(POOL), str(metadata.get(MIN_UP, 1))
+        if not isinstance(stack, str) or not isinstance(pool, str):
+            return None
+        return cls(stack=stack, pool=pool, min_up=int(min_up) if min_up.isdecimal() else "majority")
+
+    def to_metadata(self) -> dict[str, str]:
+        return {STACK: self.stack, POOL: self.pool, MIN_UP: str(self.min_up)}
+
+
+def members_needed(min_up: MinUp, size: int) -> int:
+    """How many members of a pool this size must be up."""
+    return size // 2 + 1 if min_up == "majority" else min_up

@@ -1,0 +1,45 @@
+"""Names as users type them in flags, and the minimums that they declare with `--quorum`."""
+
+import re
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+
+from attrs import frozen
+
+from hostspread.findings import input_error
+from hostspread.model.addresses import with_parents
+from hostspread.model.intent import MinUp
+
+
+@frozen
+class Pattern:
+    """A name or a Terraform address. `*` stands for any text, and nothing else is special."""
+
+    text: str
+
+    def names(self, names: Iterable[str]) -> bool:
+        wildcard = re.sub(r"[?[]", r"[\g<0>]", self.text)
+        return any(fnmatchcase(name, wildcard) for name in names)
+
+    def covers(self, names: Iterable[str]) -> bool:
+        """An address also covers everything below it: `module.db` covers `module.db[0].a.b`."""
+        return self.names(part for name in names for part in with_parents(name))
+
+
+@frozen
+class Minimum:
+    """How many members of a pool must be up. It takes the place of the minimum in metadata."""
+
+    pattern: Pattern
+    min_up: MinUp
+
+
+def read_minimums(quorum: Mapping[str, MinUp] | None) -> list[Minimum]:
+    """From the `quorum` argument of a public function."""
+    fix = 'give a dict of names to "majority" or a number, such as {"db": "majority", "web": 2}'
+    if not isinstance(quorum, Mapping | None):
+        raise input_error("quorum", f"expected a dict, found a {type(quorum).__name__}", fix)
+    for name, min_up in (quorum or {}).items():
+        if not isinstance(name, str) or not (min_up == "majority" or (type(min_up) is int and min_up >= 0)):
+            raise input_error("quorum", f"{name!r} cannot need {min_up!r} members", fix)
+    return [Minimum(Pattern(name), min_up) for name, min_up in (quorum or {}).items()]

@@ -1,0 +1,86 @@
+"""A project's servers and server groups, as Nova reports them now."""
+
+from collections.abc import Iterable
+
+from attrs import evolve, field, frozen
+
+from hostspread.model.group import Group
+from hostspread.model.server import MISSING, UNKNOWN, Server
+
+
+@frozen(kw_only=True)
+class Project:
+    name: str = ""
+    servers: dict[str, Server] = field(factory=dict)
+    """By id. A group's member that Nova did not list is here too, as `UNKNOWN`."""
+    groups: dict[str, Group] = field(factory=dict)
+    unread: tuple[str, ...] = ()
+    """Why parts of it could not be read."""
+    unchecked: tuple[str, ...] = ()
+    """Why its ports or volumes could not be searched for what its pools have lost."""
+
+    @classmethod
+    def of(
+        cls, servers: Iterable[Server], groups: Iterable[Group] = (), unread: Iterable[str] = ()
+    ) -> "Project":
+        """Put each server in the group that lists it."""
+        by_id, by_key = {server.id: server for server in servers}, {group.key: group for group in groups}
+        for group in by_key.values():
+            for key in group.members:
+                member = by_id.get(key) or Server(address=key, id=key, name=key, status=UNKNOWN)
+                by_id[key] = evolve(member, group=group)
+        return cls(servers=by_id, groups=by_key, unread=tuple(unread))
+
+    @property
+    def complete(self) -> bool:
+        return not self.unread and not self.unseen
+
+    @property
+    def unseen(self) -> list[Server]:
+        """The servers of which Nova does not say whether they run, or where."""
+        return [
+            each for each in self.servers.values() if each.status == UNKNOWN or (each.up and not each.host)
+        ]
+
+    def members(self, group: Group) -> list[Server]:
+        return [self.servers[member] for member in group.members]
+
+    def __or__(self, other: "Project") -> "Project":
+        return Project(
+            servers=self.servers | other.servers,
+            groups=self.groups | other.groups,
+            unread=self.unread + other.unread,
+        )
+
+    def with_servers(self, servers: Iterable[Server]) -> "Project":
+        """Add these, each in place of the one with its id."""
+        return evolve(self, servers=self.servers | {server.id: server for server in servers})
+
+    def with_state(self, managed: Iterable[Server]) -> "Project":
+        """Add what only Terraform knows: addresses, who was put in a group, and what has gone missing."""
+        managed = [each for each in managed if each.id]
+        ids = {each.id for each in managed}
+        # A state may be older than a replacement.
+        successors = {server.name: server for server in self.servers.values() if server.id not in ids}
+        known = []
+        for each in managed:
+            if live := self.servers.get(each.id):
+                live = evolve(live, address=each.address, grouped=live.grouped or each.grouped)
+                known.append(live.expecting(each.attached or ()))
+            elif successor := successors.pop(each.name, None):
+                known.append(evolve(successor, address=each.address))
+            elif not self.unread:
+                group = self.groups.get(each.known_group.id or "") if each.known_group else None
+                known.append(evolve(each, status=MISSING, group=group, grouped=False, before=None))
+        return self.with_servers(known)
+
+    def of_stack(self, stack: str) -> "Project":
+        return self.around(server.id for server in self.servers.values() if server.stack == stack)
+
+    def around(self, ids: Iterable[str]) -> "Project":
+        """Keep these servers, their groups, and whatever else is in those groups."""
+        own = set(ids)
+        groups = {key: group for key, group in self.groups.items() if own.intersection(group.members)}
+        kept = own.union(*(group.members for group in groups.values()))
+        servers = {key: server for key, server in self.servers.items() if key in kept}
+        return evolve(self, servers=servers, groups=groups)

@@ -1,0 +1,81 @@
+"""What the loss of one host or one zone leaves of a pool."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from attrs import frozen
+
+from hostspread.model.pool import Pool
+from hostspread.model.server import Server, by_group
+
+ANY_ZONE = "(any zone)"
+
+
+@frozen(kw_only=True)
+class Survival:
+    """How many members are sure to be left, wherever Nova puts them within the hard rules."""
+
+    name: str
+    members: int
+    needed: int
+    after_host_loss: int
+    by_lost_zone: dict[str, int]
+    """By compute or storage zone; `ANY_ZONE` where the pool names none."""
+    after_zone_loss: int
+    """After the worst of those."""
+    survives_host_loss: bool
+    survives_zone_loss: bool
+
+
+def guaranteed(pool: Pool) -> Survival:
+    """Only hard policies and pinned zones count. A member with no known zone may be in the lost one."""
+    members, size = pool.members, len(pool.members)
+    compute = {each.known_zone for each in members}
+    storage = {volume.zone for each in members for volume in each.volumes if isinstance(volume.zone, str)}
+    on_one_host = max(
+        _most_on_one_host([each for each in members if each.known_zone in (zone, None)]) for zone in compute
+    )
+    zones = sorted({zone for zone in compute if zone} | storage) or [ANY_ZONE]
+    left = {zone: sum(not _may_need(each, zone) for each in members) for zone in zones}
+    return Survival(
+        name=pool.short_name,
+        members=size,
+        needed=pool.needed,
+        after_host_loss=size - on_one_host,
+        by_lost_zone=left,
+        after_zone_loss=min(left.values()),
+        survives_host_loss=size - on_one_host >= pool.needed,
+        survives_zone_loss=min(left.values()) >= pool.needed,
+    )
+
+
+def worst_loss(places: Iterable[str]) -> tuple[str | None, int]:
+    """Given the real host or zone of each member that is up: the worst to lose, and how many that leaves."""
+    counts = Counter(places)
+    worst = max(sorted(counts), key=counts.__getitem__, default=None)
+    return worst, counts.total() - max(counts.values(), default=0)
+
+
+def _most_on_one_host(servers: Sequence[Server]) -> int:
+    named = Counter(each.wanted_host for each in servers if isinstance(each.wanted_host, str))
+    hosts: list[str | None] = [*named] or [None]
+    return max(
+        _most_together(
+            [each for each in servers if each.wanted_host == host or not isinstance(each.wanted_host, str)]
+        )
+        for host in hosts
+    )
+
+
+def _most_together(servers: Sequence[Server]) -> int:
+    kept_off = sum(
+        max(0, len(members) - group.max_per_host)
+        for group, members in by_group(servers).items()
+        if group.policy == "anti-affinity"
+    )
+    return len(servers) - kept_off
+
+
+def _may_need(server: Server, zone: str) -> bool:
+    places = [server.zone, *(volume.zone for volume in server.volumes)]
+    return any(place == zone or not isinstance(place, str) for place in places)

@@ -1,0 +1,103 @@
+"""`check`: say whether a topology will schedule, and what it survives."""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve
+
+from hostspread.files import FilePath, Node, read_document
+from hostspread.findings import input_error, new_finding
+from hostspread.findings.waivers import read_waivers, waive
+from hostspread.model.intent import MinUp
+from hostspread.model.inventory import Inventory
+from hostspread.model.minimums import Minimum, read_minimums
+from hostspread.model.pool import Pool, find_pools, require_matches
+from hostspread.operations.check.reading import read_workload
+from hostspread.operations.check.report import CheckReport
+from hostspread.operations.check.verdict import assess, worst
+from hostspread.operations.check.workload import Workload
+from hostspread.operations.inventory.parsing import parse_inventory
+from hostspread.terraform.configuration import limited
+from hostspread.terraform.deployment import Deployment
+from hostspread.terraform.discovery import read_target
+from hostspread.terraform.sources import Variables
+
+_NO_INVENTORY = new_finding(
+    "no-inventory",
+    "whether the servers fit is unknown, because no inventory was given",
+    "write one with `hostspread inventory -o cloud.yaml`, and pass it with --inventory",
+)
+
+
+def check(
+    target: FilePath,
+    inventory: FilePath | Mapping[str, Any] | None = None,
+    *,
+    parallelism: int = 10,
+    time_limit: float | None = None,
+    quorum: Mapping[str, MinUp] | None = None,
+    waivers: Mapping[str, str] | None = None,
+    variables: Mapping[str, str] | None = None,
+    variable_files: Sequence[FilePath] = (),
+    terraform: str = "terraform",
+) -> CheckReport:
+    """Say whether a topology will schedule, and what it survives. Bad input raises `InputError`.
+
+    `target` is `cdktf.out`, a folder of Terraform files, one `*.tf.json`, or a plan as JSON.
+    `inventory` is a file, or the same as plain data; without one the verdict is `unknown` at best.
+    `parallelism` is Terraform's. `time_limit` bounds the search for each stack, in seconds: without it,
+    10, or 2 for more than 100 servers. `quorum` maps the name of a pool, a group or some servers to
+    `"majority"`, or to the number that must be up. `waivers` maps `RULE` or `RULE@PLACE` to the reason.
+    `variables` and `variable_files` are Terraform's `-var` and `-var-file`. `terraform` is the program that
+    evaluates HCL.
+    """
+    if parallelism < 1 or not (time_limit is None or time_limit > 0):
+        name = "parallelism" if parallelism < 1 else "the time limit"
+        raise input_error(None, f"{name} must be above 0", "give a larger number, or leave it out")
+    if isinstance(inventory, Mapping):
+        cloud: Inventory | None = parse_inventory(Node.of(dict(inventory), "inventory"))
+    else:
+        cloud = None if inventory is None else parse_inventory(read_document(inventory))
+    given = Variables(dict(variables or {}), tuple(map(Path, variable_files)))
+    with limited(str(target)):
+        deployments = read_target(Path(target), given, terraform, cloud)
+        report = check_deployments(deployments, cloud, read_minimums(quorum), parallelism, time_limit)
+    return evolve(report, findings=tuple(waive(report.findings, read_waivers(waivers))))
+
+
+def check_deployments(
+    deployments: Sequence[Deployment],
+    cloud: Inventory | None,
+    minimums: Sequence[Minimum] = (),
+    parallelism: int = 10,
+    time_limit: float | None = None,
+) -> CheckReport:
+    workloads = list(map(read_workload, deployments))
+    assessed = [
+        assess(workload, cloud, pools, parallelism=parallelism, time_limit=time_limit)
+        for workload, pools in zip(workloads, _pools(workloads, minimums), strict=True)
+    ]
+    stacks = [stack for stack, _ in assessed]
+    findings = [
+        evolve(finding, place=f"{stack.name}: {finding.place}" if finding.place else stack.name)
+        if len(stacks) > 1
+        else finding
+        for stack, found in assessed
+        for finding in found
+    ]
+    findings += [] if cloud else [_NO_INVENTORY]
+    return CheckReport(
+        verdict=worst(stack.verdict for stack in stacks),
+        findings=tuple(findings),
+        stacks=tuple(stacks),
+    )
+
+
+def _pools(workloads: Sequence[Workload], minimums: Sequence[Minimum]) -> list[list[Pool]]:
+    """Those of each workload, after its apply. A name need match in only one of them."""
+    servers = [[server.applied() for server in workload.remaining] for workload in workloads]
+    pools = [find_pools(some, minimums) for some in servers]
+    require_matches(minimums, list(chain(*pools)), list(chain(*servers)))
+    return pools

@@ -1,0 +1,61 @@
+"""`guard`: fail a plan that takes down too much at once."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from hostspread.cloud.connection import connect, has_credentials
+from hostspread.files import FilePath
+from hostspread.findings.waivers import read_waivers, waive
+from hostspread.model.intent import MinUp
+from hostspread.model.pool import find_pools, require_matches
+from hostspread.operations.guard.options import GuardOptions
+from hostspread.operations.guard.reading import read_disruption
+from hostspread.operations.guard.report import GuardedPool, GuardReport
+from hostspread.operations.guard.rules import judge, plain_apply, staying
+from hostspread.operations.guard.statuses import with_statuses
+from hostspread.terraform.plan import parse_plan, read_plan
+
+
+def guard(
+    plan: FilePath | Mapping[str, Any],
+    *,
+    quorum: Mapping[str, MinUp] | None = None,
+    allow_destroy: Iterable[str] = (),
+    cloud: str | None = None,
+    offline: bool = False,
+    waivers: Mapping[str, str] | None = None,
+) -> GuardReport:
+    """Say whether a plan leaves enough of each pool up. Bad input raises `InputError`.
+
+    `plan` is a file from `terraform show -json`, or the same as plain data. `quorum` maps the name of a pool,
+    a group or some servers to `"majority"`, or to the number that must be up. `allow_destroy` names what the
+    plan may delete. With `cloud`, an entry of clouds.yaml, or with credentials in the `OS_*` variables, the
+    cloud is asked which members are down, unless `offline`.
+    `waivers` maps `RULE` or `RULE@PLACE` to the reason.
+    """
+    options = GuardOptions.of(quorum, allow_destroy)
+    parsed = parse_plan(dict(plan), "plan") if isinstance(plan, Mapping) else read_plan(Path(plan))
+    disruption = read_disruption(parsed)
+    if live := has_credentials(cloud) and not offline:
+        with connect(cloud) as connection:
+            disruption = with_statuses(disruption, connection)
+    pools = find_pools(disruption.servers, options.minimums)
+    require_matches(options.minimums, pools, disruption.servers, disruption.groups)
+    findings = [*judge(disruption, options, pools), *plain_apply(disruption, options, pools)]
+    return GuardReport(
+        findings=tuple(waive(findings, read_waivers(waivers))),
+        statuses_from="cloud" if live else "plan",
+        outages=tuple(outage for server in disruption.servers for outage in server.outages),
+        not_judged=(*(change.address for change in disruption.not_judged), *disruption.other_providers),
+        pools=tuple(
+            GuardedPool(
+                name=pool.name,
+                kind=pool.kind,
+                members=tuple(member.address for member in pool.members),
+                left=pool.left,
+                needed=pool.needed,
+            )
+            for pool in staying(disruption, options, pools)
+        ),
+    )

@@ -1,0 +1,53 @@
+"""The guard's rules about servers that were imported, and that Terraform therefore knows only in part."""
+
+from collections.abc import Iterator
+
+from hostspread.findings import Finding, counted, new_finding
+from hostspread.model.intent import BOOT
+from hostspread.terraform.attributes import Attributes
+from hostspread.terraform.index import Index
+from hostspread.terraform.resource import Resource
+from hostspread.terraform.resource_types import SERVER
+
+
+def edited(plan: Index) -> list[str]:
+    """The servers with an edit that takes effect only if they are replaced."""
+    updated = (each for each in plan.of(SERVER) if each.actions == ("update",) and _digest(each.before))
+    return [
+        each.address
+        for each in updated
+        if each.is_unknown("tags") or _digest(each.after) not in (_digest(each.before), None)
+    ]
+
+
+def without_user_data(plan: Index) -> Iterator[Finding]:
+    renewed = (each for each in plan.of(SERVER) if "create" in each.actions and _is_adopted(each, plan))
+    if bare := [
+        each.address
+        for each in renewed
+        if not each.after.get("user_data") and not each.is_unknown("user_data")
+    ]:
+        summary = f"the plan replaces {counted(len(bare), 'adopted server')}, and gives no user data"
+        fix = "put the old user data in the program first; if there was none, waive this"
+        yield new_finding("user-data-missing", summary, fix, details=bare)
+
+
+def plain_apply(plan: Index) -> Iterator[Finding]:
+    if addresses := edited(plan):
+        summary = f"an apply would not make the edit to {counted(len(addresses), 'adopted server')}"
+        details = "their user data, group, ports and boot disk change only when they are replaced", *addresses
+        yield new_finding("edit-needs-roll", summary, "run `hostspread roll` instead", details=details)
+    replaced = (each for each in plan.of(SERVER) if each.action == "replace" and _is_adopted(each, plan))
+    if first := [each.address for each in replaced if not each.before.of_blocks("network", "port")]:
+        summary = "if Nova made the port of an adopted server, a plain apply loses it with its address"
+        yield new_finding("port-may-go", summary, "use `hostspread roll`, which keeps it", details=first)
+
+
+def _is_adopted(server: Resource, plan: Index) -> bool:
+    before = server.before or (vanished.before if (vanished := plan.drift.get(server.address)) else None)
+    return bool(before and _digest(before)) or "importing" in server.raw
+
+
+def _digest(server: Attributes) -> str | None:
+    tags = server.get("tags")
+    return next((tag for tag in tags if str(tag).startswith(BOOT)), None) if isinstance(tags, list) else None

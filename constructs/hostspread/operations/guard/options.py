@@ -1,0 +1,30 @@
+"""What the user declares beside a plan."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from shlex import quote
+
+from attrs import frozen
+
+from hostspread.findings.rules import Severity
+from hostspread.model.intent import MinUp
+from hostspread.model.minimums import Minimum, Pattern, read_minimums
+
+
+@frozen(kw_only=True)
+class GuardOptions:
+    minimums: Sequence[Minimum] = ()
+    may_destroy: Sequence[Pattern] = ()
+
+    @classmethod
+    def of(cls, quorum: Mapping[str, MinUp] | None, allow_destroy: Iterable[str]) -> "GuardOptions":
+        names = [allow_destroy] if isinstance(allow_destroy, str) else allow_destroy
+        return cls(minimums=read_minimums(quorum), may_destroy=list(map(Pattern, names)))
+
+    def verdict(self, address: str, names: Iterable[str], advice: str) -> tuple[str, Severity]:
+        """The fix and the severity for a loss that is an error unless `--allow-destroy` names it."""
+        if self.allows(address, *names):
+            return "nothing to do: it is allowed", "info"
+        return f"{advice} pass --allow-destroy {quote(address)}", "error"
+
+    def allows(self, *names: str) -> bool:
+        return any(pattern.covers(filter(None, names)) for pattern in self.may_destroy)

@@ -1,0 +1,92 @@
+"""The program as it is being written: its lines, what they adopt, and what is left alone."""
+
+import keyword
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from hostspread.cloud.api import Json
+from hostspread.model.addresses import label_for
+from hostspread.model.adoption import Adoption
+from hostspread.operations.importing.cloud import Holdings
+from hostspread.operations.importing.selection import Selection
+from hostspread.operations.projects.source import Call, Code, comment, flat, written
+
+_RESERVED = {"app", "stack", "member", "tcp", "udp", "protocol", "all_traffic", "adopt_all", "range"}
+
+
+class Draft:
+    def __init__(self, cloud: Holdings, selection: Selection, stack: str) -> None:
+        self.cloud, self.selection, self.stack = cloud, selection, stack
+        self.lines: list[str] = []
+        self.names = {"OpenStackStack", "adopt_all"}
+        self.adoptions: dict[str, Adoption] = {}
+        self.variables: dict[str, Code] = {}
+        """By the id in the cloud."""
+        self.left: dict[str, str] = {}
+        """By id, what is not imported, and why."""
+        self.notes: list[str] = []
+        self._ids: dict[str, str] = {}
+
+    def new_id(self, name: str, kind: str, *, exact: bool = False) -> str:
+        """A construct's id. With no hyphen, its addresses cannot be those of another's parts."""
+        name = name.removeprefix(f"{self.stack}-")
+        stem = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:40] or kind
+        stem = f"{kind}_{stem}" if stem[0].isdigit() else stem
+        usable = exact and re.fullmatch(r"[a-z][a-z0-9]*(-[a-z]+)*", name)
+        choices = [name] * bool(usable) + [stem, f"{stem}_{kind}"]
+        choices += (f"{stem}_{number}" for number in range(2, len(self._ids) + 3))
+        id = next(each for each in choices if self._is_free(each))
+        self._ids[id.replace("-", "_")] = id
+        return id
+
+    def _is_free(self, id: str) -> bool:
+        variable = id.replace("-", "_")
+        return variable not in self._ids and variable not in _RESERVED and not keyword.iskeyword(variable)
+
+    def name(self, id: str, name: str | None) -> str | None:
+        """The `name` argument. One that a construct cannot take becomes the default, in place."""
+        return name if name and is_plain(name) and name != f"{self.stack}-{id}" else None
+
+    def call(self, function: str, /, *arguments: object, **keywords: object) -> Call:
+        self.names.add(function.partition(".")[0])
+        return Call(function, *arguments, **keywords)
+
+    def declare(self, construct: str, id: str, cloud_id: str, /, **keywords: object) -> Code:
+        variable = self.variables[cloud_id] = Code(id.replace("-", "_"))
+        self.lines += written(self.call(construct, Code("stack"), id, **keywords), f"{variable} = ")
+        return variable
+
+    def statement(self, call: Call) -> None:
+        self.lines += written(call)
+
+    def override(self, owner: str, values: Json, usual: Json) -> None:
+        """Write down what no construct has a word for, where it is not as usual."""
+        for key, default in usual.items():
+            if values.get(key) not in (default, None) and is_plain(flat(values[key])):
+                self.statement(Call(f"{owner}.resource.add_override", key, values[key]))
+
+    def comment(self, text: str) -> None:
+        self.lines += comment(text)
+
+    def paragraph(self) -> None:
+        self.lines += [""] * bool(self.lines and self.lines[-1])
+
+    def adopt(self, kind: str, label: str, id: str, /, *, key: str | None = None, **how: Any) -> None:
+        address = f"{kind}.{label_for(label)}" + (f'["{key}"]' if key else "")
+        self.adoptions[address] = Adoption(id=id, **how)
+
+    def leave(self, what: str, record: Json, reason: str) -> None:
+        self.left.setdefault(record["id"], f"{what} {record.get('name') or record['id']}: {reason}")
+
+    def adopted_ids(self) -> set[str]:
+        return {each.id.rpartition("/")[2] for each in self.adoptions.values()}
+
+
+def is_plain(text: str) -> bool:
+    """Whether a construct takes it as a name. CDKTF would take its own marker for a token."""
+    return text == text.strip() and text.isprintable() and "{TfToken[" not in text
+
+
+def set_in(record: Json, keys: Iterable[str]) -> tuple[str, ...]:
+    return tuple(key for key in keys if record.get(key))

@@ -1,0 +1,156 @@
+"""Each server with its ports and volumes, and the sets of them that become pools."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+
+from attrs import frozen
+
+from hostspread.cloud.api import Json
+from hostspread.model.group import Group
+from hostspread.model.intent import Intent
+from hostspread.operations.importing.draft import Draft, is_plain
+
+_READABLE = "ACTIVE", "SHUTOFF", "PAUSED", "SHELVED_OFFLOADED", "ERROR"
+_NUMBERED = re.compile(r"(.*?)(\d{1,6})(\D*)", re.DOTALL)
+
+
+@frozen(kw_only=True, eq=False)
+class Machine:
+    server: Json
+    group: Group | None
+    ports: Sequence[Json]
+    """In the order that the guest sees them."""
+    root: Json | None
+    volumes: dict[str, Json]
+    """By the key for `data_volumes`."""
+
+    @property
+    def id(self) -> str:
+        return str(self.server["id"])
+
+    @property
+    def name(self) -> str:
+        return str(self.server["name"])
+
+    @property
+    def zone(self) -> str | None:
+        return self.server.get("OS-EXT-AZ:availability_zone") or None
+
+    @property
+    def intent(self) -> Intent | None:
+        return Intent.from_metadata(self.server["metadata"])
+
+    @property
+    def numbering(self) -> tuple[str, str, str] | None:
+        """The last number in its name, with what comes before and after it."""
+        parts = _NUMBERED.fullmatch(self.name)
+        return (parts[1], parts[2], parts[3]) if parts else None
+
+    @property
+    def build(self) -> Hashable:
+        """What all members of a pool must have in common."""
+        ports = tuple(
+            (
+                port["network_id"],
+                frozenset(each["subnet_id"] for each in port["fixed_ips"]),
+                len(port["fixed_ips"]),
+                frozenset(port["security_groups"]),
+                frozenset(address_pairs(port) or ()),
+            )
+            for port in self.ports
+        )
+        volumes = tuple(
+            (key, one["multiattach"], is_shared(one) and one["id"]) for key, one in self.volumes.items()
+        )
+        root = self.root["multiattach"] if self.root else None
+        return ports, volumes, root, bool(self.server["config_drive"]), bool(self.zone)
+
+
+def read_machines(draft: Draft) -> Iterator[Machine]:
+    cloud = draft.cloud
+    for server in draft.selection.servers.values():
+        macs = [each.get("OS-EXT-IPS-MAC:mac_addr") for some in server["addresses"].values() for each in some]
+        ports = sorted(
+            cloud.ports_of[server["id"]],
+            key=lambda port: macs.index(port["mac_address"]) if port["mac_address"] in macs else len(macs),
+        )
+        attached = [cloud.volumes.get(each["id"]) for each in server["os-extended-volumes:volumes_attached"]]
+        volumes = sorted(filter(None, attached), key=lambda volume: _device(volume, server["id"]))
+        if reason := _obstacle(server, ports, attached, draft):
+            draft.leave("server", server, reason)
+            continue
+        root = None if server["image"] else volumes.pop(0)
+        keyed: dict[str, Json] = {}
+        for volume in volumes:
+            keyed[_key(volume, server["name"], keyed)] = volume
+        yield Machine(
+            server=server, group=cloud.group_of.get(server["id"]), ports=ports, root=root, volumes=keyed
+        )
+
+
+def into_sets(machines: Sequence[Machine]) -> list[list[Machine]]:
+    """Those of one pool of ours, of one group, or of one flavor with names that differ in a number."""
+    sets: dict[Hashable, list[Machine]] = defaultdict(list)
+    for machine in machines:
+        kin: Hashable = machine.id
+        if machine.intent:
+            kin = machine.intent, machine.numbering and machine.numbering[0]
+        elif machine.group:
+            kin = machine.group.key
+        elif machine.numbering:
+            kin = machine.numbering[::2], machine.server["flavor"]["id"]
+        sets[kin, machine.build].append(machine)
+    return list(sets.values())
+
+
+def address_pairs(port: Json) -> list[str] | None:
+    """None if one has a MAC address of its own, which no construct can say."""
+    pairs = port.get("allowed_address_pairs") or []
+    if any(each["mac_address"] != port["mac_address"] for each in pairs):
+        return None
+    return sorted(each["ip_address"] for each in pairs)
+
+
+def is_shared(volume: Json) -> bool:
+    return len({each["server_id"] for each in volume["attachments"]}) > 1
+
+
+def _obstacle(
+    server: Json, ports: Sequence[Json], attached: Sequence[Json | None], draft: Draft
+) -> str | None:
+    if server["status"] not in _READABLE or server.get("OS-EXT-STS:task_state"):
+        return (
+            f"Terraform cannot take it while it is {server.get('OS-EXT-STS:task_state') or server['status']}"
+        )
+    if server["flavor"]["id"] not in draft.cloud.flavors:
+        return "its flavor no longer exists, so Terraform would replace it; resize it first"
+    if not ports or not all(port["fixed_ips"] for port in ports):
+        return "it has no port, or a port with no address"
+    for name in server["addresses"]:  # the provider finds a server's networks by name when it imports it
+        if not name or draft.cloud.networks.names[name] != 1:
+            return (
+                f"Terraform cannot tell its network {name!r} from others; give that a name of its own first"
+            )
+    if None in attached or not (server["image"] or attached):
+        return "one of its volumes cannot be read"
+    if not is_plain(server["name"]) or "{TfToken[" in str((server["metadata"], server.get("tags"))):
+        return "its name, metadata or tags hold characters that a program cannot pass on"
+    return None
+
+
+def _device(volume: Json, server_id: str) -> tuple[int, str]:
+    device = (
+        next((each.get("device") for each in volume["attachments"] if each["server_id"] == server_id), None)
+        or ""
+    )
+    return len(device), device[len("/dev/vd") :]
+
+
+def _key(volume: Json, server_name: str, taken: dict[str, Json]) -> str:
+    """`db-0-logs` on `db-0` is `logs`."""
+    name = volume["name"] or ""
+    own = name.removeprefix(f"{server_name}-") if name.startswith(f"{server_name}-") else ""
+    if re.fullmatch(r"[a-z][a-z0-9_]*", own) and own not in ("root", *taken):
+        return own
+    return next(key for n in range(1, len(taken) + 2) if (key := f"data{n if n > 1 else ''}") not in taken)

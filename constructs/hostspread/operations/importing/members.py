@@ -1,0 +1,92 @@
+"""Numbers the members of a pool, and writes a value that may differ between them."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from hostspread.model.zones import zone_of
+from hostspread.operations.importing.machines import Machine
+from hostspread.operations.projects.source import Code, Joined, flat
+
+_MOST_GAPS = 10
+
+
+class Members:
+    """An instance is a set of one, in which nothing differs."""
+
+    def __init__(self, id: str, machines: Sequence[Machine], *, is_pool: bool) -> None:
+        self.id, self.is_pool = id, is_pool
+        numbers = [int(each.numbering[1]) for each in machines if each.numbering]
+        if len(set(numbers)) < len(machines) or max(numbers) - min(numbers) >= len(machines) + _MOST_GAPS:
+            numbers = list(range(len(machines)))
+        self.numbers = dict(sorted(zip(machines, numbers, strict=True), key=lambda pair: pair[1]))
+        self.machines = list(self.numbers)
+
+    def key(self, machine: Machine) -> str:
+        return f"{self.id}-{self.numbers[machine]}"
+
+    def label(self, machine: Machine) -> str:
+        """Of a resource that is the member's alone."""
+        return self.key(machine) if self.is_pool else self.id
+
+    def roster(self, stack: str) -> dict[str, object]:
+        """The pool's arguments that say which members it has, where they are, and what they are called."""
+        numbers = list(self.numbers.values())
+        zones = sorted({each.zone for each in self.machines if each.zone})
+        astray = {
+            self.key(m): m.zone for m, n in self.numbers.items() if zones and m.zone != zone_of(n, zones)
+        }
+        stems = {
+            each.name.removesuffix(f"-{number}") if each.name.endswith(f"-{number}") else ""
+            for each, number in self.numbers.items()
+        }
+        stem = stems.pop() if len(stems) == 1 else ""
+        names = {self.key(each): each.name for each in self.machines}
+        return {
+            "count": len(numbers),
+            "first_number": numbers[0] or None,
+            "retired": [f"{self.id}-{n}" for n in range(numbers[0], numbers[-1]) if n not in numbers] or None,
+            "name": stem if stem and stem != f"{stack}-{self.id}" else None,
+            "member_names": None if stem else self._by_number(lambda each: each.name) or names,
+            "zones": zones or None,
+            "member_zones": astray or None,
+        }
+
+    def each(self, value_of: Callable[[Machine], object], *, unique: bool = False) -> object:
+        """One value for all, or a function. A new member gets the most usual value, or with `unique` none."""
+        values = {machine: value_of(machine) for machine in self.machines}
+        ((usual, count),) = Counter(map(flat, values.values())).most_common(1)
+        if count == len(values) and not (unique and self.is_pool and usual != "None"):
+            return values[self.machines[0]]
+        if count == 1 and (numbered := self._by_number(value_of)):
+            return numbered
+        usual = "None" if unique else usual
+        others = {self.key(machine): value for machine, value in values.items() if flat(value) != usual}
+        return Joined(
+            "lambda member: ", others, f".get(member.name{'' if usual == 'None' else f', {usual}'})"
+        )
+
+    def by_zone(self, value_of: Callable[[Machine], object]) -> object:
+        """As a dict of zones where the value follows the zone."""
+        pairs = {(machine.zone, value_of(machine)) for machine in self.machines}
+        follows = len(pairs) == len({zone for zone, _ in pairs}) and len({value for _, value in pairs}) > 1
+        return dict(sorted(pairs, key=str)) if follows else self.each(value_of)
+
+    def _by_number(self, value_of: Callable[[Machine], object]) -> Code | None:
+        """A function, if the values are one text with each member's number in it."""
+        texts = [value_of(machine) for machine in self.machines]
+        for run in reversed(list(re.finditer(r"\d+", texts[0]))) if isinstance(texts[0], str) else ():
+            before, after, width = (
+                run.string[: run.start()],
+                run.string[run.end() :],
+                len(run[0]) * (run[0][0] == "0"),
+            )
+            if texts == [f"{before}{str(number).zfill(width)}{after}" for number in self.numbers.values()]:
+                start, end = (
+                    flat(text)[1:-1].replace("{", "{{").replace("}", "}}") for text in (before, after)
+                )
+                number = f"member.number:0{width}" if width > 1 else "member.number"
+                return (
+                    Code(f'lambda member: f"{start}{{{number}}}{end}"') if run.string.isprintable() else None
+                )
+        return None

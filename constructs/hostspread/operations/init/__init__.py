@@ -1,0 +1,84 @@
+"""`init`: write a first project, with a quorum of three that suits the cloud."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from hostspread.cloud.api import Api
+from hostspread.cloud.connection import connect, has_credentials
+from hostspread.files import Node
+from hostspread.operations.init.choices import FILL_IN, MEMBERS, Ask, Choices, choose
+from hostspread.operations.inventory.parsing import parse_inventory
+from hostspread.operations.projects import files
+from hostspread.operations.projects.source import Call, Code, comment, written
+from hostspread.provider.engine import Engine
+
+
+def init_project(folder: Path, *, cloud: str | None, stack: str | None, engine: Engine, ask: Ask) -> Choices:
+    name, choices = files.stack_name(stack, folder), Choices()
+    files.require_free(folder, files.NAMES, "name another folder: init never replaces a file")
+    if has_credentials(cloud):
+        with connect(cloud) as connection:
+            from hostspread.operations.inventory.live import read_inventory  # it needs openstacksdk
+
+            choices = choose(
+                parse_inventory(Node.of(read_inventory(connection), "inventory")), Api(connection), ask
+            )
+    body = list(_body(name, cloud, choices))
+    names = ["Network", "OpenStackStack", "Router", "ServerGroup", "ServerPool", "Subnet", "Volume"]
+    used = [each for each in names if any(f"{each}(" in line or f"{each}." in line for line in body)]
+    about = f"Three servers, of which two must stay up. Deploy them with `{engine} deploy`."
+    main = files.program(about, engine, [*used, *["tcp"] * choices.secured], body)
+    files.write_project(folder, engine, {"main.py": main})
+    return choices
+
+
+def _body(name: str, cloud: str | None, choices: Choices) -> Iterator[str]:
+    stack = Code("stack")
+    yield from (*written(Call("OpenStackStack", Code("app"), name, cloud=cloud), "stack = "), "")
+    if choices.image == FILL_IN:
+        yield from comment(
+            f"Replace each {FILL_IN} with a name from your cloud. `openstack image list`, `openstack "
+            f"flavor list` "
+            "and `openstack network list --external` show them. Add zones=[...] to the pool, from "
+            "`openstack availability zone list`."
+        )
+    if choices.shared_network:
+        subnet = Call("Network.existing", stack, choices.shared_network)
+    else:
+        router = Code("router") if choices.external_network else None
+        if router:
+            yield from written(
+                Call("Router", stack, "router", external_network=choices.external_network), "router = "
+            )
+        subnet = Call(
+            "Subnet",
+            stack,
+            "private",
+            network=Call("Network", stack, "net"),
+            cidr="10.0.0.0/24",
+            router=router,
+        )
+    yield from (*written(subnet, "subnet = "), "")
+    root, zones = choices.root_volume_gb, choices.storage_zones
+    pool = Call(
+        "ServerPool",
+        stack,
+        "db",
+        subnet=Code("subnet"),
+        flavor=choices.flavor,
+        image=choices.image,
+        count=MEMBERS,
+        zones=list(choices.zones) or None,
+        server_group=Call("ServerGroup", stack, "apart", policy=choices.policy),
+        quorum=True,
+        key_pair=choices.key_pair,
+        secured=None if choices.secured else False,
+        root_volume=Call("Volume", size_gb=root, storage_zone=zones) if root else None,
+        data_volumes={"data": Call("Volume", size_gb=10, storage_zone=zones)}
+        if choices.has_volumes
+        else None,
+    )
+    yield from written(pool, "db = ")
+    if choices.secured:
+        yield from ("", "# Nothing reaches a server until a rule allows it. This one is for etcd.")
+        yield "db.allow_from(db, tcp([2379, 2380]))"

@@ -1,0 +1,20 @@
+"""The inventory file: `schema` has its keys, `parsing` reads one, and `live` makes one from a cloud.
+
+Only `live` needs openstacksdk.
+"""
+
+from typing import Any
+
+from hostspread.cloud.connection import connect
+
+
+def take_inventory(cloud: str | None = None, *, project: str | None = None) -> dict[str, Any]:
+    """Read a cloud's inventory as plain data, as far as the credentials can see. Needs `hostspread[cloud]`.
+
+    `cloud` is an entry of clouds.yaml; without it, the `OS_*` variables apply. An administrator can name
+    the `project` whose quotas and resources to read; without it, that is the project of the credentials.
+    """
+    with connect(cloud) as connection:  # first, as it explains a missing extra
+        from hostspread.operations.inventory.live import read_inventory
+
+        return read_inventory(connection, project)

@@ -1,0 +1,1 @@
+"""What `init` and `import` share: writing a Python program, and the project around it."""

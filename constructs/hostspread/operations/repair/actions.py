@@ -1,0 +1,186 @@
+"""Carries out a remedy through Nova, and checks where the server really landed."""
+
+from collections.abc import Callable
+
+from attrs import frozen
+
+from hostspread.cloud.api import Json
+from hostspread.cloud.nova import Nova
+from hostspread.model.server import Server
+from hostspread.model.status_advice import explain
+from hostspread.operations.audit.losses import Lost
+from hostspread.operations.repair.remedy import Remedy
+from hostspread.operations.roll.engine import Engine, power
+from hostspread.operations.roll.stops import Stopped
+
+TRIES = 3
+_WAKING = {"PAUSED": "unpause", "SUSPENDED": "resume"}
+_SHELVED = "SHELVED", "SHELVED_OFFLOADED"
+_MAKE_ROOM = "have the operator add or free a host in its zone that its group's policy allows"
+
+
+@frozen
+class Actions:
+    engine: Engine
+    remedy: Remedy
+    drain: Lost
+
+    def __call__(self) -> None:
+        match self.remedy.way:
+            case "revive":
+                self._revive()
+            case "reboot":
+                if self._look().status != "SHUTOFF":  # the engine starts one that it could shut down
+                    self._ask("reboot", {"type": "HARD"})
+            case "evacuate":
+                self._evacuate()
+            case way:
+                self._move(self._migrate if way == "migrate" else self._shelve)
+
+    def _revive(self) -> None:
+        server = self._look()
+        if server.status in _SHELVED:
+            self._unshelve()
+        elif server.status in _WAKING:
+            self._ask(_WAKING[server.status])
+        for volume in server.missing_volumes:
+            self._attach(volume)
+
+    def _attach(self, volume_id: str) -> None:
+        api, server, waiter = self._nova.api, self.remedy.server, self.engine.waiter
+
+        def attached() -> bool:
+            volume = api.get("block_storage", f"/volumes/{volume_id}")["volume"]
+            holders = [each["server_id"] for each in volume["attachments"]]
+            if holders and server.id not in holders and not volume["multiattach"]:
+                summary = (
+                    f"volume {volume_id} is attached to server {holders[0]}, "
+                    "and two guests on one disk corrupt it"
+                )
+                fix = "if that server has no use for it, shut it down and detach the volume"
+                raise Stopped.by("cannot-repair", summary, fix, place=server.address)
+            if volume_id not in (self._look().attached or ()):
+                body = {"volumeAttachment": {"volumeId": volume_id}}
+                api.send("compute", "POST", f"/servers/{server.id}/os-volume_attachments", body)
+            return server.id in holders and volume["status"] == "in-use"
+
+        if not waiter.until(f"volume {volume_id} to be attached", waiter.for_cloud, attached):
+            fix = f"see its status and zone with `openstack volume show {volume_id}`"
+            raise Stopped.by(
+                "cannot-repair", f"volume {volume_id} was not attached", fix, place=server.address
+            )
+        waiter.note(f"{server.address}: volume {volume_id} is attached")
+
+    def _evacuate(self) -> None:
+        if (old := self._look()).host_state != "fenced":
+            summary = "its host is no longer marked as down, so it was not evacuated"
+            raise Stopped.by("cannot-repair", summary, "run repair again", place=old.address)
+        if (new := self._ask("evacuate", {})).host == old.host:
+            raise self._no_room("the evacuation failed, and it is still down", _MAKE_ROOM, *explain(new)[0])
+        self._say_where(new)
+
+    def _move(self, once: Callable[[], Server]) -> None:
+        for _ in range(TRIES):
+            self._say_where(server := once())
+            if server.status == "ERROR":
+                return  # the engine reports Nova's fault
+            if not (fault := self._misplacement(server)):
+                return
+            self.engine.waiter.note(f"{server.address}: {fault}")
+        fix = _MAKE_ROOM
+        if self.remedy.way == "migrate":
+            fix += f"; if `openstack server event list {server.id}` shows a failed migration, use --shelve"
+        elif self.drain.takes(server):
+            fix = "have the operator disable the host first: until then, Nova may choose it again"
+        raise self._no_room(f"after {TRIES} tries {fault}", fix)
+
+    def _migrate(self) -> Server:
+        from keystoneauth1.exceptions import BadRequest, Forbidden
+
+        try:
+            if self._look().status != "SHUTOFF":
+                return self._ask("os-migrateLive", {"host": None, "block_migration": "auto"})
+            self._ask("migrate")
+            power.settle(self._nova, self.remedy.server.id, self.engine.waiter)
+        except BadRequest as error:
+            if "No valid host" not in str(error):
+                raise
+        except Forbidden:
+            summary, fix = "Nova does not let these credentials migrate a server", "run repair with --shelve"
+            raise Stopped.by("cannot-repair", summary, fix, place=self.remedy.server.address) from None
+        return self._look()
+
+    def _shelve(self) -> Server:
+        from keystoneauth1.exceptions import Forbidden
+
+        power.shut_down([self._look()], self.engine.roster, self.engine.waiter)
+        if self._ask("shelve").status == "SHELVED":  # this cloud keeps it on its host for a while
+            try:
+                self._ask("shelveOffload")
+            except Forbidden:
+                self._unshelve()
+                summary = "this cloud keeps a shelved server on its host, so shelving does not move it"
+                fix = f"ask the operator to migrate server {self.remedy.server.id}, without naming a host"
+                raise Stopped.by("cannot-repair", summary, fix, place=self.remedy.server.address) from None
+        return self._unshelve()
+
+    def _unshelve(self) -> Server:
+        """With no host for it, Nova accepts the request and leaves the server shelved, with no fault."""
+        for _ in range(TRIES):
+            if (server := self._look()).status not in _SHELVED:
+                return server
+            if (server := self._ask("unshelve")).status not in _SHELVED:
+                return server
+        fix = f"{_MAKE_ROOM}; then run repair again, or `openstack server unshelve {server.id}`"
+        raise self._no_room("it is shelved and NOT RUNNING", fix, "its disk and its volumes are kept")
+
+    def _misplacement(self, server: Server) -> str | None:
+        if self.drain.takes(server):
+            return f"it is on {server.host_label}, which is being drained"
+        if not (group := server.known_group):
+            return None
+        self.engine.roster.look()
+        peers = [self.engine.roster.live.get(key) for key in group.members if key != server.id]
+        hosts = [peer.host for peer in peers if peer and peer.host]
+        here = hosts.count(server.host or "")
+        if self.drain.takes(self.remedy.server) and not group.hard:  # a crowded host is better than none
+            return None
+        if group.apart:
+            return (
+                f"it shares host {server.host_label} with its group" if here >= group.max_per_host else None
+            )
+        return "it is apart from its group" if here < max(map(hosts.count, hosts), default=0) else None
+
+    def _ask(self, action: str, body: Json | None = None) -> Server:
+        """Ask, unless a request whose reply was lost has had its effect. Then wait until Nova is done."""
+        waiter, before = self.engine.waiter, self._look()
+
+        def ask() -> None:
+            now = self.engine.roster.look_at(before.address)
+            if not now.task and (now.status, now.host) == (before.status, before.host):
+                self._nova.act(before.id, action, body)
+
+        waiter.retried(ask)
+        if not waiter.until(f"Nova's {action}", waiter.for_cloud, lambda: not self._look().task):
+            summary = (
+                f"Nova's {action} is still going on after {waiter.for_cloud:g} s, "
+                f"and it is {self._look().status}"
+            )
+            fix = "run repair again, which waits for it and goes on; or raise --time-limit"
+            raise Stopped.by("cannot-repair", summary, fix, place=before.address)
+        return self._look()
+
+    def _look(self) -> Server:
+        return self.engine.waiter.retried(lambda: self.engine.roster.look_at(self.remedy.server.address))
+
+    def _say_where(self, server: Server) -> None:
+        self.engine.waiter.note(f"{server.address}: on host {server.host_label}")
+
+    def _no_room(self, outcome: str, fix: str, *details: str) -> Stopped:
+        server = self.remedy.server
+        summary = f"Nova found no right host for {server.name}: {outcome}"
+        return Stopped.by("no-room", summary, fix, *details, place=server.address)
+
+    @property
+    def _nova(self) -> Nova:
+        return self.engine.roster.nova(self.remedy.server.region)

@@ -1,0 +1,67 @@
+"""What a run has begun and not finished, kept in the cloud so that a rerun on any machine finds it.
+
+The marks are tags on a member's ports, which outlive a replaced server and show in no plan.
+"""
+
+from contextlib import suppress
+
+from hostspread.cloud.parts import Port, read_ports, set_tag
+from hostspread.model.intent import PREFIX
+from hostspread.model.server import Server
+from hostspread.operations.roll.engine.roster import Roster
+from hostspread.operations.roll.engine.waiting import Waiter
+
+ROLLING = PREFIX + "rolling"
+"""From when `--before` has passed until `--after` has."""
+DRAINED = PREFIX + "drained:"
+"""With a backend's id. It tells what a roll turned off from what somebody else did."""
+
+
+class Marks:
+    def __init__(self, roster: Roster, waiter: Waiter) -> None:
+        self._roster, self._waiter = roster, waiter
+        self.ports: dict[str, list[Port]] = {}
+        """By region."""
+        self._marks: dict[str, set[str]] = {}
+        """By address. These hold even where a server has no port that can be tagged."""
+
+    def look(self) -> None:
+        roster = self._roster
+        with self._waiter.awaiting("Neutron's list of ports"):
+            self.ports = self._waiter.retried(
+                lambda: {
+                    region: read_ports(roster.nova(region).api, roster.project_id)
+                    for region in roster.regions
+                }
+            )
+        for server in roster.servers.values():
+            for port in self.ports_of(server):
+                self.of(server).update(tag for tag in port.tags if tag.startswith((ROLLING, DRAINED)))
+
+    def ports_of(self, server: Server) -> list[Port]:
+        return [port for port in self.ports.get(server.region, ()) if server.id == port.server_id != ""]
+
+    def of(self, server: Server) -> set[str]:
+        return self._marks.setdefault(server.address, set())
+
+    def drained(self, server: Server) -> set[str]:
+        return {mark.removeprefix(DRAINED) for mark in self.of(server) if mark.startswith(DRAINED)}
+
+    def add(self, server: Server, *marks: str) -> None:
+        self.of(server).update(marks)
+        for port in self.ports_of(server):
+            for mark in sorted(self.of(server) - port.tags):
+                self._tag(server, port, mark, present=True)
+
+    def clear(self, server: Server) -> None:
+        for port in self.ports_of(server):
+            for mark in sorted(self.of(server)):
+                self._tag(server, port, mark, present=False)
+        self.of(server).clear()
+
+    def _tag(self, server: Server, port: Port, mark: str, *, present: bool) -> None:
+        from keystoneauth1.exceptions import Forbidden, NotFound
+
+        api = self._roster.nova(server.region).api
+        with suppress(Forbidden, NotFound), self._waiter.awaiting("Neutron to tag a port"):
+            self._waiter.retried(lambda: set_tag(api, port, mark, present=present))

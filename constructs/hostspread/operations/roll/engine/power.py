@@ -1,0 +1,104 @@
+"""Stops, starts and deletes servers. Each request follows a look at the server, so a lost one is repeated."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from hostspread.cloud.nova import Nova
+from hostspread.model.server import MISSING, UNKNOWN, Server
+from hostspread.operations.roll.engine.roster import Roster
+from hostspread.operations.roll.engine.waiting import Waiter
+from hostspread.operations.roll.stops import Stopped, not_active
+
+_BUSY = "BUILD", "MIGRATING", "REBUILD", "RESIZE", "REVERT_RESIZE", "VERIFY_RESIZE", "SOFT_DELETED"
+
+
+def may_run(server: Server) -> bool:
+    """Whether its guest may be at work, even if it does not count as up."""
+    if server.host_state == "fenced" or not server.id or server.status == MISSING:
+        return False
+    return server.guest in ("running", "paused") or server.status in ("ACTIVE", "STOPPING", UNKNOWN)
+
+
+def shut_down(servers: Sequence[Server], roster: Roster, waiter: Waiter) -> None:
+    running = {server.address: server for server in servers if may_run(server)}
+
+    def all_off() -> bool:
+        for address, server in list(running.items()):
+            nova = roster.nova(server.region)
+            live = nova.find(server.id)
+            if not live or not may_run(live):
+                waiter.note(f"{address}: shut down")
+                del running[address]
+            elif live.host_is_down and not live.attached:  # nothing can stop it, and no disk is at stake
+                del running[address]
+            elif live.host_is_down:
+                raise _not_stopped(live, address, "its host does not answer")
+            elif not live.task:
+                nova.act(live.id, "unpause" if live.status == "PAUSED" else "os-stop")
+        return not running
+
+    if not waiter.until("the shutdown", waiter.for_cloud, all_off):
+        address, server = next(iter(running.items()))
+        raise _not_stopped(
+            server, address, f"it is not off after {waiter.for_cloud:g} s; its host may be dead"
+        )
+
+
+def await_active(addresses: Sequence[str], roster: Roster, waiter: Waiter) -> None:
+    """A rebuild or a resize leaves a stopped server stopped, so start any that is."""
+    left = list(addresses)
+
+    def all_active() -> bool:
+        for server in [roster.look_at(address) for address in left]:
+            if server.status == "ACTIVE" and server.up and not server.task:
+                waiter.note(f"{server.address}: ACTIVE")
+                left.remove(server.address)
+            elif server.status in ("ERROR", MISSING) or server.host_is_down:
+                raise Stopped(not_active(server, server.address))
+            elif server.status == "SHUTOFF" and not server.task:
+                roster.nova(server.region).act(server.id, "os-start")
+        return not left
+
+    if not waiter.until("Nova to say ACTIVE", waiter.for_cloud, all_active):
+        raise Stopped(*(not_active(roster.servers[address], address) for address in left))
+
+
+def settle(nova: Nova, server_id: str, waiter: Waiter) -> bool:
+    """See through what an apply began on a server, and say whether there was anything.
+
+    The provider can read neither a resize that is not confirmed nor a server that is softly deleted.
+    """
+    from keystoneauth1.exceptions import BadRequest
+
+    seen = []
+
+    def settled() -> bool:
+        live = nova.find(server_id)
+        if not live or live.host_is_down or not (live.task or live.status in _BUSY):
+            return True
+        seen.append(live.status)
+        if not live.task and live.status == "SOFT_DELETED":
+            nova.act(server_id, "forceDelete")
+        elif not live.task and live.status == "VERIFY_RESIZE":
+            with suppress(BadRequest):  # Nova shows no task while it confirms, and refuses a second request
+                nova.act(server_id, "confirmResize")
+        return False
+
+    return waiter.until(f"Nova to finish with server {server_id}", waiter.for_cloud, settled) and bool(seen)
+
+
+def delete(nova: Nova, server_id: str, waiter: Waiter) -> None:
+    """For good: a server that is softly deleted keeps its ports and volumes."""
+    from keystoneauth1.exceptions import NotFound
+
+    try:
+        waiter.retried(lambda: nova.api.send("compute", "DELETE", f"/servers/{server_id}"))
+    except NotFound:
+        return
+    settle(nova, server_id, waiter)
+
+
+def _not_stopped(server: Server, address: str, reason: str) -> Stopped:
+    summary = f"server {server.id} could not be shut down, so nothing was taken from it"
+    fix = "have the operator bring its host back, or fence the host; `hostspread audit` shows what is down"
+    return Stopped.by("not-shut-down", summary, fix, reason, place=address)

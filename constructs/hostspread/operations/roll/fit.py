@@ -1,0 +1,51 @@
+"""Asks `check` whether the changed servers can boot, before any old one is destroyed."""
+
+from typing import TYPE_CHECKING
+
+from attrs import evolve
+
+from hostspread.files import Node
+from hostspread.findings import Finding, Verdict, new_finding
+from hostspread.findings.rules import rules
+from hostspread.operations.guard.disruption import Disruption
+from hostspread.operations.roll.engine import Waiter
+from hostspread.terraform.deployment import Deployment
+
+if TYPE_CHECKING:
+    from openstack.connection import Connection
+
+
+def fit(plan: Deployment, disruption: Disruption, cloud: "Connection", waiter: Waiter) -> list[Finding]:
+    """What proves that they cannot, or else a word that nothing proves that they can."""
+    harms = {outage.harm for server in disruption.servers for outage in server.outages}
+    if harms.isdisjoint(("replaced", "rebuilt", "resized")):
+        return []
+    region = cloud.compute.get_endpoint_data().region_name  # type: ignore[union-attr]
+    if region and any(server.region not in ("", region) for server in disruption.servers):
+        return [_not_proved("some servers are in another region than these credentials name")]
+    with waiter.awaiting("the cloud's inventory"):
+        verdict, findings = _check(plan, cloud, waiter)
+    if proofs := [each for each in findings if rules()[each.rule].verdict == "impossible"]:
+        lead = "the change cannot succeed, so no member is touched"
+        return [evolve(each, details=(*each.details, lead)) for each in proofs]
+    # Steps create a group's members in turn, so they cannot race.
+    doubts = [each for each in findings if rules()[each.rule].verdict != "fits" and each.rule != "group-race"]
+    return [_not_proved(doubts[0].summary)] if verdict != "fits" and doubts else []
+
+
+def _check(plan: Deployment, cloud: "Connection", waiter: Waiter) -> tuple[Verdict, list[Finding]]:
+    # These are slow to load, and a roll that replaces nothing has no use for them.
+    from hostspread.operations.check.reading import read_workload
+    from hostspread.operations.check.verdict import assess
+    from hostspread.operations.inventory.live import read_inventory
+    from hostspread.operations.inventory.parsing import parse_inventory
+
+    inventory = parse_inventory(Node.of(waiter.retried(lambda: read_inventory(cloud)), "the inventory"))
+    report, findings = assess(read_workload(plan), inventory, ())
+    return report.verdict, findings
+
+
+def _not_proved(reason: str) -> Finding:
+    summary = "it cannot be proved that a host has room for each changed member"
+    fix = "none is needed: the roll stops at the first member that does not boot"
+    return new_finding("room-not-proved", summary, fix, details=[reason])

@@ -1,0 +1,41 @@
+"""Makes the plans of a roll."""
+
+import time
+from collections.abc import Iterable, Mapping
+
+from attrs import frozen
+
+from hostspread.operations.roll.engine import Waiter, waiting
+from hostspread.terraform.binary import SavedPlan, Terraform, TerraformError
+
+TRIES = 3
+
+
+@frozen
+class Planner:
+    terraform: Terraform
+    waiter: Waiter
+    unchained: Mapping[str, str]
+    """The files that were edited to let members go in any order."""
+
+    def plan(self, targets: Iterable[str] = (), replace: Iterable[str] = ()) -> SavedPlan:
+        return self._plan(list(targets), list(replace), self.unchained)
+
+    def plan_as_written(self) -> SavedPlan:
+        return self._plan([], [], {})
+
+    def _plan(self, targets: list[str], replace: list[str], edited: Mapping[str, str]) -> SavedPlan:
+        """Planning changes nothing, so it is safe to try again."""
+        with self.waiter.awaiting(f"{self.terraform.program} plan"):
+            for _ in range(TRIES - 1):
+                try:
+                    return self.terraform.plan(targets, replace, edited)
+                except TerraformError as error:
+                    if not error.may_pass:
+                        raise
+                    self.announce_retry(error)
+            return self.terraform.plan(targets, replace, edited)
+
+    def announce_retry(self, error: TerraformError) -> None:
+        self.waiter.note(f"trying again, after: {error.lines[0]}")
+        time.sleep(waiting.PAUSE_SECONDS)

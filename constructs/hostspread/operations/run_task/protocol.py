@@ -1,0 +1,161 @@
+"""Terraform Cloud's side of a run task. No message here holds a token, or a link that acts as one."""
+
+import asyncio
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from ipaddress import ip_address
+from typing import Any
+
+from aiohttp import ClientError, ClientResponse, ClientSession, ClientTimeout
+from attrs import field, frozen
+from yarl import URL
+
+from hostspread.findings import Finding, counted, input_error, markdown
+
+MAX_PLAN_BYTES = 32 * 2**20
+MOST_OUTCOMES = 100
+_TRIES = 4
+_GRAVEST_FIRST = "error", "warning", "info"
+
+
+class Unjudged(Exception):
+    """Its text completes "the plan was not judged, because …"."""
+
+
+@frozen
+class Origin:
+    """Where tokens may be sent."""
+
+    url: URL
+
+    @classmethod
+    def of(cls, text: str) -> "Origin":
+        if not (url := _safe(text)) or url.query or url.fragment:
+            fix = (
+                "give one such as https://app.terraform.io; plain http is only for this machine's own address"
+            )
+            raise input_error("--origin", "this is not a plain https address", fix)
+        return cls(url)
+
+    def admit(self, text: object) -> URL | None:
+        url, prefix = _safe(text), self.url.path.rstrip("/") + "/"
+        same = url and (url.scheme, url.host, url.port) == (self.url.scheme, self.url.host, self.url.port)
+        return (
+            url if url and same and url.path.startswith(prefix) and ".." not in url.path.split("/") else None
+        )
+
+
+@frozen(kw_only=True)
+class Task:
+    run: str
+    token: str = field(repr=False)
+    callback: URL
+    plan: object = field(repr=False)
+    """Its address, as it was sent."""
+    takes_outcomes: bool
+
+    @property
+    def _login(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.token}"}
+
+    async def fetch_plan(self, session: ClientSession, origin: Origin) -> bytearray:
+        if not self.plan:
+            raise Unjudged("this stage has no plan: attach the task to the post-plan stage")
+        if not (url := origin.admit(self.plan)):
+            raise Unjudged("the plan's address is not under --origin")
+        failures, reason = 0, ""
+        while failures < _TRIES:
+            try:
+                if (plan := await self._download(session, url)) is not None:
+                    return plan
+            except (ClientError, TimeoutError) as error:
+                failures, reason = failures + 1, str(getattr(error, "status", "") or type(error).__name__)
+            await asyncio.sleep(1 + failures)
+        raise Unjudged(f"the plan could not be fetched ({reason})")
+
+    async def _download(self, session: ClientSession, url: URL) -> bytearray | None:
+        """None while the plan is unfinished."""
+        async with session.get(url, headers=self._login, allow_redirects=False) as reply:
+            if reply.status not in (301, 302, 303, 307, 308):
+                return await _body(reply)
+            # A signed link breaks if it is spelled otherwise.
+            link = reply.headers.get("Location", "")
+            target = URL(link, encoded=True) if "://" in link else url.join(URL(link, encoded=True))
+        if not _safe(str(target)):
+            raise Unjudged("the plan's redirect does not lead to an https address")
+        async with session.get(target, allow_redirects=False) as reply:
+            return await _body(reply)
+
+    async def report(self, session: ClientSession, findings: Sequence[Finding], *, failed: bool) -> bool:
+        """Say whether the service took the result."""
+        headers = self._login | {"Content-Type": "application/vnd.api+json"}
+        options: dict[str, Any] = {"headers": headers, "allow_redirects": False, "timeout": ClientTimeout(30)}
+        body = json.dumps(self._result(findings, failed=failed))
+        for pause in range(1, _TRIES + 1):
+            with suppress(ClientError, TimeoutError):
+                async with session.patch(self.callback, data=body, **options) as reply:
+                    if reply.status != 429 and reply.status < 500:
+                        return reply.status < 300
+            await asyncio.sleep(pause)
+        return False
+
+    def _result(self, findings: Sequence[Finding], *, failed: bool) -> dict[str, Any]:
+        findings = sorted(findings, key=lambda each: _GRAVEST_FIRST.index(each.severity))
+        counts = (
+            counted(sum(each.severity == word for each in findings), word) for word in _GRAVEST_FIRST[:2]
+        )
+        message = ", ".join(counts) + (
+            f": {_line(findings[0].summary)}. Fix: {_line(findings[0].fix)}" if failed else ""
+        )
+        data: dict[str, Any] = {
+            "type": "task-results",
+            "attributes": {"status": "failed" if failed else "passed", "message": message},
+        }
+        if self.takes_outcomes:
+            data["relationships"] = {
+                "outcomes": {"data": [_outcome(*each) for each in enumerate(findings[:MOST_OUTCOMES], 1)]}
+            }
+        return {"data": data}
+
+
+def _outcome(number: int, finding: Finding) -> dict[str, Any]:
+    return {
+        "type": "task-result-outcomes",
+        "attributes": {
+            "outcome-id": f"{finding.rule}-{number}",
+            "description": _line(finding.summary),
+            "body": "\n".join([markdown.heading(finding), "", *markdown.evidence(finding)]),
+            "tags": {"Severity": [{"label": finding.severity, "level": finding.severity}]},
+        },
+    }
+
+
+def _line(text: str) -> str:
+    return " ".join(text.split())[:240]
+
+
+async def _body(reply: ClientResponse) -> bytearray | None:
+    if reply.status == 429 or reply.status >= 500:
+        reply.raise_for_status()
+    if reply.status not in (200, 204):
+        raise Unjudged(f"the request for the plan was answered with status {reply.status}")
+    body = bytearray()
+    async for chunk in reply.content.iter_chunked(2**16):
+        body += chunk
+        if len(body) > MAX_PLAN_BYTES:
+            raise Unjudged(f"it is larger than the limit of {MAX_PLAN_BYTES // 2**20} MiB")
+    return body if reply.status == 200 else None
+
+
+def _safe(text: object) -> URL | None:
+    """An https address with no user in it, or an http one on loopback."""
+    with suppress(ValueError, TypeError):
+        url = URL(text)  # type: ignore[arg-type]
+        if url.host and not url.user and not url.password and url.port and url.scheme in ("http", "https"):
+            return (
+                url
+                if url.scheme == "https" or url.host == "localhost" or ip_address(url.host).is_loopback
+                else None
+            )
+    return None

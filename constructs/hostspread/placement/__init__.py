@@ -1,1 +1,0 @@
-"""Pure functions over frozen values: zones, Nova's rules, verdicts, survival and disruption."""

@@ -1,1 +1,0 @@
-"""Carries out a roll, between Terraform, the cloud and the user's health command."""

@@ -1,0 +1,55 @@
+"""A stand-in for a folder of Terraform files, to plan an edited copy and leave the folder as it is."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from attrs import frozen
+
+
+@frozen
+class Mirror:
+    """The file system again, below `root`. All is linked but the folders that are opened."""
+
+    root: Path
+
+    def opened(self, folder: Path) -> Path:
+        """The twin of a folder, in which files can be replaced. What lies above it is there too, for `..`."""
+        folder = folder.resolve()
+        if folder.is_relative_to(self.root.resolve()):
+            return folder
+        for real in (*reversed(folder.parents), folder):
+            twin = Path(self.root, *real.parts[1:])
+            if twin.is_symlink():
+                twin.unlink()
+            if not twin.exists():
+                twin.mkdir()
+                with suppress(PermissionError):
+                    for entry in real.iterdir():
+                        if entry.name != ".git":
+                            (twin / entry.name).symlink_to(entry)
+        return twin
+
+
+def replace(file: Path, content: bytes | None) -> None:
+    """Write in place of a link, and never through it. None only removes the link."""
+    file.unlink(missing_ok=True)
+    if content is not None:
+        file.write_bytes(content)
+
+
+@contextmanager
+def mirrored(folder: Path, scratch: Path, edited: Mapping[str, str]) -> Iterator[Path]:
+    """The twin of a folder, with the `edited` files in place of its own."""
+    with TemporaryDirectory(dir=scratch) as parent:
+        mirror = Mirror(Path(parent, "root"))
+        twin = mirror.opened(folder)
+        # Folders within are real ones, so that a remote run's upload leaves out what it usually does.
+        for inner, children, _ in os.walk(folder):
+            children[:] = [name for name in children if name not in (".git", scratch.name)]
+            mirror.opened(Path(inner))
+        for name, text in edited.items():
+            replace(twin / name, text.encode())
+        yield twin
