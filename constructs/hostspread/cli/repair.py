@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hostspread.cli import flags, report, stepping
 from hostspread.findings import counted
-from hostspread.findings.waivers import waive
+from hostspread.findings.waivers import mark_waived
 from hostspread.operations.repair import Request, repair
 from hostspread.operations.roll.engine import Account, Waiter
 
@@ -47,7 +47,7 @@ def _repair(arguments: Namespace, waiter: Waiter, account: Account) -> int:
         else nullcontext() as terraform
     ):
         left = repair(request, terraform, settings, approve=approve, waiter=waiter, account=account)
-    report.print_findings(left := waive(left, settings.waivers)[: len(left)])
+    report.print_findings(left := mark_waived(left, settings.waivers))
     if not account.done and not (settings.ready or settings.health):
         stepping.say(stepping.what_is_tested(arguments))
     done = f"Repaired: {', '.join(dict.fromkeys(account.done))}." if account.done else "Nothing was changed."

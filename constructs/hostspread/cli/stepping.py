@@ -121,7 +121,7 @@ def approve(arguments: Namespace, proposal: Proposal) -> None:
             else "In one step:"
         )
         for change in proposal.others:
-            say(f"     {change.address}: {', '.join(change.actions)}")
+            say(f"     {change.summary}")
     elif not proposal.steps:
         say("No resource changes; only outputs or imports do.")
     if proposal.steps:

@@ -27,15 +27,22 @@ def read_waivers(reasons: Mapping[str, str] | None) -> list[Waiver]:
     return [Waiver(*each) for each in (reasons or {}).items()]
 
 
-def waive(findings: Sequence[Finding], waivers: Iterable[Waiver]) -> list[Finding]:
-    """Lower each waived finding to `info`, and warn of any waiver that covers nothing."""
+def mark_waived(findings: Sequence[Finding], waivers: Iterable[Waiver]) -> list[Finding]:
+    """Lower each waived finding to `info`."""
     result = list(findings)
     for waiver in waivers:
-        covered = [index for index, finding in enumerate(findings) if waiver.covers(finding)]
-        for index in covered:
-            details = (*findings[index].details, f"waived: {waiver.reason}")
-            result[index] = evolve(findings[index], severity="info", details=details)
-        if not covered:
+        for index, finding in enumerate(findings):
+            if waiver.covers(finding):
+                details = (*finding.details, f"waived: {waiver.reason}")
+                result[index] = evolve(finding, severity="info", details=details)
+    return result
+
+
+def waive(findings: Sequence[Finding], waivers: Sequence[Waiver]) -> list[Finding]:
+    """Mark the waived findings, and warn of any waiver that covers nothing."""
+    result = mark_waived(findings, waivers)
+    for waiver in waivers:
+        if not any(map(waiver.covers, findings)):
             summary = f"no finding matches the waiver {waiver.target!r}"
             fix = "remove it, or write it as RULE or RULE@PLACE, as a finding shows them"
             result.append(new_finding("unused-waiver", summary, fix))

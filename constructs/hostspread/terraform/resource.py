@@ -45,6 +45,11 @@ class Resource:
         return f"{self.address} (deposed {self.deposed})" if self.deposed else self.address
 
     @property
+    def summary(self) -> str:
+        """Its address and what the plan does to it, for a list of changes."""
+        return f"{self.address}: {', '.join(self.actions)}"
+
+    @property
     def block(self) -> str:
         return without_keys(self.address)
 

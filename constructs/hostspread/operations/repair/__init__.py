@@ -11,7 +11,7 @@ from hostspread.cloud.connection import connect
 from hostspread.cloud.nova import Nova, roles
 from hostspread.cloud.parts import read_ports
 from hostspread.findings import Finding, input_error
-from hostspread.findings.waivers import waive
+from hostspread.findings.waivers import mark_waived
 from hostspread.model.project import Project
 from hostspread.model.server import Server
 from hostspread.operations.audit import audit_projects, pools_of
@@ -23,7 +23,7 @@ from hostspread.operations.repair.choosing import choose
 from hostspread.operations.repair.folder import Folder
 from hostspread.operations.repair.remedy import Means, Remedy, Wishes
 from hostspread.operations.roll.engine import Account, Action, Engine, Settings, Step, Waiter, power
-from hostspread.operations.roll.engine.marks import ROLLING
+from hostspread.operations.roll.engine.marks import begun_servers
 from hostspread.operations.roll.first_plan import named, require_found, require_single
 from hostspread.operations.roll.proposal import Proposal
 from hostspread.operations.roll.stops import stopping_on_failure
@@ -91,11 +91,7 @@ class _Run:
                 work.append((project, steps))
                 notes += warnings
         if all_steps := [step for _, steps in work for step in steps]:
-            approve(
-                Proposal(
-                    steps=all_steps, findings=waive([*left, *notes], settings.waivers)[: len(left + notes)]
-                )
-            )
+            approve(Proposal(steps=all_steps, findings=mark_waived([*left, *notes], settings.waivers)))
         self.account.waiting = [step.servers[0].address for step in all_steps]
         for project, steps in work:
             self._carry_out(project, steps, settings, drain)
@@ -116,7 +112,7 @@ class _Run:
             Nova(self.connection),
             None if self.request.all_projects else self.connection.current_project_id,
         )
-        begun = frozenset(port.server_id for port in read_ports(nova.api, own) if ROLLING in port.tags) - {""}
+        begun = begun_servers(read_ports(nova.api, own))
         for server_id in begun:
             power.settle(nova, server_id, self.waiter)
         return begun

@@ -119,7 +119,7 @@ class Folder:
         """Record the new servers in the outputs, which a plan for one member leaves as they were."""
         if (rest := self.planner.plan_as_written()).empty:
             return []
-        changes = [f"{one.address}: {', '.join(one.actions)}" for one in rest.plan.resources if one.pending]
+        changes = [one.summary for one in rest.plan.resources if one.pending]
         if self._shown and not changes:
             self.planner.terraform.apply(rest)
             return []

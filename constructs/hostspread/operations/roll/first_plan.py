@@ -11,7 +11,7 @@ from hostspread.model.server import Server
 from hostspread.model.status_advice import BLOCKS_TERRAFORM
 from hostspread.operations.roll.chains import without_chains
 from hostspread.operations.roll.engine import Waiter, power
-from hostspread.operations.roll.engine.marks import ROLLING
+from hostspread.operations.roll.engine.marks import begun_servers
 from hostspread.operations.roll.planner import TRIES, Planner
 from hostspread.operations.roll.stops import (
     Stopped,
@@ -98,8 +98,7 @@ def _ask_nova(cloud: str | None, said: str, waiter: Waiter) -> tuple[bool, list[
             nova = Nova(connection)
             blamed = [server for server in nova.servers().values() if server.id in said]
             ports = read_ports(nova.api, connection.current_project_id) if blamed else []
-            begun = {port.server_id for port in ports if ROLLING in port.tags}
-            begun &= {server.id for server in blamed}
+            begun = begun_servers(ports) & {server.id for server in blamed}
             with stopping_on_failure():
                 for id in begun:
                     power.settle(nova, id, waiter)

@@ -62,9 +62,7 @@ class Rollout:
                     raise
                 self.planner.announce_retry(error)
         if not (rest := self.planner.plan_as_written()).empty:
-            changes = [
-                f"{one.address}: {', '.join(one.actions)}" for one in rest.plan.resources if one.pending
-            ]
+            changes = [one.summary for one in rest.plan.resources if one.pending]
             summary = "everything was applied, yet the plan is still not empty"
             fix = f"run `{self.planner.terraform.program} plan` to see the argument that never settles"
             raise Stopped.by("plan-not-empty", summary, fix, *changes or ["only outputs change"])

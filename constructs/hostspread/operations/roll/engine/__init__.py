@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from attrs import evolve
 
 from hostspread.findings import Finding
-from hostspread.findings.waivers import waive
+from hostspread.findings.waivers import mark_waived
 from hostspread.model.pool import Pool
 from hostspread.model.server import Server
 from hostspread.operations.roll.engine import power, verdicts
@@ -97,7 +97,7 @@ class Engine:
                 servers |= self._not_meant_by_health(pools, servers)
                 pools = pools_of(servers.values(), self.settings.options)
                 found = list(verdicts.at_the_end(pools, servers, touched, self._serving.failures))
-                found = waive(found, self.settings.waivers)[: len(found)]
+                found = mark_waived(found, self.settings.waivers)
                 if all(finding.severity != "error" for finding in found):
                     return found
         raise Stopped(*found)
@@ -151,7 +151,7 @@ class Engine:
                 running = [address for address in going if power.may_run(self.roster.servers[address])]
                 pools = verdicts.at_risk(at_this_step(tested.values()), keeps_running=step.keeps_running)
                 refusals = list(verdicts.cannot_spare(pools, running, self._serving.failures))
-                if all(each.severity != "error" for each in waive(refusals, self.settings.waivers)):
+                if all(each.severity != "error" for each in mark_waived(refusals, self.settings.waivers)):
                     return
         stop_on_errors(refusals, self.settings.waivers)
 

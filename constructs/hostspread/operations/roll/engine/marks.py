@@ -3,6 +3,7 @@
 The marks are tags on a member's ports, which outlive a replaced server and show in no plan.
 """
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from hostspread.cloud.parts import Port, read_ports, set_tag
@@ -15,6 +16,11 @@ ROLLING = PREFIX + "rolling"
 """From when `--before` has passed until `--after` has."""
 DRAINED = PREFIX + "drained:"
 """With a backend's id. It tells what a roll turned off from what somebody else did."""
+
+
+def begun_servers(ports: Iterable[Port]) -> frozenset[str]:
+    """The ids of the servers that a run has begun to change and not finished."""
+    return frozenset(port.server_id for port in ports if port.server_id and ROLLING in port.tags)
 
 
 class Marks:
