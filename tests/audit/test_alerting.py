@@ -11,13 +11,13 @@ from hostspread.cli import metrics
 from hostspread.cli.maps.layout import lay_out
 from hostspread.cloud.parts import Part, Port
 from hostspread.findings import InputError
+from hostspread.health.leftovers import with_missing_members, with_missing_volumes
+from hostspread.health.losses import Lost, find_places
 from hostspread.model.group import Group
 from hostspread.model.intent import RETIRED, Intent
 from hostspread.model.project import Project
 from hostspread.model.server import Server
 from hostspread.operations.audit import audit_project
-from hostspread.operations.audit.leftovers import with_missing_members, with_missing_volumes
-from hostspread.operations.audit.losses import Lost, find_places
 from tests.support.commands import run
 from tools.promtool import PROMTOOL
 from tools.steps import ROOT

@@ -1,5 +1,6 @@
 import pytest
 
+from hostspread.health.audited import Loss
 from hostspread.model.group import Group
 from hostspread.model.intent import Intent
 from hostspread.model.minimums import Minimum, Pattern
@@ -7,7 +8,6 @@ from hostspread.model.project import Project
 from hostspread.model.server import Server
 from hostspread.model.status_advice import explain
 from hostspread.operations.audit import audit_project
-from hostspread.operations.audit.report import Loss
 
 QUORUM = Intent(stack="prod", pool="db", min_up="majority")
 

@@ -14,7 +14,7 @@ from hostspread import InputError, check
 from hostspread.cli.main import main
 from hostspread.files import parse_documents, read_document
 from hostspread.findings.rules import rules as declared_rules
-from hostspread.operations.inventory.parsing import parse_inventory
+from hostspread.placement.inventory.parsing import parse_inventory
 from tests.check.test_planned import plan, running
 from tests.support import commands
 from tests.support.checking import chain, cloud, group, server, write

@@ -75,8 +75,6 @@ def test_counting_clears_no_server_that_the_solver_can_strand(tmp_path, monkeypa
         if judge(tmp_path, topology, workload).verdict == "fits":
             fitting += 1
             with monkeypatch.context() as patch:
-                patch.setattr(
-                    "hostspread.operations.check.scheduler.counting._Counter.clears", lambda *_: False
-                )
+                patch.setattr("hostspread.placement.scheduler.counting._Counter.clears", lambda *_: False)
                 assert judge(tmp_path, topology, workload).verdict == "fits", (topology, workload)
     assert fitting >= 20

@@ -3,8 +3,8 @@
 import pytest
 from keystoneauth1.exceptions import Forbidden, NotFound
 
-from hostspread.operations.inventory.live.hosts import read_hosts
-from hostspread.operations.inventory.live.usage import Usage
+from hostspread.placement.inventory.live.hosts import read_hosts
+from hostspread.placement.inventory.live.usage import Usage
 from tests.support.checking import cloud, only, rules, server
 
 NOVA_QUOTAS = [

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from hostspread.cli.main import main
 from hostspread.findings import InputError
-from hostspread.operations.audit.reading import servers_in_state
-from hostspread.operations.guard.options import GuardOptions
-from hostspread.operations.guard.reading import read_disruption
-from hostspread.operations.guard.rules import judge as judge_plan
+from hostspread.health.reading import servers_in_state
+from hostspread.impact.options import GuardOptions
+from hostspread.impact.reading import read_disruption
+from hostspread.impact.rules import judge as judge_plan
 from hostspread.terraform.plan import parse_plan, read_plan
 from tests.support.commands import hostspread
 from tests.support.planning import (

@@ -4,13 +4,13 @@ import json
 
 import pytest
 
+from hostspread.impact.options import GuardOptions
+from hostspread.impact.reading import read_disruption, resource_kinds
+from hostspread.impact.rules import judge as judge_plan
+from hostspread.impact.statuses import seen_in
 from hostspread.model.group import Group
 from hostspread.model.project import Project
 from hostspread.model.server import Server
-from hostspread.operations.guard.options import GuardOptions
-from hostspread.operations.guard.reading import read_disruption, resource_kinds
-from hostspread.operations.guard.rules import judge as judge_plan
-from hostspread.operations.guard.statuses import seen_in
 from hostspread.terraform.plan import parse_plan
 from tests.support.planning import (
     ATTACHMENT,

@@ -6,7 +6,7 @@ import pytest
 
 from hostspread import InputError, Volume, adopt, adopt_all, guard, moved
 from hostspread.model.intent import BOOT
-from hostspread.operations.projects.source import Call, Code, written
+from hostspread.projects.source import Call, Code, written
 from tests.compute.scene import Scene
 from tests.support.planning import SERVER, change, plan, replaced, server
 

@@ -12,8 +12,8 @@ import pytest
 from hostspread import check
 from hostspread.files import Node
 from hostspread.operations.init.choices import choose
-from hostspread.operations.inventory.parsing import parse_inventory
-from hostspread.operations.projects.files import _requirements
+from hostspread.placement.inventory.parsing import parse_inventory
+from hostspread.projects.files import _requirements
 from tests.lab.layout import OPTIONAL, default_topology
 from tests.stacks.bundled import assert_settled
 from tests.support.commands import hostspread, run

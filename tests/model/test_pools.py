@@ -7,12 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hostspread import InputError, check, guard
+from hostspread.health.reading import servers_in_state
 from hostspread.model.group import Group
 from hostspread.model.intent import Intent
 from hostspread.model.minimums import read_minimums
 from hostspread.model.project import Project
 from hostspread.model.server import Server
-from hostspread.operations.audit import audit_project, servers_in_state
+from hostspread.operations.audit import audit_project
 from tests.support.planning import GROUP, SERVER, created, kept, plan, server
 
 ADDRESSES = [

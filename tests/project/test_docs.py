@@ -8,7 +8,7 @@ from attrs import fields_dict
 from markdown_it import MarkdownIt
 
 from hostspread.formats.heat.types import TYPES
-from hostspread.operations.inventory.schema import HostEntry, InventoryFile
+from hostspread.placement.inventory.schema import HostEntry, InventoryFile
 from tests.support.commands import run
 from tools import reference
 from tools.steps import ROOT

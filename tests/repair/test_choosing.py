@@ -3,12 +3,12 @@
 import pytest
 from attrs import evolve
 
+from hostspread.health.losses import Lost
 from hostspread.model.group import Group
 from hostspread.model.intent import Intent
 from hostspread.model.pool import find_pools
 from hostspread.model.project import Project
 from hostspread.model.server import Server
-from hostspread.operations.audit.losses import Lost
 from hostspread.operations.repair.choosing import choose
 from hostspread.operations.repair.remedy import Means, Wishes
 from hostspread.operations.roll.engine import Settings

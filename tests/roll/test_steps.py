@@ -5,10 +5,10 @@ import json
 import pytest
 
 from hostspread.cloud.parts import Port
+from hostspread.impact.options import GuardOptions
+from hostspread.impact.reading import read_disruption
 from hostspread.model.minimums import Minimum, Pattern
 from hostspread.model.server import Server
-from hostspread.operations.guard.options import GuardOptions
-from hostspread.operations.guard.reading import read_disruption
 from hostspread.operations.roll.chains import without_chains
 from hostspread.operations.roll.engine.roster import pools_of
 from hostspread.operations.roll.steps import arrange, in_batches, rehearse

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from hostspread import InputError, check
-from hostspread.operations.check.reading import read_workload
+from hostspread.placement.reading import read_workload
 from hostspread.terraform.discovery import read_target
 from tests.support.checking import GROUP, SERVER, cloud, group, only, server, write
 

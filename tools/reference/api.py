@@ -26,6 +26,8 @@ _SECTIONS = {
     "patterns": "Kubernetes clusters",
     "formats": "Files",
     "operations": "Commands as functions, and their reports",
+    "health": "Parts of an audit's report",
+    "placement": "Parts of a check's report",
     "model": "Other values",
     "findings": "Findings",
 }

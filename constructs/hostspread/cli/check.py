@@ -12,8 +12,9 @@ from hostspread.findings.waivers import waive
 from hostspread.model.inventory import DEFAULT_QUOTAS
 from hostspread.model.survival import Survival
 from hostspread.operations.check import check
-from hostspread.operations.check.quota import MEMBERS, QuotaNeed
-from hostspread.operations.check.report import CheckReport, StackReport
+from hostspread.operations.check.report import CheckReport
+from hostspread.placement.quota import MEMBERS, QuotaNeed
+from hostspread.placement.stack_report import StackReport
 
 _POOLS_SHOWN = 20
 

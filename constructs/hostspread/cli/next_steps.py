@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from hostspread.cli.report import printable
-from hostspread.operations.projects.programs import missing_programs
+from hostspread.projects.programs import missing_programs
 from hostspread.provider.engine import Engine
 
 

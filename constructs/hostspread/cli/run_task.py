@@ -8,9 +8,9 @@ from functools import partial
 from hostspread.cli import flags, report
 from hostspread.files import read_document
 from hostspread.findings import input_error
-from hostspread.operations.guard.options import GuardOptions
-from hostspread.operations.inventory.parsing import parse_inventory
+from hostspread.impact.options import GuardOptions
 from hostspread.operations.run_task.judge import KEY_VARIABLE, Judging
+from hostspread.placement.inventory.parsing import parse_inventory
 
 
 def add_arguments(parser: ArgumentParser) -> None:

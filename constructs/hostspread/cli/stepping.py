@@ -12,7 +12,7 @@ from pathlib import Path
 from hostspread.cli import flags, report
 from hostspread.cloud import connection
 from hostspread.findings import input_error
-from hostspread.operations.guard.options import GuardOptions
+from hostspread.impact.options import GuardOptions
 from hostspread.operations.roll.engine import Account, Settings, Waiter
 from hostspread.operations.roll.proposal import Proposal
 from hostspread.operations.roll.stops import Stopped

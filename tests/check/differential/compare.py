@@ -9,14 +9,14 @@ from attrs import define, field
 
 from hostspread import check
 from hostspread.files import Node
-from hostspread.operations.check import host_rules, name_resolution
-from hostspread.operations.check.creation_order import Order
-from hostspread.operations.check.reading import read_workload
-from hostspread.operations.check.refusals import refusals
-from hostspread.operations.check.scheduler import setup
-from hostspread.operations.check.scheduler.problem import Stranding
-from hostspread.operations.check.scheduler.simulation import simulate
-from hostspread.operations.inventory.parsing import parse_inventory
+from hostspread.placement import host_rules, name_resolution
+from hostspread.placement.creation_order import Order
+from hostspread.placement.inventory.parsing import parse_inventory
+from hostspread.placement.reading import read_workload
+from hostspread.placement.refusals import refusals
+from hostspread.placement.scheduler import setup
+from hostspread.placement.scheduler.problem import Stranding
+from hostspread.placement.scheduler.simulation import simulate
 from hostspread.terraform.discovery import read_target
 from tests.check.differential.workloads import configuration
 

@@ -6,7 +6,8 @@ from typing import Literal
 from attrs import frozen
 
 from hostspread.findings import in_order
-from hostspread.operations.audit.report import AuditedPool, AuditedServer, AuditReport, Loss
+from hostspread.health.audited import AuditedPool, AuditedServer, Loss
+from hostspread.operations.audit.report import AuditReport
 
 Tone = Literal["good", "warning", "error", "plain"]
 

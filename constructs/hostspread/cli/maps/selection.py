@@ -2,7 +2,8 @@
 
 from attrs import evolve
 
-from hostspread.operations.audit.report import AuditedPool, AuditReport
+from hostspread.health.audited import AuditedPool
+from hostspread.operations.audit.report import AuditReport
 
 MOST_POOLS, MOST_SERVERS = 30, 300
 

@@ -10,20 +10,21 @@ from hostspread.cloud.nova import Nova
 from hostspread.files import FilePath
 from hostspread.findings import Finding, in_order, input_error
 from hostspread.findings.waivers import read_waivers, waive
+from hostspread.health.audited import AuditedGroup, AuditedPool, AuditedServer
+from hostspread.health.blind_spots import blind_spots
+from hostspread.health.commands import Commands
+from hostspread.health.grouping import judge_grouping
+from hostspread.health.losses import Lost, find_places, judge_loss
+from hostspread.health.pool_health import pool_health
+from hostspread.health.reading import read_projects, servers_in_state
+from hostspread.health.rules import judge, misplaced
 from hostspread.model.group import Group
 from hostspread.model.intent import MinUp
 from hostspread.model.minimums import Minimum, read_minimums
 from hostspread.model.pool import Pool, find_pools, require_matches
 from hostspread.model.project import Project
 from hostspread.model.server import Server
-from hostspread.operations.audit.blind_spots import blind_spots
-from hostspread.operations.audit.commands import Commands
-from hostspread.operations.audit.grouping import judge_grouping
-from hostspread.operations.audit.losses import Lost, find_places, judge_loss
-from hostspread.operations.audit.pool_health import pool_health
-from hostspread.operations.audit.reading import read_projects, servers_in_state
-from hostspread.operations.audit.report import AuditedGroup, AuditedPool, AuditedServer, AuditReport
-from hostspread.operations.audit.rules import judge, misplaced
+from hostspread.operations.audit.report import AuditReport
 
 _NOTHING, _PLAIN = Lost(), Commands()
 

@@ -14,11 +14,11 @@ from hostspread.model.intent import MinUp
 from hostspread.model.inventory import Inventory
 from hostspread.model.minimums import Minimum, read_minimums
 from hostspread.model.pool import Pool, find_pools, require_matches
-from hostspread.operations.check.reading import read_workload
 from hostspread.operations.check.report import CheckReport
-from hostspread.operations.check.verdict import assess, worst
-from hostspread.operations.check.workload import Workload
-from hostspread.operations.inventory.parsing import parse_inventory
+from hostspread.placement.inventory.parsing import parse_inventory
+from hostspread.placement.reading import read_workload
+from hostspread.placement.verdict import assess, worst
+from hostspread.placement.workload import Workload
 from hostspread.terraform.configuration import limited
 from hostspread.terraform.deployment import Deployment
 from hostspread.terraform.discovery import read_target

@@ -4,24 +4,7 @@ from attrs import frozen
 
 from hostspread.findings import Verdict
 from hostspread.findings.report import Report
-from hostspread.model.survival import Survival
-from hostspread.operations.check.quota import QuotaNeed
-from hostspread.operations.check.resilience import HostsNeeded
-from hostspread.operations.check.scheduler.problem import Odds
-
-
-@frozen(kw_only=True)
-class StackReport:
-    """The verdict and the figures for one stack or plan."""
-
-    name: str
-    verdict: Verdict
-    odds: Odds | None = None
-    """With `may-fail`, where the hosts decide. Servers that race within a group are placed in turn."""
-    servers: int
-    hosts_needed: tuple[HostsNeeded, ...]
-    pools: tuple[Survival, ...]
-    quotas: tuple[QuotaNeed, ...]
+from hostspread.placement.stack_report import StackReport
 
 
 @frozen(kw_only=True)

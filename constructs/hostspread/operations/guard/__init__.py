@@ -7,13 +7,13 @@ from typing import Any
 from hostspread.cloud.connection import connect, has_credentials
 from hostspread.files import FilePath
 from hostspread.findings.waivers import read_waivers, waive
+from hostspread.impact.options import GuardOptions
+from hostspread.impact.reading import read_disruption
+from hostspread.impact.rules import judge, plain_apply, staying
+from hostspread.impact.statuses import with_statuses
 from hostspread.model.intent import MinUp
 from hostspread.model.pool import find_pools, require_matches
-from hostspread.operations.guard.options import GuardOptions
-from hostspread.operations.guard.reading import read_disruption
 from hostspread.operations.guard.report import GuardedPool, GuardReport
-from hostspread.operations.guard.rules import judge, plain_apply, staying
-from hostspread.operations.guard.statuses import with_statuses
 from hostspread.terraform.plan import parse_plan, read_plan
 
 

@@ -18,8 +18,8 @@ from hostspread.operations.importing.networks import Networks
 from hostspread.operations.importing.security import Security
 from hostspread.operations.importing.selection import Selection
 from hostspread.operations.importing.servers import Servers, crowding
-from hostspread.operations.projects import files
-from hostspread.operations.projects.source import Call, Code, written
+from hostspread.projects import files
+from hostspread.projects.source import Call, Code, written
 from hostspread.provider.engine import Engine
 
 IDS = "imported.json"

@@ -10,7 +10,7 @@ from hostspread.model.balancer_drivers import AMPHORA, DRIVERS
 from hostspread.operations.importing.draft import Draft, is_plain, set_in
 from hostspread.operations.importing.members import Members
 from hostspread.operations.importing.networks import Networks
-from hostspread.operations.projects.source import Call, Code
+from hostspread.projects.source import Call, Code
 from hostspread.terraform import resource_types as types
 
 _PROTOCOLS = "HTTP", "HTTPS", "TERMINATED_HTTPS", "TCP", "UDP"

@@ -10,7 +10,7 @@ from hostspread.model.addresses import label_for
 from hostspread.model.adoption import Adoption
 from hostspread.operations.importing.cloud import Holdings
 from hostspread.operations.importing.selection import Selection
-from hostspread.operations.projects.source import Call, Code, comment, flat, written
+from hostspread.projects.source import Call, Code, comment, flat, written
 
 _RESERVED = {"app", "stack", "member", "tcp", "udp", "protocol", "all_traffic", "adopt_all", "range"}
 

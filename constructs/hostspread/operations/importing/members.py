@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from hostspread.model.zones import zone_of
 from hostspread.operations.importing.machines import Machine
-from hostspread.operations.projects.source import Code, Joined, flat
+from hostspread.projects.source import Code, Joined, flat
 
 _MOST_GAPS = 10
 

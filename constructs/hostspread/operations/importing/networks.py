@@ -6,7 +6,7 @@ from ipaddress import ip_address, ip_network
 from hostspread.cloud.api import Json
 from hostspread.model import limits
 from hostspread.operations.importing.draft import Draft, set_in
-from hostspread.operations.projects.source import Code
+from hostspread.projects.source import Code
 from hostspread.terraform.resource_types import FLOATING_IP, NETWORK, ROUTER, ROUTER_INTERFACE, SUBNET
 
 

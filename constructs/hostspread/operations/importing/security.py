@@ -10,7 +10,7 @@ from hostspread.cloud.api import Json
 from hostspread.model.limits import PROTOCOLS
 from hostspread.model.security_rule import DEFAULT_EGRESS, Rule, peer_name
 from hostspread.operations.importing.draft import Draft
-from hostspread.operations.projects.source import Call, Code
+from hostspread.projects.source import Call, Code
 from hostspread.terraform.resource_types import SECURITY_GROUP, SECURITY_RULE
 
 _FIELDS = "direction", "ethertype", "protocol", "port_range_min", "port_range_max", "remote_ip_prefix"

@@ -15,7 +15,7 @@ from hostspread.operations.importing.machines import Machine, address_pairs, int
 from hostspread.operations.importing.members import Members
 from hostspread.operations.importing.networks import Networks
 from hostspread.operations.importing.security import Security
-from hostspread.operations.projects.source import Call, Code, flat
+from hostspread.projects.source import Call, Code, flat
 from hostspread.terraform.resource_types import GROUP, KEY_PAIR, PORT, SERVER
 
 _SECRET_KEY = re.compile(r"pass|pwd|secret|token|credential|(api|private|access).?key", re.IGNORECASE)

@@ -8,7 +8,7 @@ from hostspread.model.inventory import DEFAULT_VOLUME_TYPE
 from hostspread.operations.importing.draft import Draft, is_plain, set_in
 from hostspread.operations.importing.machines import Machine, is_shared
 from hostspread.operations.importing.members import Members
-from hostspread.operations.projects.source import Call
+from hostspread.projects.source import Call
 from hostspread.terraform.resource_types import VOLUME, VOLUME_ATTACHMENT
 
 _SOURCES = {

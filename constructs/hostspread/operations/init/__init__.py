@@ -7,9 +7,9 @@ from hostspread.cloud.api import Api
 from hostspread.cloud.connection import connect, has_credentials
 from hostspread.files import Node
 from hostspread.operations.init.choices import FILL_IN, MEMBERS, Ask, Choices, choose
-from hostspread.operations.inventory.parsing import parse_inventory
-from hostspread.operations.projects import files
-from hostspread.operations.projects.source import Call, Code, comment, written
+from hostspread.placement.inventory.parsing import parse_inventory
+from hostspread.projects import files
+from hostspread.projects.source import Call, Code, comment, written
 from hostspread.provider.engine import Engine
 
 
@@ -18,7 +18,7 @@ def init_project(folder: Path, *, cloud: str | None, stack: str | None, engine: 
     files.require_free(folder, files.NAMES, "name another folder: init never replaces a file")
     if has_credentials(cloud):
         with connect(cloud) as connection:
-            from hostspread.operations.inventory.live import read_inventory  # it needs openstacksdk
+            from hostspread.placement.inventory.live import read_inventory  # it needs openstacksdk
 
             choices = choose(
                 parse_inventory(Node.of(read_inventory(connection), "inventory")), Api(connection), ask

@@ -1,7 +1,4 @@
-"""The inventory file: `schema` has its keys, `parsing` reads one, and `live` makes one from a cloud.
-
-Only `live` needs openstacksdk.
-"""
+"""`inventory`: describe a cloud, so that `check` can work without one."""
 
 from typing import Any
 
@@ -15,6 +12,6 @@ def take_inventory(cloud: str | None = None, *, project: str | None = None) -> d
     the `project` whose quotas and resources to read; without it, that is the project of the credentials.
     """
     with connect(cloud) as connection:  # first, as it explains a missing extra
-        from hostspread.operations.inventory.live import read_inventory
+        from hostspread.placement.inventory.live import read_inventory
 
         return read_inventory(connection, project)

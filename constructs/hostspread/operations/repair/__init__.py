@@ -12,12 +12,12 @@ from hostspread.cloud.nova import Nova, roles
 from hostspread.cloud.parts import read_ports
 from hostspread.findings import Finding, input_error
 from hostspread.findings.waivers import mark_waived
+from hostspread.health.commands import Commands
+from hostspread.health.losses import Lost, find_places
+from hostspread.health.reading import managed_servers, read_projects
 from hostspread.model.project import Project
 from hostspread.model.server import Server
 from hostspread.operations.audit import audit_projects, pools_of
-from hostspread.operations.audit.commands import Commands
-from hostspread.operations.audit.losses import Lost, find_places
-from hostspread.operations.audit.reading import managed_servers, read_projects
 from hostspread.operations.repair.actions import Actions
 from hostspread.operations.repair.choosing import choose
 from hostspread.operations.repair.folder import Folder

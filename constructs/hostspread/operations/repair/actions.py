@@ -6,9 +6,9 @@ from attrs import frozen
 
 from hostspread.cloud.api import Json
 from hostspread.cloud.nova import Nova
+from hostspread.health.losses import Lost
 from hostspread.model.server import Server
 from hostspread.model.status_advice import explain
-from hostspread.operations.audit.losses import Lost
 from hostspread.operations.repair.remedy import Remedy
 from hostspread.operations.roll.engine import Engine, power
 from hostspread.operations.roll.stops import Stopped

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve
 
 from hostspread.findings import Finding, in_order, new_finding
+from hostspread.health.rules import misplaced
 from hostspread.model.group import Group
 from hostspread.model.pool import Pool
 from hostspread.model.project import Project
 from hostspread.model.server import MISSING, Server
-from hostspread.operations.audit.rules import misplaced
 from hostspread.operations.repair import requests
 from hostspread.operations.repair.remedy import Means, Remedy, Wishes
 from hostspread.operations.roll.engine import Settings, power, verdicts

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 from attrs import define, evolve
 
 from hostspread.findings import Finding, InputError, new_finding
+from hostspread.health.reading import managed_servers
+from hostspread.impact.reading import read_disruption
+from hostspread.impact.rules import other_harm
 from hostspread.model.pool import find_pools
 from hostspread.model.project import Project
 from hostspread.model.server import MISSING, Server
-from hostspread.operations.audit.reading import managed_servers
-from hostspread.operations.guard.reading import read_disruption
-from hostspread.operations.guard.rules import other_harm
 from hostspread.operations.repair.remedy import Remedy
 from hostspread.operations.roll.engine import Action, Engine, Settings, Step, Waiter, power
 from hostspread.operations.roll.first_plan import first_plan, open_planner

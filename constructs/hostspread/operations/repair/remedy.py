@@ -4,9 +4,9 @@ from typing import Literal
 
 from attrs import evolve, frozen
 
+from hostspread.health.losses import Lost
 from hostspread.model.outage import Outage
 from hostspread.model.server import Server
-from hostspread.operations.audit.losses import Lost
 from hostspread.operations.roll.engine import Step
 
 Way = Literal["revive", "reboot", "evacuate", "replace", "migrate", "shelve"]

@@ -6,10 +6,10 @@ from attrs import evolve
 
 from hostspread.cloud.connection import connect
 from hostspread.findings import Finding
+from hostspread.impact import adopted
+from hostspread.impact.disruption import Disruption
+from hostspread.impact.reading import read_disruption
 from hostspread.model.pool import find_pools, require_matches
-from hostspread.operations.guard import adopted
-from hostspread.operations.guard.disruption import Disruption
-from hostspread.operations.guard.reading import read_disruption
 from hostspread.operations.roll.engine import Account, Engine, Settings, Waiter
 from hostspread.operations.roll.first_plan import (
     first_plan,

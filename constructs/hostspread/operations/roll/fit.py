@@ -7,7 +7,7 @@ from attrs import evolve
 from hostspread.files import Node
 from hostspread.findings import Finding, Verdict, new_finding
 from hostspread.findings.rules import rules
-from hostspread.operations.guard.disruption import Disruption
+from hostspread.impact.disruption import Disruption
 from hostspread.operations.roll.engine import Waiter
 from hostspread.terraform.deployment import Deployment
 
@@ -35,10 +35,10 @@ def fit(plan: Deployment, disruption: Disruption, cloud: "Connection", waiter: W
 
 def _check(plan: Deployment, cloud: "Connection", waiter: Waiter) -> tuple[Verdict, list[Finding]]:
     # These are slow to load, and a roll that replaces nothing has no use for them.
-    from hostspread.operations.check.reading import read_workload
-    from hostspread.operations.check.verdict import assess
-    from hostspread.operations.inventory.live import read_inventory
-    from hostspread.operations.inventory.parsing import parse_inventory
+    from hostspread.placement.inventory.live import read_inventory
+    from hostspread.placement.inventory.parsing import parse_inventory
+    from hostspread.placement.reading import read_workload
+    from hostspread.placement.verdict import assess
 
     inventory = parse_inventory(Node.of(waiter.retried(lambda: read_inventory(cloud)), "the inventory"))
     report, findings = assess(read_workload(plan), inventory, ())

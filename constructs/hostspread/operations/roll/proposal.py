@@ -6,9 +6,9 @@ from attrs import frozen
 
 from hostspread.findings import Finding
 from hostspread.findings.waivers import waive
+from hostspread.impact.disruption import Disruption
+from hostspread.impact.rules import other_harm
 from hostspread.model.pool import find_pools
-from hostspread.operations.guard.disruption import Disruption
-from hostspread.operations.guard.rules import other_harm
 from hostspread.operations.roll.engine import Settings, Step
 from hostspread.operations.roll.first_plan import named
 from hostspread.operations.roll.security_rules import new_rules

@@ -8,8 +8,8 @@ from attrs import evolve, frozen
 
 from hostspread.cloud.parts import Port, keep_volume, set_holder
 from hostspread.findings import Finding
+from hostspread.impact.reading import read_disruption
 from hostspread.model.server import Server
-from hostspread.operations.guard.reading import read_disruption
 from hostspread.operations.roll.engine import Action, Engine, Step, power
 from hostspread.operations.roll.planner import TRIES, Planner
 from hostspread.operations.roll.security_rules import only_opens

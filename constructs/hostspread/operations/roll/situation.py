@@ -7,9 +7,9 @@ from attrs import evolve
 from hostspread.cloud.nova import Nova
 from hostspread.cloud.parts import read_ports
 from hostspread.findings import Finding
-from hostspread.operations.guard.disruption import Disruption
-from hostspread.operations.guard.reading import read_disruption
-from hostspread.operations.guard.statuses import with_statuses
+from hostspread.impact.disruption import Disruption
+from hostspread.impact.reading import read_disruption
+from hostspread.impact.statuses import with_statuses
 from hostspread.operations.roll.engine import Waiter, power
 from hostspread.operations.roll.strays import namesakes, stray_servers
 from hostspread.terraform.deployment import Deployment

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterator, Sequence
 from attrs import evolve, frozen
 
 from hostspread.findings import Finding, in_order
+from hostspread.impact.disruption import Disruption
+from hostspread.impact.options import GuardOptions
+from hostspread.impact.rules import outages
 from hostspread.model.pool import find_pools
 from hostspread.model.server import Server
-from hostspread.operations.guard.disruption import Disruption
-from hostspread.operations.guard.options import GuardOptions
-from hostspread.operations.guard.rules import outages
 from hostspread.operations.roll.engine import Step
 
 

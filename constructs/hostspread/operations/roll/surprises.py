@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from hostspread.impact.disruption import Disruption
 from hostspread.model.server import Server
-from hostspread.operations.guard.disruption import Disruption
 from hostspread.terraform.deployment import Deployment
 from hostspread.terraform.resource import Resource
 

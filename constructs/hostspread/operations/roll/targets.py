@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Set
 
 from hostspread.findings import Finding, new_finding
+from hostspread.impact.reading.causes import forcing, what_befalls
+from hostspread.impact.reading.servers import is_started, takes_down, why_lost
 from hostspread.model.addresses import without_keys
-from hostspread.operations.guard.reading.causes import forcing, what_befalls
-from hostspread.operations.guard.reading.servers import is_started, takes_down, why_lost
 from hostspread.operations.roll.steps import Work
 from hostspread.terraform.attributes import Reference
 from hostspread.terraform.deployment import Deployment

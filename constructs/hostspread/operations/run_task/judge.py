@@ -15,7 +15,7 @@ from hostspread.findings import Finding, InputError, new_finding
 from hostspread.findings.waivers import Waiver, waive
 from hostspread.operations.check import check_deployments
 from hostspread.operations.guard import guard
-from hostspread.operations.inventory.parsing import parse_inventory
+from hostspread.placement.inventory.parsing import parse_inventory
 from hostspread.terraform.plan import parse_plan
 
 KEY_VARIABLE = "HOSTSPREAD_HMAC_KEY"

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from attrs import evolve
 
 from hostspread.cloud.nova import Nova
+from hostspread.impact.disruption import Disruption
+from hostspread.impact.options import GuardOptions
+from hostspread.impact.rules import staying
 from hostspread.model.pool import Pool, find_pools
 from hostspread.model.server import HOST_DOWN, MISSING, UNKNOWN, Server
-from hostspread.operations.guard.disruption import Disruption
-from hostspread.operations.guard.options import GuardOptions
-from hostspread.operations.guard.rules import staying
 from hostspread.operations.roll.engine.waiting import Waiter
 
 if TYPE_CHECKING:

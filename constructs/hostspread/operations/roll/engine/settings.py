@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from attrs import field, frozen
 
 from hostspread.findings.waivers import Waiver
-from hostspread.operations.guard.options import GuardOptions
+from hostspread.impact.options import GuardOptions
 
 
 @frozen(kw_only=True)

@@ -1,0 +1,35 @@
+"""Says what an audit could not see."""
+
+from collections.abc import Iterator, Sequence
+
+from hostspread.findings import Finding, new_finding
+from hostspread.health.rules import names
+from hostspread.model.project import Project
+
+_STATE = "run `terraform show -json > state.json`, then `hostspread audit --state state.json`"
+
+
+def blind_spots(projects: Sequence[Project], *, sizes_known: bool) -> Iterator[Finding]:
+    if not all(project.complete for project in projects):
+        unseen = [server for project in projects for server in project.unseen]
+        unread = dict.fromkeys(reason for project in projects for reason in project.unread)
+        yield new_finding(
+            "partial-audit",
+            "this audit is partial: the cloud did not answer for everything",
+            "run `hostspread audit` again; if it stays partial, tell the operator that a cell or a host may "
+            "be unreachable",
+            details=(*unread, *([f"the status or host of {names(unseen)} is unknown"] if unseen else [])),
+        )
+    if failed := dict.fromkeys(reason for project in projects for reason in project.unchecked):
+        summary = "members that were deleted, or that lack a volume, may have been missed"
+        yield new_finding("limited-view", summary, _STATE, details=failed, severity="warning")
+    if any(each.host and not each.host_state for project in projects for each in project.servers.values()):
+        yield new_finding(
+            "limited-view",
+            "these credentials cannot see whether hosts are alive or disabled",
+            "test the service itself, or run `hostspread audit` with credentials that may read host_status",
+            details=["a server on a dead host stays ACTIVE, and is counted as up here"],
+        )
+    if not sizes_known:
+        summary = "a deleted member is seen only while its port remains, and a deleted pool not at all"
+        yield new_finding("limited-view", summary, _STATE)

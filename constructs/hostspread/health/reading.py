@@ -1,0 +1,125 @@
+"""Reads what `audit` and `repair` judge: the servers that there are, and those that there should be."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from attrs import evolve
+
+from hostspread.cloud.nova import Nova, project_name
+from hostspread.cloud.parts import Part, read_ports, read_volumes
+from hostspread.files import FilePath
+from hostspread.findings import in_order, input_error, suggest
+from hostspread.health.leftovers import numbered_members, with_missing_members, with_missing_volumes
+from hostspread.model.project import Project
+from hostspread.model.server import Server
+from hostspread.terraform.groups import Groups
+from hostspread.terraform.index import Index
+from hostspread.terraform.plan import read_state
+from hostspread.terraform.resource_types import VOLUME_ATTACHMENT
+from hostspread.terraform.servers import read_servers
+
+if TYPE_CHECKING:
+    from openstack.connection import Connection
+
+SomePart = TypeVar("SomePart", bound=Part)
+
+
+def read_projects(
+    connection: "Connection",
+    managed: Sequence[Server] = (),
+    *,
+    stack: str | None = None,
+    all_projects: bool = False,
+) -> list[Project]:
+    nova = Nova(connection)
+    if all_projects:
+        projects = _every_project(nova)
+    else:
+        region = connection.compute.get_endpoint_data().region_name  # type: ignore[union-attr]
+        here = [server for server in managed if not region or server.region in ("", region)]
+        projects = {"": evolve(nova.project().with_state(here), name=project_name(connection))}
+    own = None if all_projects else connection.current_project_id
+    members = [member for project in projects.values() for member in numbered_members(project)]
+    if members:
+        projects = _searched(projects, "ports", lambda: read_ports(nova.api, own), with_missing_members)
+    if any(member.attached for member in members):
+        volumes = partial(read_volumes, nova.api, everyone=all_projects)
+        projects = _searched(projects, "volumes", volumes, with_missing_volumes)
+    found = sorted(projects.values(), key=lambda project: in_order(project.name))
+    return found if stack is None else _of_stack(found, stack)
+
+
+def servers_in_state(file: FilePath) -> list[Server]:
+    return managed_servers(Index(read_state(Path(file))))
+
+
+def managed_servers(index: Index) -> list[Server]:
+    """The servers that Terraform has made, each with the volumes that it has attached."""
+    attached: dict[str, dict[str, bool]] = defaultdict(dict)
+    for attachment in (each.before for each in index.of(VOLUME_ATTACHMENT) if each.before):
+        attached[attachment.known_text("instance_id")][attachment.known_text("volume_id")] = False
+    servers = (server for _, server in read_servers(index, Groups(index)))
+    return [evolve(server, attached=attached[server.id]) for server in servers]
+
+
+def _every_project(nova: Nova) -> dict[str, Project]:
+    """By id. Pools are found in each alone, as two projects may use the same names."""
+    from keystoneauth1.exceptions import Forbidden
+
+    try:
+        whole = nova.project(everyone=True)
+    except Forbidden:
+        summary = "these credentials may not list the servers of other projects"
+        raise input_error("--all-projects", summary, "use an administrator's, or leave it out") from None
+    try:
+        names = {each["id"]: each["name"] for each in nova.api.get("identity", "/projects")["projects"]}
+    except Forbidden:
+        names = {}
+    servers = defaultdict(list)
+    for server in whole.servers.values():
+        peers = whole.members(server.known_group) if server.known_group and not server.other_project else []
+        servers[next(filter(None, (each.other_project for each in (server, *peers))), "")].append(server)
+    # Projects in different domains may share a name.
+    by_name = {names.get(key): key for key in servers}
+    return {
+        key: Project(
+            name=names[key] if key in names and by_name[names[key]] == key else key or "unknown",
+            servers={server.id: server for server in own},
+            groups={group.key: group for server in own if (group := server.known_group)},
+            unread=whole.unread,
+        )
+        for key, own in servers.items()
+    } or {"": whole}
+
+
+def _searched(
+    projects: dict[str, Project],
+    what: str,
+    read: Callable[[], Iterable[SomePart]],
+    search: Callable[[Project, Sequence[SomePart]], Project],
+) -> dict[str, Project]:
+    """Nova's answer is worth having even if another service gives none."""
+    from keystoneauth1.exceptions import ClientException, EndpointNotFound
+    from openstack.exceptions import SDKException
+
+    parts = defaultdict(list)
+    try:
+        for part in read():
+            parts[part.project_id if part.project_id in projects else ""].append(part)
+    except EndpointNotFound:
+        return projects
+    except (ClientException, SDKException) as error:
+        reason = f"the list of {what} failed: {error}"
+        return {key: evolve(each, unchecked=(*each.unchecked, reason)) for key, each in projects.items()}
+    return {key: each if each.unread else search(each, parts[key]) for key, each in projects.items()}
+
+
+def _of_stack(projects: Sequence[Project], stack: str) -> list[Project]:
+    stacks = sorted({each.stack for project in projects for each in project.servers.values() if each.stack})
+    if stack not in stacks and all(project.complete for project in projects):
+        fix = suggest(stack, stacks) if stacks else "leave out --stack: no server here names its stack"
+        raise input_error("--stack", f"no server belongs to the stack {stack!r}", fix)
+    return [project.of_stack(stack) for project in projects]

@@ -1,0 +1,139 @@
+"""The audit's rules: where servers really are, against their groups and their intent."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from hostspread.findings import Finding, Severity, in_order, new_finding
+from hostspread.health.audited import AuditedPool, Loss
+from hostspread.health.commands import Commands
+from hostspread.model.group import Group
+from hostspread.model.project import Project
+from hostspread.model.server import MISSING, UNKNOWN, Server
+from hostspread.model.status_advice import explain
+
+
+def judge(project: Project, pools: Sequence[AuditedPool], run: Commands) -> list[Finding]:
+    members = {member for pool in pools for member in pool.members}
+    servers = sorted(project.servers.values(), key=lambda server: in_order(server.name))
+    return [
+        *(finding for group in project.groups.values() for finding in _policy(group, project, run)),
+        *(finding for server in servers for finding in _health(server, server.id in members, run)),
+        *_disabled_hosts(servers, run),
+        *(finding for pool in pools for finding in _survival(pool, project, run)),
+    ]
+
+
+def misplaced(group: Group, project: Project) -> list[list[Server]]:
+    """The members of each host that goes against the group's policy."""
+    hosts = list(by_host(project.members(group)).values())
+    if group.policy in ("affinity", "soft-affinity"):
+        return hosts if len(hosts) > 1 else []
+    if group.apart:
+        return [servers for servers in hosts if len(servers) > group.max_per_host]
+    return []
+
+
+def _policy(group: Group, project: Project, run: Commands) -> Iterator[Finding]:
+    if not (hosts := misplaced(group, project)):
+        return
+    details = [f"host {servers[0].host_label}: {names(servers)}" for servers in hosts]
+    if group.apart:
+        fault = f"has {max(map(len, hosts))} members on one host"
+    else:
+        fault = f"is spread over {len(hosts)} hosts"
+    if group.policy == "anti-affinity":
+        fault += f", and allows {group.max_per_host}"
+        if group.max_is_assumed:
+            details.append("this API is too old to show max_server_per_host, so 1 is assumed")
+    soft = not group.hard
+    yield new_finding(
+        "soft-policy-unmet" if soft else "policy-broken",
+        f"{group.policy} group {group.name} {fault}",
+        f"run {run.repair()} to move members one at a time; "
+        + ("only a hard policy is a guarantee" if soft else "Nova never repairs this"),
+        f"group {group.id}",
+        details=tuple(details),
+    )
+
+
+def _health(server: Server, is_member: bool, run: Commands) -> Iterator[Finding]:
+    if server.condition in ("ACTIVE", "MIGRATING", UNKNOWN):
+        return
+    details, fix = explain(server)
+    summary = f"{server.name} is in status {server.condition}"
+    severity: Severity = "warning"
+    if server.status == MISSING:
+        rule, summary = "server-missing", f"{server.name} does not exist"
+        details = (f"it is known from {server.address}",)
+        fix = f"run {run.repair(folder=True)}; if it was removed on purpose, apply its stack again"
+    elif server.status == "ERROR":
+        rule, severity = "server-error", "error"
+    elif server.up:
+        rule = "server-busy"
+    else:
+        rule, severity = "server-down", "warning" if is_member else "info"
+    if is_member and rule in ("server-error", "server-down"):
+        fix = f"run {run.repair(folder=server.failed_to_boot)}, or by hand: {fix}"
+    yield new_finding(rule, summary, fix, f"server {server.id}", severity=severity, details=details)
+
+
+def _disabled_hosts(servers: Iterable[Server], run: Commands) -> Iterator[Finding]:
+    for host, guests in by_host(each for each in servers if each.host_state == "disabled").items():
+        yield new_finding(
+            "host-disabled",
+            f"host {host} is disabled, and holds {names(guests)}",
+            f"it may be due for maintenance: run {run.repair('--drain', host)}",
+            f"host {host}",
+        )
+
+
+def _survival(pool: AuditedPool, project: Project, run: Commands) -> Iterator[Finding]:
+    size, needed, place = len(pool.members), pool.needed, f"{pool.kind} {pool.name}"
+    if pool.up < needed and pool.complete:
+        members = map(project.servers.__getitem__, pool.members)
+        yield new_finding(
+            "below-minimum",
+            f"{place} has {pool.up} of {size} members up, and needs {needed}",
+            f"run {run.repair()} to bring members back, and change no other until then",
+            place,
+            details=tuple(f"{each.name}: {each.condition}" for each in members if not each.up),
+        )
+        return
+    host, zone = pool.worst_host, pool.worst_zone
+    together = any(not policy.endswith("anti-affinity") for policy in pool.policies)
+    if host and not host.survives and 1 < needed < size and not together:
+        yield new_finding(
+            "one-host-from-outage",
+            f"losing host {host.where} leaves {place} with {host.left}, and it needs {needed}",
+            f"run {run.repair()}" if pool.policies or pool.up < size else run.regroup(),
+            place,
+        )
+    safe = host and zone and host.survives and zone.survives
+    yield new_finding(
+        "survival",
+        f"{place} has {pool.up} of {size} members up, and needs {needed}",
+        "nothing to do"
+        if safe
+        else f"to survive more, spread more members over more hosts and zones, and run {run.roll()}",
+        place,
+        details=(_loss("host", host), _loss("zone", zone)),
+    )
+
+
+def _loss(kind: str, loss: Loss | None) -> str:
+    if loss is None:
+        return f"what the loss of a {kind} would leave is unknown"
+    return f"losing {kind} {loss.where} leaves {loss.left}: {'enough' if loss.survives else 'too few'}"
+
+
+def by_host(servers: Iterable[Server]) -> dict[str, list[Server]]:
+    """By the host's label. A stopped server holds its place."""
+    hosts = defaultdict(list)
+    for server in servers:
+        if server.host:
+            hosts[server.host_name or server.host].append(server)
+    return {guests[0].host_label: guests for guests in hosts.values()}
+
+
+def names(servers: Iterable[Server]) -> str:
+    return ", ".join(sorted((server.name for server in servers), key=in_order))

@@ -1,0 +1,1 @@
+"""What a plan does to servers, data and traffic."""

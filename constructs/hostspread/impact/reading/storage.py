@@ -1,0 +1,159 @@
+"""Which disks a plan wipes, and which data volumes it destroys."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from hostspread.impact.disruption import LostVolume
+from hostspread.impact.reading.attachments import attached_volumes
+from hostspread.impact.reading.causes import forcing, names_of, what_befalls, why_destroyed
+from hostspread.model.intent import PROTECTED
+from hostspread.model.server import Server
+from hostspread.terraform.attributes import Attributes, Reference
+from hostspread.terraform.index import Index
+from hostspread.terraform.resource import Resource
+from hostspread.terraform.resource_types import FLAVOR, SERVER, VOLUME_ATTACHMENT, VOLUMES
+
+ROOT_GOES = "its boot volume is deleted with the server"
+
+
+def root_disk(server: Resource, rebuilt: bool, index: Index) -> str | None:
+    """Say what becomes of a server's root disk, unless the server will boot from it again."""
+    if rebuilt:
+        return "erased by the rebuild, though Terraform calls that an update in place"
+    boot = _boot_volume(server.before)
+    volume = index.by_id.get(boot.known_text("uuid")) if boot else None
+    if volume and volume.destroyed:
+        return what_befalls(volume)
+    if not server.destroyed:
+        return None
+    if not boot:
+        return "its local disk goes with the server"
+    if boot.get("delete_on_termination"):
+        return ROOT_GOES
+    again = _boot_volume(server.after)
+    same = (
+        again
+        and again.known_text("source_type") == "volume"
+        and again.known_text("uuid") == boot.known_text("uuid")
+    )
+    return (
+        None if same or not server.after else "it starts from a new boot volume; the old one is left behind"
+    )
+
+
+def wiped_local_disks(index: Index, servers: Sequence[Server]) -> Iterator[tuple[str, str]]:
+    """Those beside the root disk. Nova's rebuild makes them anew too. Swap holds nothing to keep."""
+    flavors = {each.before.known_text("id"): each.before.number("ephemeral") for each in index.of(FLAVOR)}
+    for change, server in zip(index.of(SERVER), servers, strict=True):
+        if not any(outage.harm in ("deleted", "replaced", "rebuilt") for outage in server.outages):
+            continue
+        disks = [
+            f"block_device[{number}], {_local_disk(device.number('volume_size'), change)}"
+            for number, device in enumerate(change.before.known_blocks("block_device"))
+            if device.known_text("source_type") == "blank"
+            and not _is_volume(device)
+            and device.known_text("guest_format") != "swap"
+        ]
+        if not disks and (size := flavors.get(change.before.known_text("flavor_id"))):
+            disks = [f"{_local_disk(size, change)} that its flavor gives it"]
+        yield from ((server.address, disk) for disk in disks)
+
+
+def _local_disk(size: object, server: Resource) -> str:
+    shown = isinstance(size, int) and size and not server.is_sensitive("block_device")
+    return f"a local disk of {size} GB" if shown else "a local disk"
+
+
+def lost_volumes(index: Index) -> Iterator[LostVolume]:
+    servers = list(index.of(SERVER))
+    roots = {boot.known_text("uuid") for server in servers if (boot := _boot_volume(server.before))}
+    attached = {attachment.before.known_text("volume_id") for attachment in index.of(VOLUME_ATTACHMENT)}
+    new_servers = [each for each in servers if each.action == "create" and each.is_unknown("block_device")]
+    for volume in (each for each in index.of(*VOLUMES) if each.destroyed):
+        key = volume.before.known_text("id")
+        idle = key not in attached and not volume.before.known_blocks("attachment")
+        root = key in roots or (idle and any(_was_root_of(server, volume) for server in new_servers))
+        if _is_protected(volume) or not root:
+            names, cause = names_of(volume), why_destroyed(volume)
+            yield LostVolume(
+                address=volume.address, names=names, cause=cause, protected=_is_protected(volume)
+            )
+    for server in (each for each in servers if each.destroyed):
+        for number, device in enumerate(server.before.known_blocks("block_device")):
+            if _is_volume(device) and device.get("delete_on_termination"):
+                cause = f"block_device[{number}] has delete_on_termination"
+                yield from _lost_with(server, _volume_id(device), cause, index, root=_boots(device))
+
+
+def unrecorded_losses(server: Resource, attached: Mapping[str, bool], index: Index) -> Iterator[LostVolume]:
+    """The volumes that Nova will delete with a server, though the state does not say so.
+
+    `attached` is Nova's list. The state lacks the ids of volumes that Nova made, which come first in it.
+    """
+    devices = list(filter(_is_volume, server.before.known_blocks("block_device")))
+    by_id = {_volume_id(device): device for device in devices}
+    known = {*by_id, *attached_volumes(server, index)}
+    unnamed = [device for device in devices if not _volume_id(device)]
+    by_id |= dict(zip((key for key in attached if key not in known), unnamed, strict=False))
+    for key in (key for key, goes in attached.items() if goes):
+        device = by_id.get(key)
+        if not (device and device.get("delete_on_termination")):
+            cause = f"Nova has delete_on_termination on volume {key}, which the state does not show"
+            yield from _lost_with(server, key, cause, index, root=bool(device and _boots(device)))
+
+
+def root_goes_too(server: Resource, attached: Mapping[str, bool]) -> bool:
+    """Whether Nova will delete a boot volume that the state gives by id."""
+    boot = _boot_volume(server.before)
+    return bool(boot and attached.get(_volume_id(boot)))
+
+
+def _lost_with(server: Resource, key: str, cause: str, index: Index, *, root: bool) -> Iterator[LostVolume]:
+    own = index.by_id.get(key)
+    protected = bool(own and _is_protected(own))
+    if not (own and own.destroyed) and (protected or not root):
+        cause += f", and its server goes: {why_destroyed(server)}"
+        names = (*names_of(server), key, *(names_of(own) if own else ()))
+        yield LostVolume(address=server.address, names=names, cause=cause, protected=protected)
+
+
+def _is_protected(volume: Resource) -> bool:
+    """`prevent_destroy` goes when its resource leaves the configuration. Metadata stays in the state."""
+    return volume.before.known_mapping("metadata").get(PROTECTED, "false") != "false"
+
+
+def _was_root_of(server: Resource, volume: Resource) -> bool:
+    """An apply that stopped after it deleted a server leaves that server's root volume behind."""
+    if volume.action == "delete" or not volume.before.known_text("image_id"):
+        return False
+    boot = _boot_volume(server.after)
+    source = boot.text("uuid") if boot else None
+    if isinstance(source, Reference) and source.traced:
+        return volume.address in source.among(volume.type)
+    if boot and not isinstance(source, Reference):
+        return False
+    # The plan hides which volume it boots from, so go by what they have in common.
+    name, stem = volume.before.known_text("name"), server.after.known_text("name")
+    same_key = volume.index is not None and volume.index in (server.index, server.name)
+    return "image_id" in forcing(volume) and (not name or same_key or bool(stem and stem in name))
+
+
+def _volume_id(device: Attributes) -> str:
+    """Empty for a volume that Nova makes."""
+    return device.known_text("uuid") if device.known_text("source_type") == "volume" else ""
+
+
+def _boot_volume(server: Attributes) -> Attributes | None:
+    return next(
+        (each for each in server.known_blocks("block_device") if _boots(each) and _is_volume(each)), None
+    )
+
+
+def _boots(device: Attributes) -> bool:
+    return not device.get("boot_index")  # the provider sends 0 where none is given
+
+
+def _is_volume(device: Attributes) -> bool:
+    return device.known_text("destination_type") == "volume" or device.known_text("source_type") in (
+        "volume",
+        "snapshot",
+    )

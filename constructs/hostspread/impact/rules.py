@@ -1,0 +1,168 @@
+"""The guard's rules: whether what a plan takes down leaves enough."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from shlex import quote
+
+from attrs import evolve
+
+from hostspread.findings import Finding, counted, new_finding
+from hostspread.impact import adopted, data_rules, traffic_rules
+from hostspread.impact.disruption import Disruption
+from hostspread.impact.options import GuardOptions
+from hostspread.model.intent import members_needed
+from hostspread.model.outage import CloudChange
+from hostspread.model.pool import Pool, find_pools
+from hostspread.model.server import MISSING, NEW, UNKNOWN, Server
+
+
+def judge(
+    disruption: Disruption, options: GuardOptions, pools: Sequence[Pool] | None = None
+) -> list[Finding]:
+    """`pools` are those of the disruption's servers, for a caller that has found them already."""
+    pools = find_pools(disruption.servers, options.minimums) if pools is None else pools
+    return [*outages(disruption, options, pools), *other_harm(disruption, options, pools)]
+
+
+def outages(disruption: Disruption, options: GuardOptions, pools: Sequence[Pool]) -> list[Finding]:
+    """Judge how many servers are down at once. Smaller steps can cure these findings, and only these."""
+    judged = staying(disruption, options, pools)
+    findings = [_too_few(pool) for pool in judged if _is_refused(pool)]
+    told = {member.address for pool in judged if _is_refused(pool) for member in pool.members}
+    for pool in judged:
+        if any(member.outages and member.address not in told for member in pool.members):
+            findings.append(_enough(pool))
+            told.update(member.address for member in pool.members)
+    going = _going(disruption, options, pools)
+    rest = [server for server in disruption.servers if server.outages and server.address not in told]
+    allowed = {s.address: s for s in rest if s.address in going}
+    if alone := [server for server in rest if server.address not in allowed]:
+        summary = f"the plan takes down {counted(len(alone), 'server')} with no replica"
+        fix = "choose a quiet time; to have this refused, pass --quorum NAME=1"
+        details = _causes(alone)
+        findings.append(new_finding("lone-outage", summary, fix, details=details))
+    if gone := list(allowed.values()):
+        summary, fix = f"the plan deletes {counted(len(gone), 'server')}, as allowed", "nothing to do"
+        findings.append(new_finding("teardown", summary, fix, details=_causes(gone)))
+    return [*findings, *traffic_rules.emptied_with_servers(disruption, options)]
+
+
+def other_harm(disruption: Disruption, options: GuardOptions, pools: Sequence[Pool]) -> Iterator[Finding]:
+    """What is lost however small the steps are."""
+    yield from _cloud_changes(disruption.servers)
+    yield from data_rules.losses(disruption, options)
+    yield from data_rules.wiped_disks(disruption, _going(disruption, options, pools))
+    yield from traffic_rules.losses(disruption, options)
+    yield from adopted.without_user_data(disruption.plan) if disruption.plan else ()
+    if changes := disruption.not_judged:
+        yield new_finding(
+            "not-judged",
+            f"guard cannot tell what {counted(len(changes), 'change')} will do to the service",
+            "read these in the plan before you apply it",
+            details=map(str, changes),
+            severity="info" if all(options.allows(*change.names) for change in changes) else "warning",
+        )
+
+
+def plain_apply(disruption: Disruption, options: GuardOptions, pools: Sequence[Pool]) -> Iterator[Finding]:
+    """What harms a server only under `terraform apply`, as `roll` shuts each one down first."""
+    yield from data_rules.unplugged_disks(disruption, _going(disruption, options, pools))
+    yield from adopted.plain_apply(disruption.plan) if disruption.plan else ()
+
+
+def staying(disruption: Disruption, options: GuardOptions, pools: Sequence[Pool]) -> list[Pool]:
+    """Each pool with only the members that exist and may not be destroyed. Those with none are left out."""
+    going = _going(disruption, options, pools)
+    kept = ((pool, [m for m in pool.members if m.status != NEW and m.address not in going]) for pool in pools)
+    return [evolve(pool, members=tuple(members)) for pool, members in kept if members]
+
+
+def _is_refused(pool: Pool) -> bool:
+    """Work on members that are down already makes nothing worse, and may be the repair."""
+    harmed = any(
+        member.outages and (member.up or member.status in (UNKNOWN, MISSING)) for member in pool.members
+    )
+    return harmed and pool.left < pool.needed
+
+
+def _going(disruption: Disruption, options: GuardOptions, pools: Iterable[Pool]) -> set[str]:
+    """The servers whose deletion is allowed, by a name of their own or of their pool."""
+    allowed = (pool for pool in pools if any(pattern.names(pool.names) for pattern in options.may_destroy))
+    named = {member.address for pool in allowed for member in pool.members}
+    deleted = (server for server in disruption.servers if server.deleted)
+    return {s.address for s in deleted if s.address in named or options.allows(s.address, s.now.name)}
+
+
+def _too_few(pool: Pool) -> Finding:
+    name, spare = pool.name, sum(member.reliable for member in pool.members) - pool.needed
+    harmed = [member for member in pool.members if member.outages]
+    accept = f"accept the outage with --quorum {quote(name + '=0')}"
+    if all(member.deleted for member in harmed):
+        allow = f"pass --allow-destroy {quote(name)}"
+        fix = f"remove fewer, or add a moved block for a rename; for a teardown, {allow}"
+    elif all(member.stays_off for member in harmed):
+        fix = f"stop fewer, or {accept}"
+    elif spare > 0:
+        fix = f"change at most {spare} at a time: `hostspread roll` applies this in steps"
+    else:
+        well = all(each.reliable for each in pool.members)
+        first = "add a member" if well else "bring back those that are down"
+        fix = f"none can be spared: {first} first, or {accept}"
+    return evolve(_enough(pool), rule="too-few-up", severity="error", fix=fix)
+
+
+def _enough(pool: Pool) -> Finding:
+    size, fix = len(pool.members), _warning(pool)
+    down = [
+        f"{member.address}: {'not counted on' if member.up else 'already down'} ({member.condition})"
+        for member in pool.members
+        if not member.reliable
+    ]
+    return new_finding(
+        "outage",
+        f"the plan leaves {pool} with {pool.left} of {size} up, and it needs {pool.needed}",
+        fix or "nothing to do",
+        str(pool),
+        severity="warning" if fix else "info",
+        details=(*down, *_causes(pool.members)),
+    )
+
+
+def _warning(pool: Pool) -> str | None:
+    """What to do about a change that is not refused, and yet may not be safe."""
+    harmed, size = [member for member in pool.members if member.outages], len(pool.members)
+    if pool.left < pool.needed:
+        if any(member.status == "ERROR" and member.guest is None for member in harmed):
+            return "a server in ERROR may still be running: run guard with credentials to find out"
+        return "apply it: only members that are down change"
+    loses_majority = size > 2 and pool.left < members_needed("majority", size) <= pool.up
+    if loses_majority and not pool.flagged and pool.minimums == {1}:
+        quorum, one = quote(pool.name), quote(f"{pool.name}=1")
+        return f"no majority is left: if they need one, pass --quorum {quorum}; if not, --quorum {one}"
+    return None
+
+
+def _cloud_changes(servers: Iterable[Server]) -> Iterator[Finding]:
+    affected: dict[CloudChange, list[str]] = defaultdict(list)
+    for server in servers:
+        for change in server.cloud_changes:
+            affected[change].append(server.address)
+    for change, addresses in affected.items():
+        lead = (
+            "the cloud changed, not the code"
+            if change.certain
+            else "the cloud may have changed, not the code"
+        )
+        yield new_finding(
+            "cloud-changed",
+            f"{lead}: {change.what}",
+            f"{change.fix}; to go ahead, pass --waive cloud-changed REASON"
+            if change.certain
+            else f"if so, {change.fix}",
+            severity="error" if change.certain else "warning",
+            details=tuple(addresses),
+        )
+
+
+def _causes(servers: Iterable[Server]) -> tuple[str, ...]:
+    return tuple(f"{server.address}: {outage}" for server in servers for outage in server.outages)

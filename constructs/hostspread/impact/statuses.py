@@ -1,0 +1,89 @@
+"""Brings a plan's servers up to date with the cloud."""
+
+from typing import TYPE_CHECKING
+
+from attrs import evolve
+
+from hostspread.cloud.nova import Nova
+from hostspread.findings import input_error
+from hostspread.impact.disruption import Disruption, LostGroup
+from hostspread.impact.reading.attachments import attached_volumes
+from hostspread.impact.reading.storage import ROOT_GOES, root_goes_too, unrecorded_losses
+from hostspread.model.project import Project
+from hostspread.model.server import MISSING, Server
+from hostspread.terraform.resource_types import SERVER
+
+if TYPE_CHECKING:
+    from openstack.connection import Connection
+
+
+def with_statuses(disruption: Disruption, connection: "Connection") -> Disruption:
+    """Ask each region that a plan has servers in which of them are up."""
+    expected = [server for server in disruption.servers if server.id and server.status != MISSING]
+    project = Project()
+    for region in sorted({server.region for server in expected}):
+        project |= Nova(connection, region).project()
+    if project.unread:
+        raise input_error(None, project.unread[0], "try again when the cloud is well", rule="cloud-error")
+    if expected and not any(server.id in project.servers for server in expected):
+        summary = "these credentials see none of the plan's servers"
+        fix = "use credentials for the project that Terraform deploys to, or make a fresh plan"
+        raise input_error(None, summary, fix, rule="wrong-project")
+    return seen_in(disruption, project)
+
+
+def seen_in(disruption: Disruption, project: Project) -> Disruption:
+    """Take statuses and membership from the cloud, with the groups' members that are managed elsewhere."""
+    mentioned = (each.known_group for server in disruption.servers for each in (server, server.now))
+    planned = {group.id: group for group in (*filter(None, mentioned), *disruption.groups)}
+    groups = {
+        key: evolve(planned.get(key, live), aliases=(*planned.get(key, live).aliases, live.name))
+        for key, live in project.groups.items()
+    }
+
+    def updated(server: Server) -> Server:
+        if (live := project.servers.get(server.id)) is None:
+            return evolve(server, status=MISSING)
+        group = groups[live.group_key] if live.group_key else server.now.group
+        after = group if server.action == "keep" else server.group
+        return evolve(server.seen_as(live), group=after, before=evolve(server.now, group=group))
+
+    own = [updated(server) if server.id else server for server in disruption.servers]
+    ids = {server.id for server in own}
+    regions = {side.group_key: server.region for server in own for side in (server, server.now)}
+    others = [
+        evolve(live, address=f"server {live.id}", region=regions[group.key], group=group, intent=None)
+        for live in project.servers.values()
+        if live.id not in ids and (group := groups.get(live.group_key or "")) and group.key in regions
+    ]
+
+    def with_members(lost: LostGroup) -> LostGroup:
+        live = project.groups.get(lost.group.id or "")
+        return evolve(lost, group=evolve(lost.group, members=live.members)) if live else lost
+
+    seen = evolve(
+        disruption,
+        servers=(*own, *others),
+        groups=(*disruption.groups, *groups.values()),
+        lost_groups=tuple(map(with_members, disruption.lost_groups)),
+    )
+    return _with_volumes(seen)
+
+
+def _with_volumes(disruption: Disruption) -> Disruption:
+    """Compare the volumes that Nova lists for each server with those in the state."""
+    if (plan := disruption.plan) is None:
+        return disruption
+    changes = {change.label: change for change in plan.of(SERVER)}
+    servers, lost = [], list(disruption.lost_volumes)
+    for server in disruption.servers:
+        if server.attached is not None and (change := changes.get(server.address)):
+            attached = server.attached
+            server = server.expecting(
+                dict.fromkeys([*server.missing_volumes, *attached_volumes(change, plan)])
+            )
+            if change.destroyed:
+                lost += unrecorded_losses(change, attached, plan)
+                server = evolve(server, root_disk=ROOT_GOES) if root_goes_too(change, attached) else server
+        servers.append(server)
+    return evolve(disruption, servers=tuple(servers), lost_volumes=tuple(dict.fromkeys(lost)))

@@ -1,0 +1,75 @@
+"""The guard's rules about load balancers and the network."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from hostspread.findings import Finding, counted, new_finding
+from hostspread.impact.disruption import BalancerPool, Change, Disruption
+from hostspread.impact.options import GuardOptions
+
+
+def losses(disruption: Disruption, options: GuardOptions) -> Iterator[Finding]:
+    for subnet in disruption.stuck_subnets:
+        yield new_finding(
+            "subnet-in-use",
+            f"a subnet is destroyed under ports that stay, because {subnet.cause}",
+            "add the new subnet beside this one, move the ports to it, and only then remove this one",
+            subnet.address,
+            details=("Neutron will refuse, and the apply will hang until it times out", *subnet.users),
+        )
+    for lost in disruption.lost_balancers:
+        advice = "undo that, or add a second one and move the clients first; to accept the outage,"
+        fix, severity = options.verdict(lost.address, lost.names, advice)
+        summary = f"{lost.what}, because {lost.cause}"
+        yield new_finding("balancer-down", summary, fix, lost.address, severity=severity)
+    cuts = list(disruption.traffic_cuts)
+    for pool in disruption.balancer_pools:
+        if pool.backends and all(backend.loss for backend in pool.backends):
+            yield _emptied(pool, options)
+        else:
+            what = "traffic to a load balancer's member"
+            cuts += (
+                Change(address=each.address, names=pool.names, what=what, cause=each.loss)
+                for each in pool.backends
+                if each.loss
+            )
+    yield from _cuts(cuts, options)
+
+
+def emptied_with_servers(disruption: Disruption, options: GuardOptions) -> Iterator[Finding]:
+    """Some members are taken out, and the servers of all the others are down or go down."""
+    pools = [pool for pool in disruption.balancer_pools if any(each.loss for each in pool.backends)]
+    down = {each.address for each in disruption.servers if pools and (each.outages or not each.reliable)}
+    for pool in pools:
+        others = [backend for backend in pool.backends if not backend.loss]
+        serving = [backend for backend in pool.backends if backend.server not in down]
+        if others and serving and all(backend.server in down for backend in others):
+            yield _emptied(pool, options)
+
+
+def _emptied(pool: BalancerPool, options: GuardOptions) -> Finding:
+    members = [backend.address for backend in pool.backends]
+    advice = "add the new members in one apply and remove the old in the next; to accept the outage,"
+    fix, severity = options.verdict(pool.address, pool.names, advice)
+    if all(map(options.allows, members)):
+        fix, severity = options.verdict(members[0], (), advice)
+    summary = f"the plan leaves a load balancer's pool with 0 of {len(members)} members"
+    details = (f"{each.address}: {each.loss or 'its server is down, or goes down'}" for each in pool.backends)
+    return new_finding("balancer-down", summary, fix, pool.address, details, severity)
+
+
+def _cuts(cuts: list[Change], options: GuardOptions) -> Iterator[Finding]:
+    """One finding for each kind of traffic, as a plan can replace hundreds of rules."""
+    by_kind: dict[tuple[str, bool], list[Change]] = defaultdict(list)
+    for cut in cuts:
+        by_kind[cut.what, options.allows(cut.address, *cut.names)].append(cut)
+    for (what, allowed), some in by_kind.items():
+        fix = "check that nothing needs it, and add whatever replaces it in an earlier apply"
+        yield new_finding(
+            "traffic-cut",
+            f"{counted(len(some), 'change')} may cut off {what}",
+            "nothing to do: it is allowed" if allowed else fix,
+            some[0].address if len(some) == 1 else None,
+            (cut.cause if len(some) == 1 else f"{cut.address}: {cut.cause}" for cut in some),
+            "info" if allowed else "warning",
+        )

@@ -1,0 +1,163 @@
+"""Reads a live cloud into the form of an inventory file, as far as the credentials can see."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from keystoneauth1 import exceptions as keystone
+from openstack import exceptions as sdk
+from openstack.connection import Connection
+
+from hostspread.cloud.api import Api, Json
+from hostspread.cloud.nova import Nova
+from hostspread.findings import input_error
+from hostspread.model.inventory import DEFAULT_FILTERS, WEIGHERS, ZONE_KEY
+from hostspread.placement.inventory.live.catalog import Catalog
+from hostspread.placement.inventory.live.hosts import read_aggregates, read_hosts
+from hostspread.placement.inventory.live.servers import group_entries, server_entries
+from hostspread.placement.inventory.live.usage import Usage
+from hostspread.placement.inventory.schema import VERSION
+
+_OUT_OF_SIGHT = (
+    keystone.Forbidden,
+    keystone.EndpointNotFound,
+    sdk.ServiceDisabledException,
+    sdk.ServiceDiscoveryException,
+)
+
+
+def read_inventory(connection: Connection, project: str | None = None) -> Json:
+    return _Reader(connection, project).inventory()
+
+
+class _Reader:
+    def __init__(self, connection: Any, project: str | None) -> None:
+        self._connection, self._own = connection, connection.current_project_id
+        self._project = self._find(project) if project else self._own
+        self._one_project = bool(project)
+        self._api = Api(connection)
+        self._unknown: list[str] = []
+        self._existing: dict[str, list[str]] = {}
+
+    def inventory(self) -> Json:
+        found = self._visible(
+            {"hosts": lambda: read_hosts(self._api), "aggregates": lambda: read_aggregates(self._api)}
+        )
+        administrator = "aggregates" in found
+        catalog = Catalog(self._api, self._project if administrator else None)
+        found |= self._visible(
+            {
+                "zones": lambda: self._zones("compute"),
+                "flavors": catalog.flavors,
+                "images": catalog.images,
+                "volume_zones": lambda: self._zones("block_storage"),
+                "volume_types": self._volume_types,
+                "networks": self._networks,
+            }
+        )
+        if catalog.private and not self._one_project:  # the administrator may be the one who deploys
+            found["private"] = sorted(catalog.private)
+        _join(found.get("hosts", {}), found.get("aggregates", {}))
+        with suppress(keystone.NotFound, *_OUT_OF_SIGHT):
+            default = self._api.get("block_storage", "/types/default")["volume_type"]
+            found["default_volume_type"] = default["name"]
+        found |= self._servers(found, administrator=administrator)
+        if not administrator:  # key pairs are a user's, and an administrator's are not those of who deploys
+            pairs = self._api.get("compute", "/os-keypairs")["keypairs"]
+            self._existing["key_pairs"] = sorted(each["keypair"]["name"] for each in pairs)
+        use = Usage(self._api, self._project, self._project == self._own, self._existing, self._unknown)
+        readers = {"nova": use.nova, "neutron": use.neutron, "cinder": use.cinder, "octavia": use.octavia}
+        quotas = self._visible({f"quotas.{service}": read for service, read in readers.items()})
+        return {
+            "version": VERSION,
+            "project": self._project,
+            "unknown": self._unknown,
+            "config": _default_config(),
+            "quotas": {name.removeprefix("quotas."): limits for name, limits in quotas.items()},
+            **found,
+            "existing": self._existing,
+            "holds": use.holds,
+        }
+
+    def _visible(self, readers: dict[str, Callable[[], Any]]) -> Json:
+        found = {}
+        for section, read in readers.items():
+            try:
+                found[section] = read()
+            except _OUT_OF_SIGHT:
+                self._unknown.append(section)
+        return found
+
+    def _find(self, project: str) -> str:
+        if project in (self._own, self._connection.current_project.name):
+            return str(self._own)
+        try:
+            return str(self._connection.identity.find_project(project, ignore_missing=False).id)
+        except (sdk.ForbiddenException, sdk.NotFoundException):
+            fix = "give its name or id; only an administrator can read another project"
+            raise input_error(None, f"these credentials see no project {project!r}", fix) from None
+
+    def _zones(self, service: str) -> list[str]:
+        zones = self._api.get(service, "/os-availability-zone")["availabilityZoneInfo"]
+        return sorted({zone["zoneName"] for zone in zones if zone["zoneState"]["available"]})
+
+    def _volume_types(self) -> Json:
+        """Before 2021, Cinder showed extra specs to administrators only."""
+        types = self._api.items("block_storage", "/types", "volume_types", is_public="none")
+        found: Json = {}
+        for each in types:
+            found[each["name"]] = {"id": each["id"]}
+            if (specs := each.get("extra_specs")) is not None:
+                found[each["name"]]["multiattach"] = specs.get("multiattach", "<is> False")
+        return found
+
+    def _networks(self) -> list[Json]:
+        return [
+            {"name": each["name"], "id": each["id"], "external": each.get("router:external", False)}
+            for each in self._api.items("network", "/networks", "networks")
+        ]
+
+    def _servers(self, found: Json, *, administrator: bool) -> Json:
+        """An administrator lists every project's, unless one project is named."""
+        unread: list[str] = []
+        nova = Nova(self._connection)
+        own = list(nova.groups(unread))
+        groups = list(nova.groups(unread, all_projects=True)) if administrator else own
+        if unread:
+            raise input_error(None, unread[0], "try again when the cloud is well", rule="cloud-error")
+        query = {"all_tenants": True, "project_id": self._project if self._one_project else None}
+        records = list(
+            self._api.items("compute", "/servers/detail", "servers", **query if administrator else {})
+        )
+        if self._project != self._own:  # Nova lists groups for one's own project or for all
+            ids = {each["id"] for each in records}
+            own = [each for each in groups if not ids.isdisjoint(each.members)]
+        self._existing["server_groups"] = sorted(each.name for each in own)
+        return {
+            "server_groups": group_entries(groups),
+            "servers": server_entries(records, groups, found.get("hosts", {}), found.get("flavors", {})),
+        }
+
+
+def _join(hosts: Json, aggregates: Json) -> None:
+    """Leave in each aggregate only the hosts that were read, and give those their zone."""
+    served = defaultdict(list)
+    for name, host in hosts.items():
+        served[host.pop("service")].append(name)
+    for aggregate in aggregates.values():
+        aggregate["hosts"] = [name for service in aggregate["hosts"] for name in served[service]]
+        if zone := aggregate["metadata"].get(ZONE_KEY):
+            for name in aggregate["hosts"]:
+                hosts[name]["zone"] = zone
+
+
+def _default_config() -> Json:
+    multipliers = {f"{name}_weight_multiplier": 1.0 for name in WEIGHERS}
+    return {
+        "nova": {
+            "filter_scheduler": {"enabled_filters": list(DEFAULT_FILTERS), **multipliers},
+            "scheduler": {"enable_isolated_aggregate_filtering": False},
+            "cinder": {"cross_az_attach": True},
+        }
+    }

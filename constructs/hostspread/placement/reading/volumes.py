@@ -1,0 +1,105 @@
+"""Volumes, and what a server boots from."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from hostspread.model.catalog import Image, Lookup, Volume
+from hostspread.model.unknown import Unknown
+from hostspread.placement.reading.catalog import Catalog
+from hostspread.terraform.attributes import Attributes, Text
+from hostspread.terraform.index import Index
+from hostspread.terraform.resource import Resource
+from hostspread.terraform.resource_types import SERVER, VOLUME, VOLUME_ATTACHMENT
+
+_WAIVE = "waive this if the image sets no minimum, trait or property that narrows the hosts"
+
+
+class Disks(NamedTuple):
+    """The fields of a `Server` that have these names."""
+
+    image: Image | Lookup | Unknown | None
+    boot_volume: Volume | None
+    data_volumes: tuple[Volume, ...]
+    boot_indexes: tuple[int, ...] = ()
+
+
+class Volumes:
+    def __init__(self, index: Index, catalog: Catalog) -> None:
+        self._index, self._catalog = index, catalog
+        self._attached: dict[Resource, list[Volume]] = defaultdict(list)
+        for attachment in index.made(VOLUME_ATTACHMENT):
+            if server := index.owner(attachment.after.text("instance_id"), SERVER):
+                volume = self._by_id(attachment.after.text("volume_id"), attachment.address)
+                self._attached[server].append(volume)
+
+    def declared(self, source: Resource) -> Volume:
+        values = source.after
+        copied = any(values.text(key) for key in ("snapshot_id", "source_vol_id", "backup_id"))
+        return Volume(
+            address=source.address,
+            zone=values.text("availability_zone"),
+            size_gb=volume_size(values, "size"),
+            type=values.text("volume_type"),
+            image=Unknown("the volume is a copy of another", fix=_WAIVE)
+            if copied
+            else self._catalog.image(values.text("image_id")),
+        )
+
+    def of_server(self, server: Resource) -> Disks:
+        values, attached = server.latest, tuple(self._attached[server])
+        devices = block_devices(values)
+        if isinstance(devices, Unknown):  # taken for a volume, so that no disk counts against a host
+            return Disks(None, Volume(address=server.address, zone=devices, image=devices), attached)
+        image = self._catalog.image(values.text("image_id"), values.text("image_name"))
+        if not devices:
+            missing = Unknown("none is given", fix="set image_name or image_id, or boot from a block_device")
+            return Disks(image or missing, None, attached)
+        volumes = [
+            self._device(each, f"{server.address}.block_device[{n}]") for n, each in enumerate(devices)
+        ]
+        indexes = tuple(n if isinstance(n := each.number("boot_index"), int) else 0 for each in devices)
+        root = indexes.index(0) if 0 in indexes else None
+        data = (*(volume for n, volume in enumerate(volumes) if volume and n != root), *attached)
+        if root is None or volumes[root]:  # the provider then sends no image
+            return Disks(None, None if root is None else volumes[root], data, indexes)
+        return Disks(self._catalog.image(devices[root].text("uuid")) or image, None, data, indexes)
+
+    def _device(self, device: Attributes, address: str) -> Volume | None:
+        """The volume behind a `block_device`; None for a local disk."""
+        source, uuid = device.text("source_type"), device.text("uuid")
+        if source == "volume":
+            return self._by_id(uuid, address)
+        if device.text("destination_type") != "volume":
+            return None
+        image = self._catalog.image(uuid) if source == "image" else None
+        return Volume(
+            address=address,
+            size_gb=volume_size(device, "volume_size"),
+            type=device.text("volume_type"),
+            image=Unknown("the volume is made from a snapshot", fix=_WAIVE)
+            if source == "snapshot"
+            else image,
+            made_by_nova=True,
+        )
+
+    def _by_id(self, volume_id: Text, address: str) -> Volume:
+        if (source := self._index.owner(volume_id, VOLUME)) and source.managed:
+            return self.declared(source)
+        elsewhere = Unknown("the volume is not managed here", fix=_WAIVE)
+        unknown = volume_id if isinstance(volume_id, Unknown) and not source else elsewhere
+        return Volume(address=address, zone=unknown, image=unknown)
+
+
+def block_devices(server: Attributes) -> list[Attributes] | Unknown:
+    """Unknown unless it is clear of each what kind of disk it is, and whether the server boots from it."""
+    devices = server.blocks("block_device")
+    for device in devices if isinstance(devices, list) else ():
+        for value in device.text("source_type"), device.text("destination_type"), device.number("boot_index"):
+            if isinstance(value, Unknown):
+                return value
+    return devices
+
+
+def volume_size(values: Attributes, key: str) -> int | Unknown:
+    """A volume that is made from a snapshot or another volume may leave its size to that."""
+    return values.size(key) or Unknown(f"`{key}` is not set", fix=f"set `{key}`")

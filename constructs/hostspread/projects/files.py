@@ -1,0 +1,110 @@
+"""The files of a user's project."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from importlib import metadata
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from hostspread.files import write_atomically
+from hostspread.findings import input_error, listed
+from hostspread.projects.source import imports
+from hostspread.provider.engine import Engine
+
+_IGNORED = """\
+# State can hold secrets. Keep it safe, and never in version control.
+*.tfstate
+*.tfstate.*
+clouds.yaml
+cdktf.out/
+.terraform/
+.venv/
+__pycache__/
+"""
+_TEST = '''\
+"""Run with `python -m unittest`. With a cloud.yaml from `hostspread inventory`, it also checks the fit."""
+
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+from hostspread import check
+
+HERE = Path(__file__).parent
+
+
+class Topology(unittest.TestCase):
+    def test_check_finds_no_error(self):
+        subprocess.run([sys.executable, "main.py"], cwd=HERE, check=True)
+        inventory = HERE / "cloud.yaml"
+        report = check(HERE / "cdktf.out", inventory if inventory.exists() else None)
+        self.assertFalse(report.errors, report)
+'''
+NAMES = "main.py", "cdktf.json", "requirements.txt", ".gitignore", "test_main.py"
+
+
+def is_stack_name(text: str) -> bool:
+    return bool(re.fullmatch(r"\w[\w.-]*", text))
+
+
+def stack_name(given: str | None, folder: Path) -> str:
+    if given is not None and not is_stack_name(given):
+        raise input_error(
+            "--stack", f"{given!r} cannot name a stack", "use letters, digits, '-', '_' and '.'"
+        )
+    return given or re.sub(r"[^A-Za-z0-9_]+", "-", folder.resolve().name).strip("-") or "main"
+
+
+def program(
+    about: str, engine: Engine, names: Iterable[str], body: Sequence[str], *, paths: bool = False
+) -> str:
+    """`names` are those that the body needs from hostspread."""
+    head = [f'"""{about}"""', "", *["from pathlib import Path", ""] * paths, f"from {engine} import App"]
+    return "\n".join([*head, *imports("hostspread", names), "", "app = App()", *body, "", "app.synth()", ""])
+
+
+def require_free(folder: Path, names: Iterable[str], fix: str) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise input_error(str(folder), "this is a file, not a folder", "name a folder")
+    if taken := [name for name in names if os.path.lexists(folder / name)]:
+        raise input_error(str(folder), f"it already holds {listed(taken, 6)}; nothing was written", fix)
+
+
+def write_project(folder: Path, engine: Engine, files: Mapping[str, str]) -> None:
+    """`files` holds `main.py`, and whatever it reads."""
+    # The Python that has hostspread. Its path is needed only if its environment is not active.
+    on_path = Path(shutil.which("python") or "").parent == Path(sys.executable).parent
+    python = "python" if on_path else shlex.quote(sys.executable)
+    settings = {"language": "python", "app": f"{python} main.py", "sendCrashReports": "false", "context": {}}
+    usual = json.dumps(settings, indent=2) + "\n", _requirements(engine), _IGNORED, _TEST
+    for name, text in (dict(zip(NAMES[1:], usual, strict=True)) | dict(files)).items():
+        write_atomically(folder / name, text)
+
+
+def _requirements(engine: Engine) -> str:
+    """hostspread is not on PyPI, so its line names where it was installed from."""
+    extras = "cloud,cdktn" if engine == "cdktn" else "cloud"
+    origin = json.loads(metadata.distribution("hostspread").read_text("direct_url.json") or "{}")
+    source = f"=={metadata.version('hostspread')}"
+    if url := origin.get("url"):
+        parts = urlsplit(url)
+        if parts.scheme != "ssh":  # anywhere else, what stands before an @ may be a token
+            url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+        vcs, inner = origin.get("vcs_info"), origin.get("subdirectory")
+        if vcs:  # the pip of Python 3.11 refuses a repository with no host
+            url = url.replace("file:///", "file://localhost/", 1)
+        source = f" @ {vcs['vcs']}+{url}@{vcs['commit_id']}" if vcs else f" @ {url}"
+        source += f"#subdirectory={inner}" if inner else ""
+    lines = [f"hostspread[{extras}]{source}"]
+    for name in engine, "constructs":
+        try:
+            lines.append(f"{name}=={metadata.version(name)}")
+        except metadata.PackageNotFoundError:
+            continue
+    return "\n".join(lines) + "\n"
