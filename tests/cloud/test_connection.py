@@ -13,12 +13,14 @@ SOUND = "clouds:\n  mine:\n    auth:\n      password: hunter2\n"
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (SOUND.encode("utf-16"), "save it as UTF-8"),
-        (SOUND.replace("hunter2", "hunter2: [").encode(), "clouds.yaml is not valid YAML"),
+        (SOUND.replace("hunter2", "hunter2: [").encode(), "clouds.yaml:4"),
         (b"clouds:\n- mine: hunter2\n", "check the indentation"),
         (b"clouds:\n  mine: hunter2\n", "check the indentation"),
         (b"clouds:\n  mine:\n    auth: hunter2\n", "check the indentation"),
+        (b"clouds:\n  mine:\n    regions: hunter2\n", "check the indentation"),
+        (SOUND.replace("mine", "mino").encode(), "mino"),
         (SOUND.encode(), "auth_url"),
+        (SOUND.encode("utf-16"), "auth_url"),
     ],
 )
 def test_a_damaged_clouds_yaml_is_bad_input_and_is_never_quoted(tmp_path, monkeypatch, content, words):

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from hostspread.cli import flags, report
-from hostspread.cloud import connection
+from hostspread.cloud import credentials
 from hostspread.findings import input_error
 from hostspread.impact.options import GuardOptions
 from hostspread.operations.roll.engine import Account, Settings, Waiter
@@ -78,7 +78,7 @@ def terraform(folder: Path, arguments: Namespace, waiter: Waiter) -> AbstractCon
         folder,
         arguments.terraform,
         variables=Variables(dict(arguments.var), arguments.var_file).options(),
-        environment=connection.provider_variables(arguments.os_cloud),
+        environment=credentials.provider_variables(arguments.os_cloud),
         progress=waiter.note,
         lock_seconds=waiter.briefly,
         silence_seconds=waiter.for_cloud,

@@ -4,10 +4,13 @@ import logging
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING
+from contextlib import ExitStack, contextmanager
+from tempfile import NamedTemporaryFile
+from typing import TYPE_CHECKING, Any, cast
 
+from attrs import frozen
+
+from hostspread.cloud.credentials import Credentials, is_pem, settle
 from hostspread.findings import InputError, input_error
 
 if TYPE_CHECKING:
@@ -18,30 +21,75 @@ TIMEOUT_SECONDS = 60
 """For each request, unless the cloud's entry sets `api_timeout`."""
 
 
-def has_credentials(cloud: str | None) -> bool:
-    return bool(cloud or os.environ.get("OS_CLOUD") or os.environ.get("OS_AUTH_URL"))
+@frozen
+class Place:
+    """Where a connection leads."""
 
+    project: str
+    project_id: str
+    region: str
 
-def provider_variables(cloud: str | None) -> dict[str, str]:
-    """Give Terraform's provider, which runs in another folder, the cloud that `connect` takes."""
-    file = Path(os.environ.get("OS_CLIENT_CONFIG_FILE") or "clouds.yaml")
-    variables = {"OS_CLOUD": cloud, "OS_CLIENT_CONFIG_FILE": str(file.absolute()) if file.is_file() else None}
-    return {name: value for name, value in variables.items() if value}
+    def __str__(self) -> str:
+        return f"project {self.project}, region {self.region}" if self.region else f"project {self.project}"
 
 
 @contextmanager
-def connect(cloud: str | None = None) -> Iterator["Connection"]:
+def connect(cloud: str | None = None, region: str | None = None) -> Iterator["Connection"]:
     """Log in. A failure of the cloud, then or anywhere within the block, becomes an `InputError`."""
-    try:
-        from openstack.connection import Connection
-    except ImportError:
-        summary, fix = "reading a cloud needs openstacksdk", "pip install 'hostspread[cloud]'"
-        raise input_error(None, summary, fix, rule="missing-extra") from None
     logging.getLogger("keystoneauth").addHandler(logging.NullHandler())  # it logs what it then raises
     warnings.filterwarnings("ignore", module="openstack")
-    with failures_explained(cloud), Connection(config=_settings(cloud)) as connection:
-        connection.session.get_token()
+    credentials = settle(cloud, region)
+    from openstack.connection import Connection
+
+    with failures_explained(cloud), ExitStack() as stack:
+        files = {key: _tls_file(key, value, stack) for key, value in credentials.tls_files.items()}
+        connection = stack.enter_context(Connection(config=_settings(credentials, files)))
+        _log_in(connection, credentials)
         yield connection
+
+
+def place_of(connection: "Connection") -> Place:
+    """As the token has it, since credentials may give only an id, or no project or region at all."""
+    access = cast(Any, connection.session.auth).get_access(connection.session)
+    endpoints = access.service_catalog.get_endpoints_data(
+        service_type="compute", interface=connection.config.get_interface("compute")
+    )
+    first = next((each.region_name for found in endpoints.values() for each in found), None)
+    return Place(
+        project=access.project_name or access.project_id or "(none)",
+        project_id=access.project_id or "",
+        region=connection.config.get_region_name("compute") or first or "",
+    )
+
+
+def _log_in(connection: "Connection", credentials: Credentials) -> None:
+    from keystoneauth1.exceptions import Unauthorized
+
+    from hostspread.cloud.session import GivenToken
+
+    if credentials.auth.keys() == {"auth_url", "token"}:
+        connection.session.auth = GivenToken(credentials.auth["auth_url"], credentials.auth["token"])
+    try:
+        connection.session.get_token()
+    except Unauthorized:
+        if not credentials.filled_from:
+            raise
+        names = ", ".join(credentials.filled_from)
+        fix = f"check the entry, and {names}: as in Terraform, these variables fill its gaps"
+        raise _fault(
+            credentials.cloud, "wrong-credentials", "the cloud refused the credentials", fix
+        ) from None
+
+
+def _tls_file(key: str, file_or_text: str, stack: ExitStack) -> str:
+    if is_pem(file_or_text):
+        file = stack.enter_context(NamedTemporaryFile(buffering=0))  # noqa: SIM115
+        file.write(file_or_text.encode())
+        return file.name
+    if not os.access(file_or_text, os.R_OK):  # not quoted, as it may be a key that lacks its first line
+        summary = f"the file that OS_{key.upper()} or `{key}:` names cannot be read"
+        raise _fault(None, "no-credentials", summary, "give its whole path")
+    return file_or_text
 
 
 @contextmanager
@@ -91,38 +139,30 @@ def _advice(error: Exception) -> str:
     return "check the region, the project's domain and the service's address in the catalog"
 
 
-def _settings(cloud: str | None) -> "CloudRegion":
-    """openstacksdk does not validate clouds.yaml, and its errors may quote a password: none is passed on."""
+def _settings(credentials: Credentials, tls_files: dict[str, str]) -> "CloudRegion":
+    """openstacksdk does not validate its settings, and its errors may quote a password: none is passed on."""
     from openstack.config import OpenStackConfig
-    from yaml import YAMLError
 
     from hostspread.cloud.session import RetryingSession
 
+    config = OpenStackConfig(load_yaml_config=False, load_envvars=False, session_constructor=RetryingSession)
+    settings = {
+        **credentials.other_settings,
+        **tls_files,
+        "auth_type": credentials.auth_type,
+        "auth": dict(credentials.auth),
+        "region_name": credentials.region,
+        "interface": credentials.interface,
+        "verify": not credentials.insecure,
+    }
     try:
-        config = OpenStackConfig(session_constructor=RetryingSession)
-        _refuse_skipped_file(cloud, config.config_filename)
-        region = config.get_one(cloud=cloud)
+        region = config.get_one(**settings)
         region.config["api_timeout"] = float(region.config.get("api_timeout") or TIMEOUT_SECONDS)
         return region
-    except InputError:
-        raise
-    except (AttributeError, LookupError, TypeError, ValueError, YAMLError):
-        summary = "clouds.yaml or an OS_* variable is not in the form that openstacksdk reads"
-        fix = "check the indentation: `clouds:` holds the names, each name `auth:`, and that `auth_url:`"
-        raise _fault(cloud, "no-credentials", summary, fix) from None
-
-
-def _refuse_skipped_file(cloud: str | None, read: str | None) -> None:
-    """openstacksdk passes over a file that it cannot parse, and the next may name another cloud alike."""
-    from openstack.config.loader import CONFIG_FILES
-
-    files = [os.environ.get("OS_CLIENT_CONFIG_FILE", ""), *CONFIG_FILES]
-    first = next((file for file in files if os.access(file, os.R_OK)), read)
-    if first != read and (cloud or os.environ.get("OS_CLOUD")):
-        summary = f"{first} is not valid YAML in this locale's encoding"
-        raise _fault(
-            cloud, "no-credentials", summary, "check its indentation and quotes, and save it as UTF-8"
-        )
+    except (AttributeError, LookupError, TypeError, ValueError):
+        summary = "a setting in clouds.yaml or an OS_* variable is not in the form that openstacksdk reads"
+        fix = "check auth_type and its settings, and that numbers such as api_timeout have no unit"
+        raise _fault(credentials.cloud, "no-credentials", summary, fix) from None
 
 
 def _fault(cloud: str | None, rule: str, summary: str, fix: str) -> InputError:

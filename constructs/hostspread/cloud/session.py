@@ -3,7 +3,9 @@
 import re
 from typing import Any
 
+from keystoneauth1 import access
 from keystoneauth1.exceptions import ClientException, HttpError, RetriableConnectionFailure
+from keystoneauth1.identity.base import BaseIdentityPlugin
 from keystoneauth1.session import Session
 from requests import RequestException, Response
 
@@ -40,6 +42,19 @@ class RetryingSession(Session):
             if reason := _reason(error):
                 error.args = (str(error).replace(error.message, reason, 1),)
             raise
+
+
+class GivenToken(BaseIdentityPlugin):
+    """Uses a token as it is. keystoneauth would swap it for one that has lost its project."""
+
+    def __init__(self, auth_url: str, token: str) -> None:
+        super().__init__(auth_url.rstrip("/").removesuffix("/v3") + "/v3")
+        self._token = token
+
+    def get_auth_ref(self, session: Session) -> access.AccessInfo:
+        headers = {"Accept": "application/json", "X-Auth-Token": self._token, "X-Subject-Token": self._token}
+        reply = session.get(f"{self.auth_url}/auth/tokens", headers=headers, authenticated=False, log=False)
+        return access.create(reply, auth_token=self._token)
 
 
 def _reason(error: HttpError) -> str | None:

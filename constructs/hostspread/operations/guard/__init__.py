@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from hostspread.cloud.connection import connect, has_credentials
+from hostspread.cloud.connection import connect
+from hostspread.cloud.credentials import has_credentials
 from hostspread.files import FilePath
 from hostspread.findings.waivers import read_waivers, waive
 from hostspread.impact.options import GuardOptions

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hostspread.cloud.api import Api
-from hostspread.cloud.connection import connect, has_credentials
+from hostspread.cloud.connection import connect
+from hostspread.cloud.credentials import has_credentials
 from hostspread.files import Node
 from hostspread.operations.init.choices import FILL_IN, MEMBERS, Ask, Choices, choose
 from hostspread.placement.inventory.parsing import parse_inventory
