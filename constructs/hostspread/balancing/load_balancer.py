@@ -8,6 +8,7 @@ from constructs import Construct
 
 from hostspread.compute.member import MAIN
 from hostspread.compute.pool import ServerPool
+from hostspread.model.addresses import listener_part
 from hostspread.model.balancer_drivers import DRIVERS
 from hostspread.model.limits import LAST_PORT
 from hostspread.network.addresses import read_cidr
@@ -258,7 +259,7 @@ class LoadBalancer(Endpoint):
 
     def _place_for(self, protocol: str, port: int, name: str | None) -> tuple[str, str]:
         """What ends a new listener's addresses, and its name. The first listener's have no ending."""
-        key = f"udp-{port}" if protocol == "UDP" else str(port)
+        key = listener_part(protocol, port)
         if key in self._ports:
             raise self._site.refusal(f"it already listens on port {port}", "give each listener its own port")
         part = key if self._ports else ""

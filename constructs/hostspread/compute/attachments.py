@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .batch import Batch, Shape
+from hostspread.model.addresses import Shape
+
+from .batch import Batch
 from .member import Member, Parts
 from .ordering import CreationOrder
 from .volumes import Volume

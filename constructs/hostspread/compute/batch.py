@@ -1,12 +1,10 @@
 """One resource of a kind for each member, in the shape that suits it."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
+from hostspread.model.addresses import Shape, member_part
 from hostspread.provider import Fleet, Raw, Resource, Site, quote
-
-Shape = Literal["single", "together", "apart"]
-"""An instance's own resource, one `for_each` for a pool, or a resource for each of its members."""
 
 # Terraform compares every `moved` block with every other, so large pools get none back to `for_each`.
 LARGEST_POOL_TO_REJOIN = 100
@@ -17,8 +15,7 @@ class Keyed(Protocol):
 
     name: str
     """Its key under `for_each`."""
-    _label: str
-    """What ends the address of a resource that is its alone."""
+    number: int
 
 
 K = TypeVar("K", bound=Keyed)
@@ -46,22 +43,20 @@ class Batch:
         self._fleet: Fleet | None = None
         self._own: dict[Keyed, Resource] = {}
 
-        def own_part(member: Keyed) -> str:
-            return part if shape == "single" else "-".join(filter(None, [member._label, part]))
-
         if shape != "together":
             fleets = [f"openstack_{kind}.{label}" for label in site.labels(part)] if reshapes else []
             for member, arguments in rows.items():
                 earlier = [f"{fleet}[{quote(member.name)}]" for fleet in fleets]
                 self._own[member] = Resource(
-                    site.scope, kind, arguments, part=own_part(member), earlier=earlier
+                    site.scope, kind, arguments, part=member_part(shape, member.number, part), earlier=earlier
                 )
         elif rows:
             self._fleet = Fleet(
                 site.scope, kind, {member.name: row for member, row in rows.items()}, part=part
             )
             for member in rows if reshapes and len(rows) <= LARGEST_POOL_TO_REJOIN else ():
-                apart = [f"openstack_{kind}.{label}" for label in site.labels(own_part(member))]
+                labels = site.labels(member_part("apart", member.number, part))
+                apart = [f"openstack_{kind}.{label}" for label in labels]
                 for address in apart:
                     site.ledger.claim(address, f"{site.place} ({member.name})")
                 site.ledger.move([*apart, self._fleet.address(member.name)])

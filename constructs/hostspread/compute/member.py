@@ -45,7 +45,6 @@ class Member:
     def __init__(self, parts: Parts, *, name: str, number: int, server_name: str, zone: str | None) -> None:
         self._parts = parts
         self.name, self.number, self.server_name, self.zone = name, number, server_name, zone
-        self._label = str(number)
 
     def __repr__(self) -> str:
         return f"<Member {self.name}>"
@@ -100,7 +99,7 @@ class Member:
         return self._named(address, port, "address")
 
     def _named(self, address: str, *words: str) -> str:
-        member = "" if self._parts.single else self._label
+        member = "" if self._parts.single else str(self.number)
         return own_address(self._parts.site, address, "-".join(filter(None, [member, *words])))
 
     def _port(self, port: str) -> Batch:

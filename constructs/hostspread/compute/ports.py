@@ -7,6 +7,7 @@ from typing import Any
 
 from attrs import frozen
 
+from hostspread.model.addresses import Shape
 from hostspread.model.intent import RETIRED
 from hostspread.network.addresses import read_address, read_cidr
 from hostspread.network.allocation import order_port
@@ -14,7 +15,7 @@ from hostspread.network.subnet import SubnetLike, link_to
 from hostspread.network.virtual_ip import VirtualIP
 from hostspread.provider import Site, checks
 
-from .batch import Batch, Shape
+from .batch import Batch
 from .member import MAIN, Member, Parts, PerMember, value_for, values_for
 
 

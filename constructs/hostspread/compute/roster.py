@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 
+from hostspread.model.addresses import member_name
 from hostspread.model.host_names import HOST_NAME_LENGTH, host_name
 from hostspread.model.zones import member_numbers, zone_of
 from hostspread.provider import checks, is_token
@@ -59,7 +60,11 @@ class Roster:
             zone = self._pins.get(number) or (zone_of(number, self._zones) if self._zones else None)
             server_name = checks.text(self._site, "name", f"{self._server_name}-{number}")
             member = self._members[number] = Member(
-                self._parts, name=f"{self._stem}-{number}", number=number, server_name=server_name, zone=zone
+                self._parts,
+                name=member_name(self._stem, number),
+                number=number,
+                server_name=server_name,
+                zone=zone,
             )
             if self._name_of:
                 chosen = checks.text(self._site, f"the name of {member.name}", self._name_of(member))

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from attrs import frozen
 from constructs import Construct
 
+from hostspread.model.addresses import Shape, shapes_for
 from hostspread.model.intent import GROUPED
 from hostspread.network.security_group import Firewall, Secured, SecurityGroupLike
 from hostspread.network.virtual_ip import VirtualIP
@@ -15,7 +16,7 @@ from hostspread.provider import checks, id_of, name_or_id
 from . import limits, volumes
 from .aggregate import await_aggregates
 from .attachments import DATA_DISK, attach_data_volumes, image_device, volume_device
-from .batch import Batch, Shape
+from .batch import Batch
 from .flavor import FlavorLike
 from .image import ImageLike
 from .key_pair import KeyPair
@@ -112,12 +113,10 @@ class Servers(Secured):
         given = checks.listed(site, "virtual_ips", settings.virtual_ips)
         virtual_ips = [checks.instance(site, "an entry of virtual_ips", one, VirtualIP) for one in given]
         groups = {member: self._group_for(member) for member in members}
-        # `-target` pulls in whole resources, so whatever is replaced with a server must stand alone.
-        stands_alone = (
-            separate or any(groups.values()) or settings.root_volume is not None or bool(data_volumes)
+        has_volumes = settings.root_volume is not None or bool(data_volumes)
+        lasting, replaceable = shapes_for(
+            single=single, separate=separate, grouped=any(groups.values()), has_volumes=has_volumes
         )
-        lasting: Shape = "single" if single else "together"
-        replaceable: Shape = "apart" if stands_alone and not single else lasting
 
         if self._group_ids:
             self._secured_ports("security_groups")

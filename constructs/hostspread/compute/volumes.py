@@ -5,16 +5,16 @@ from typing import Any
 
 from attrs import frozen
 
+from hostspread.model.addresses import ROOT, Shape
 from hostspread.model.intent import PROTECTED
 from hostspread.provider import Resource, Site, checks, is_id
 
-from .batch import Batch, Shape, SharedBatch
+from .batch import Batch, SharedBatch
 from .member import Member, Parts, PerMember, value_for
 
 ByZone = str | Mapping[str, str | None] | None
 
 KIND = "blockstorage_volume_v3"
-ROOT = "root"
 
 
 @frozen(kw_only=True)

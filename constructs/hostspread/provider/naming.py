@@ -8,7 +8,7 @@ from attrs import frozen
 from constructs import Construct
 
 from hostspread.findings import Finding, InputError, input_error
-from hostspread.model.addresses import label_for
+from hostspread.model.addresses import label_of
 
 from .cdk import Annotations, TerraformStack
 from .engine import refuse_mixing
@@ -37,7 +37,7 @@ class Site:
 
     def labels(self, part: str = "") -> list[str]:
         """Terraform's names for a part of this construct, oldest first; the last is today's."""
-        labels = (label_for("-".join(filter(None, ["_".join(path), part]))) for path in self.history)
+        labels = (label_of(path, part) for path in self.history)
         return list(reversed(dict.fromkeys(reversed(list(labels)))))
 
     def refusal(self, summary: str, fix: str) -> InputError:

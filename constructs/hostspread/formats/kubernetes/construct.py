@@ -6,9 +6,10 @@ from constructs import Construct
 
 from hostspread.compute.pool import ServerPool
 from hostspread.compute.server_group import ServerGroup
-from hostspread.compute.volumes import ROOT, Volume
+from hostspread.compute.volumes import Volume
 from hostspread.formats.conversion import built, checked, stack_name_of
 from hostspread.formats.inputs import Files, Inputs
+from hostspread.model.addresses import ROOT
 from hostspread.network.network import Network
 from hostspread.network.security_group import SecurityGroup
 from hostspread.provider import Component, output

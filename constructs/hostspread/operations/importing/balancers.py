@@ -6,8 +6,10 @@ from typing import Any
 from attrs import frozen
 
 from hostspread.cloud.api import Json
+from hostspread.model.addresses import label_of, listener_part
 from hostspread.model.balancer_drivers import AMPHORA, DRIVERS
 from hostspread.operations.importing.draft import Draft, is_plain, set_in
+from hostspread.operations.importing.machines import Machine
 from hostspread.operations.importing.members import Members
 from hostspread.operations.importing.networks import Networks
 from hostspread.projects.source import Call, Code
@@ -60,8 +62,7 @@ class _Route:
     listener: Json
     pool: Json
     members: Members
-    backends: dict[str, Json]
-    """By the key of the member behind each."""
+    backends: dict[Machine, Json]
 
 
 class Balancers:
@@ -99,7 +100,7 @@ class Balancers:
         if len({(each["protocol_port"], each["monitor_port"]) for each in backends}) != 1:
             return None
         for members in self._sets:
-            fixed = {members.key(each): each.ports[0]["fixed_ips"][0] for each in members.machines}
+            fixed = {each: each.ports[0]["fixed_ips"][0] for each in members.machines}
             found = {key: by_address.get(each["ip_address"], {}) for key, each in fixed.items()}
             near = all(
                 found[key] and found[key]["subnet_id"] in (None, each["subnet_id"], self._front(pool))
@@ -139,17 +140,16 @@ class Balancers:
         )
         draft.adopt(types.BALANCER, id, balancer["id"])
         for route in others:
-            listener = route.listener
-            label = f"{id}-{'udp-' * (listener['protocol'] == 'UDP')}{listener['protocol_port']}"
-            arguments = self._arguments(route, label)
+            arguments = self._arguments(route, id, _part(route.listener))
             if first.listener["allowed_cidrs"]:
                 arguments["allowed_cidrs"] = arguments["allowed_cidrs"] or []
             draft.statement(Call(f"{id}.listen", **arguments))
         return id
 
-    def _arguments(self, route: _Route, label: str) -> dict[str, Any]:
+    def _arguments(self, route: _Route, id: str, part: str = "") -> dict[str, Any]:
         """Adopt a listener and what lies behind it, and give the arguments for them."""
         draft, listener, pool = self._draft, route.listener, route.pool
+        label = label_of([id], part)
         backend, monitor = (
             next(iter(route.backends.values())),
             self._cloud.monitors.get(pool["healthmonitor_id"] or ""),
@@ -172,17 +172,15 @@ class Balancers:
         draft.adopt(types.BALANCER_POOL, label, pool["id"], ignore=_OF_POOL)
         if monitor:
             draft.adopt(types.MONITOR, label, monitor["id"], ignore=_OF_MONITOR)
-        ports = {route.members.key(each): each.ports[0]["id"] for each in route.members.machines}
-        for key, each in route.backends.items():
+        for machine, each in route.backends.items():
             ignore = _OF_MEMBER + ("monitor_port",) * bool(each["monitor_port"] and not health_port)
             ignore += ("admin_state_up",) * (not each["admin_state_up"])
             draft.adopt(
                 types.BALANCER_MEMBER,
-                label,
+                label_of([id], part) + f'["{route.members.key(machine)}"]',
                 f"{pool['id']}/{each['id']}",
-                key=key,
                 ignore=ignore,
-                while_port=ports[key],
+                while_port=machine.ports[0]["id"],
             )
         persistence, certificates = (
             pool["session_persistence"] or {},
@@ -220,7 +218,7 @@ class Balancers:
         tests = [(each["type"], each["compare_type"], each["value"], each["invert"]) for each in rules]
         if tests != [("PATH", "STARTS_WITH", "/", False)] or to.endswith("/") or not (to and is_plain(to)):
             return
-        label, draft = f"{id}-{listener['protocol_port']}", self._draft
+        label, draft = label_of([id], _part(listener)), self._draft
         port = None if listener["protocol_port"] == 80 else listener["protocol_port"]
         draft.statement(
             Call(f"{id}.redirect", to=to, port=port, allowed_cidrs=listener["allowed_cidrs"] or [])
@@ -233,3 +231,7 @@ class Balancers:
             ignore=("name", "redirect_http_code", *set_in(policy, ["description"])),
         )
         draft.adopt(types.L7_RULE, label, f"{policy['id']}/{rules[0]['id']}")
+
+
+def _part(listener: Json) -> str:
+    return listener_part(listener["protocol"], listener["protocol_port"])

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from hostspread.cloud.api import Json
-from hostspread.model.addresses import label_for
 from hostspread.model.adoption import Adoption
 from hostspread.operations.importing.cloud import Holdings
 from hostspread.operations.importing.selection import Selection
@@ -72,9 +71,8 @@ class Draft:
     def paragraph(self) -> None:
         self.lines += [""] * bool(self.lines and self.lines[-1])
 
-    def adopt(self, kind: str, label: str, id: str, /, *, key: str | None = None, **how: Any) -> None:
-        address = f"{kind}.{label_for(label)}" + (f'["{key}"]' if key else "")
-        self.adoptions[address] = Adoption(id=id, **how)
+    def adopt(self, kind: str, label: str, id: str, /, **how: Any) -> None:
+        self.adoptions[f"{kind}.{label}"] = Adoption(id=id, **how)
 
     def leave(self, what: str, record: Json, reason: str) -> None:
         self.left.setdefault(record["id"], f"{what} {record.get('name') or record['id']}: {reason}")

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from attrs import frozen
 
 from hostspread.cloud.api import Json
+from hostspread.model.addresses import ROOT
 from hostspread.model.group import Group
 from hostspread.model.intent import Intent
 from hostspread.operations.importing.draft import Draft, is_plain
@@ -112,8 +113,13 @@ def address_pairs(port: Json) -> list[str] | None:
     return sorted(each["ip_address"] for each in pairs)
 
 
+def holders(volume: Json) -> set[str]:
+    """The ids of the servers that have it attached."""
+    return {each["server_id"] for each in volume["attachments"]}
+
+
 def is_shared(volume: Json) -> bool:
-    return len({each["server_id"] for each in volume["attachments"]}) > 1
+    return len(holders(volume)) > 1
 
 
 def _obstacle(
@@ -151,6 +157,6 @@ def _key(volume: Json, server_name: str, taken: dict[str, Json]) -> str:
     """`db-0-logs` on `db-0` is `logs`."""
     name = volume["name"] or ""
     own = name.removeprefix(f"{server_name}-") if name.startswith(f"{server_name}-") else ""
-    if re.fullmatch(r"[a-z][a-z0-9_]*", own) and own not in ("root", *taken):
+    if re.fullmatch(r"[a-z][a-z0-9_]*", own) and own not in (ROOT, *taken):
         return own
     return next(key for n in range(1, len(taken) + 2) if (key := f"data{n if n > 1 else ''}") not in taken)

@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 
+from hostspread.model.addresses import Shape, label_of, member_name, member_part, shapes_for
 from hostspread.model.zones import zone_of
-from hostspread.operations.importing.machines import Machine
+from hostspread.operations.importing.machines import Machine, holders, is_shared
 from hostspread.projects.source import Code, Joined, flat
 
 _MOST_GAPS = 10
@@ -21,13 +23,31 @@ class Members:
             numbers = list(range(len(machines)))
         self.numbers = dict(sorted(zip(machines, numbers, strict=True), key=lambda pair: pair[1]))
         self.machines = list(self.numbers)
+        ids = {each.id for each in machines}
+        self.volume_keys = [
+            key
+            for key, volume in machines[0].volumes.items()
+            if not is_shared(volume) or holders(volume) == ids
+        ]
+        """Of its data volumes, without those that it shares with other servers."""
+        self.stopped = [each for each in self.machines if each.server["status"] not in ("ACTIVE", "ERROR")]
+        shapes = partial(
+            shapes_for,
+            single=not is_pool,
+            grouped=any(each.group for each in machines),
+            has_volumes=bool(machines[0].root or self.volume_keys),
+        )
+        # A stopped member's power state is set on a resource of its own.
+        self.shapes = shapes(separate=bool(self.stopped))
+        self.needs_separating = self.shapes != shapes(separate=False)
 
     def key(self, machine: Machine) -> str:
-        return f"{self.id}-{self.numbers[machine]}"
+        return member_name(self.id, self.numbers[machine])
 
-    def label(self, machine: Machine) -> str:
-        """Of a resource that is the member's alone."""
-        return self.key(machine) if self.is_pool else self.id
+    def label(self, machine: Machine, shape: Shape, part: str = "") -> str:
+        """What follows the type in the address of one of the member's resources."""
+        label = label_of([self.id], member_part(shape, self.numbers[machine], part))
+        return f'{label}["{self.key(machine)}"]' if shape == "together" else label
 
     def roster(self, stack: str) -> dict[str, object]:
         """The pool's arguments that say which members it has, where they are, and what they are called."""
@@ -45,7 +65,8 @@ class Members:
         return {
             "count": len(numbers),
             "first_number": numbers[0] or None,
-            "retired": [f"{self.id}-{n}" for n in range(numbers[0], numbers[-1]) if n not in numbers] or None,
+            "retired": [member_name(self.id, n) for n in range(numbers[0], numbers[-1]) if n not in numbers]
+            or None,
             "name": stem if stem and stem != f"{stack}-{self.id}" else None,
             "member_names": None if stem else self._by_number(lambda each: each.name) or names,
             "zones": zones or None,

@@ -62,7 +62,7 @@ class Networks:
         )
         return bool(pools) and not inside
 
-    def floating_ip(self, port: Json, label: str, key: str | None = None) -> bool | str:
+    def floating_ip(self, port: Json, label: str) -> bool | str:
         """Adopt the port's floating IP, and give the argument that asks for it."""
         found = self._cloud.floating_ips_of[port["id"]]
         if not found:
@@ -77,7 +77,6 @@ class Networks:
             FLOATING_IP,
             label,
             floating["id"],
-            key=key,
             ignore=ignore,
             while_port=port["id"] if port["id"] in self._cloud.ports else None,
         )

@@ -7,6 +7,7 @@ from ipaddress import ip_network
 from attrs import evolve
 
 from hostspread.cloud.api import Json
+from hostspread.model.addresses import label_of
 from hostspread.model.limits import PROTOCOLS
 from hostspread.model.security_rule import DEFAULT_EGRESS, Rule, peer_name
 from hostspread.operations.importing.draft import Draft
@@ -71,7 +72,7 @@ class Security:
             ignore = tuple(
                 key for key in (*_FIELDS, "description") if (record.get(key) or None) != (said[key] or None)
             )
-            self._draft.adopt(SECURITY_RULE, f"{id}-{plain.part(name)}", record["id"], ignore=ignore)
+            self._draft.adopt(SECURITY_RULE, label_of([id], plain.part(name)), record["id"], ignore=ignore)
             if not usual:
                 protocol = "icmp" if plain.protocol == "ipv6-icmp" and version == 6 else plain.protocol
                 versions[rule.direction, peer, evolve(plain, ethertype="", protocol=protocol)].add(version)

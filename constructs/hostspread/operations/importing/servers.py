@@ -130,12 +130,10 @@ class Servers:
 
     def _declare(self, members: Members) -> None:
         draft, cloud, first = self._draft, self._cloud, members.machines[0]
-        stopped = [each for each in members.machines if each.server["status"] not in ("ACTIVE", "ERROR")]
         disks = {
             "root_volume": volumes.root_volume(draft, members),
             "data_volumes": volumes.data_volumes(draft, members) or None,
         }
-        apart = any(each.group for each in members.machines) or any(disks.values())
         main = self._port(members, 0)
         place = (
             members.roster(draft.stack)
@@ -175,17 +173,17 @@ class Servers:
             }
             or None,
             **disks,
-            separate_resources=(members.is_pool and bool(stopped) and not apart) or None,
+            separate_resources=members.needs_separating or None,
         )
-        for machine in stopped:
+        for machine in members.stopped:
             owner = f"{variable}.members[{flat(members.key(machine))}]" if members.is_pool else variable
             draft.statement(
                 Call(f"{owner}.resource.add_override", "power_state", machine.server["status"].lower())
             )
         for machine in members.machines:
-            self._adopt(members, machine, alone=apart or bool(stopped) or not members.is_pool)
+            self._adopt(members, machine)
 
-    def _adopt(self, members: Members, machine: Machine, *, alone: bool) -> None:
+    def _adopt(self, members: Members, machine: Machine) -> None:
         """What is known to be absent is not ignored, so that adding it replaces the server as usual."""
         ignore = ["user_data", "network", "block_device", *set_in(machine.server, ("config_drive",))]
         ignore += ["scheduler_hints"] * bool(machine.group)
@@ -194,22 +192,22 @@ class Servers:
             self._draft.notes.append(
                 f"{machine.name}: metadata {', '.join(secrets)} may be secret, and is not written"
             )
-        label, key = (members.label(machine), None) if alone else (members.id, members.key(machine))
-        self._draft.adopt(SERVER, label, machine.id, key=key, ignore=tuple(ignore), while_server=machine.id)
+        label = members.label(machine, members.shapes.replaceable)
+        self._draft.adopt(SERVER, label, machine.id, ignore=tuple(ignore), while_server=machine.id)
 
     def _port(self, members: Members, number: int) -> dict[str, object]:
         """Adopt each member's port at this position, and give the arguments for it."""
         first, main = members.machines[0].ports[number], members.machines[0].ports[0]
-        part = f"-port{number}" if number else ""
+        part = f"port{number}" if number else ""
         for machine in members.machines:
             port = machine.ports[number]
-            ignore = _unsaid(port) + ("name",) * (port["name"] not in ("", machine.name + part))
+            usual_name = f"{machine.name}-{part}" if part else machine.name
+            ignore = _unsaid(port) + ("name",) * (port["name"] not in ("", usual_name))
             ignore += ("allowed_address_pairs",) * (address_pairs(port) is None)
             self._draft.adopt(
                 PORT,
-                members.id + part,
+                members.label(machine, members.shapes.lasting, part),
                 port["id"],
-                key=members.key(machine) if members.is_pool else None,
                 ignore=ignore,
                 while_port=port["id"],
                 subnet=port["fixed_ips"][0]["subnet_id"],
@@ -237,9 +235,7 @@ class Servers:
         }
 
     def _floating_ip(self, members: Members, machine: Machine) -> bool | str:
-        return self._networks.floating_ip(
-            machine.ports[0], members.id, members.key(machine) if members.is_pool else None
-        )
+        return self._networks.floating_ip(machine.ports[0], members.label(machine, members.shapes.lasting))
 
     def _image(self, machine: Machine) -> str:
         id = volumes.image_of(machine.root) if machine.root else machine.server["image"]["id"]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from hostspread.cloud.api import Json
+from hostspread.model.addresses import ROOT, label_of
 from hostspread.model.intent import PROTECTED
 from hostspread.model.inventory import DEFAULT_VOLUME_TYPE
 from hostspread.operations.importing.draft import Draft, is_plain, set_in
@@ -26,40 +27,30 @@ def root_volume(draft: Draft, members: Members) -> Call | None:
     for machine in members.machines:
         root = machine.root or {}
         ignore = _unsaid(root) + ("image_id",) * (not image_of(root))
-        draft.adopt(
-            VOLUME, f"{members.label(machine)}-root", root["id"], ignore=ignore, while_server=machine.id
-        )
-    return _volume(draft, members, "root", lambda machine: machine.root or {})
+        label = members.label(machine, members.shapes.replaceable, ROOT)
+        draft.adopt(VOLUME, label, root["id"], ignore=ignore, while_server=machine.id)
+    return _volume(draft, members, ROOT, lambda machine: machine.root or {})
 
 
 def data_volumes(draft: Draft, members: Members) -> dict[str, Call]:
     found = {}
     for key, first in members.machines[0].volumes.items():
-        if is_shared(first) and {one["server_id"] for one in first["attachments"]} != {
-            one.id for one in members.machines
-        }:
+        if key not in members.volume_keys:
             draft.leave(
                 "volume", first, "servers of several pools share it, so a replaced one must attach it by hand"
             )
             continue
         for machine in members.machines:
-            volume, label = machine.volumes[key], f"{members.id}-{key}"
+            volume = machine.volumes[key]
             ignore = _unsaid(volume) + ("image_id",) * bool(image_of(volume))
             if is_shared(volume):
-                draft.adopt(VOLUME, label, volume["id"], ignore=ignore)
+                draft.adopt(VOLUME, label_of([members.id], key), volume["id"], ignore=ignore)
             else:
-                instance = members.key(machine) if members.is_pool else None
-                draft.adopt(
-                    VOLUME,
-                    label,
-                    volume["id"],
-                    key=instance,
-                    ignore=ignore,
-                    while_port=machine.ports[0]["id"],
-                )
+                label = members.label(machine, members.shapes.lasting, key)
+                draft.adopt(VOLUME, label, volume["id"], ignore=ignore, while_port=machine.ports[0]["id"])
             draft.adopt(
                 VOLUME_ATTACHMENT,
-                f"{members.label(machine)}-{key}",
+                members.label(machine, members.shapes.replaceable, key),
                 f"{machine.id}/{volume['id']}",
                 ignore=("multiattach",) * volume["multiattach"],
                 while_server=machine.id,
