@@ -16,9 +16,9 @@ from hostspread.health.losses import Lost, find_places
 from hostspread.model.group import Group
 from hostspread.model.intent import RETIRED, Intent
 from hostspread.model.project import Project
-from hostspread.model.server import Server
 from hostspread.operations.audit import audit_project
 from tests.support.commands import run
+from tests.support.servers import a_server
 from tools.promtool import PROMTOOL
 from tools.steps import ROOT
 
@@ -26,7 +26,7 @@ QUORUM = Intent(stack="prod", pool="db", min_up="majority")
 
 
 def at(name, host, **more):
-    return Server(address=name, id=name, name=name, host=host, zone=host[0], **more)
+    return a_server(address=name, id=name, name=name, host=host, zone=host[0], **more)
 
 
 def quorum(*hosts, **more):
@@ -50,8 +50,8 @@ def test_deleted_members_are_known_from_the_state_or_from_their_ports():
 
 
 def test_a_member_without_its_volume_is_down():
-    first, *others = quorum("a1", "b1", "c1")
-    project = Project.of([evolve(first, attached={}), *(evolve(s, attached={s.name: False}) for s in others)])
+    held = [{}, {"db-1": False}, {"db-2": False}]
+    project = Project.of(at(f"db-{n}", f"h{n}", intent=QUORUM, attached=own) for n, own in enumerate(held))
     volumes = [Part(id=f"db-{number}", name=f"db-{number}-data") for number in range(3)]
     assert "volume missing" in said(with_missing_volumes(project, volumes))["server-down"].summary
 

@@ -5,9 +5,9 @@ from hostspread.model.group import Group
 from hostspread.model.intent import Intent
 from hostspread.model.minimums import Minimum, Pattern
 from hostspread.model.project import Project
-from hostspread.model.server import Server
 from hostspread.model.status_advice import explain
 from hostspread.operations.audit import audit_project
+from tests.support.servers import a_server
 
 QUORUM = Intent(stack="prod", pool="db", min_up="majority")
 
@@ -18,7 +18,7 @@ def census_of(*places, policy=None, cap=1, intent=None):
     for number, (place, _, status) in enumerate(each.partition(" ") for each in places):
         where = {} if place == "-" else {"host": place, "zone": place[0]}
         name = f"db-{number}"
-        servers[name] = Server(
+        servers[name] = a_server(
             address=name, id=name, name=name, status=status or "ACTIVE", intent=intent, **where
         )
     group = Group(key="g", id="g", name="apart", policy=policy, max_per_host=cap, members=tuple(servers))
@@ -90,5 +90,5 @@ def test_a_cloud_that_hides_hosts_proves_nothing():
     ],
 )
 def test_faults_are_quoted_and_explained(fault, meaning):
-    evidence, _ = explain(Server(address="x", id="x", name="x", status="ERROR", fault=fault))
+    evidence, _ = explain(a_server(address="x", id="x", name="x", status="ERROR", fault=fault))
     assert evidence[0] == f"Nova says: {fault}" and meaning in evidence[1]

@@ -10,18 +10,20 @@ from hostspread.cli.maps import page, terminal
 from hostspread.cli.maps.layout import lay_out
 from hostspread.model.group import Group
 from hostspread.model.project import Project
-from hostspread.model.server import Server
 from hostspread.operations.audit import audit_project
+from tests.support.servers import a_server
 
 AWKWARD = '"><script>x</script>[/b]\x1b[2J:smile:{{7*7}}名'
 
 
 def census_named(name, zones=3):
     servers = [
-        Server(address=f"{n}", id=f"{n}", name=f"{name}-{n}", host=f"{n % zones}", zone=f"{name}{n % zones}")
+        a_server(
+            address=f"{n}", id=f"{n}", name=f"{name}-{n}", host=f"{n % zones}", zone=f"{name}{n % zones}"
+        )
         for n in range(12)
     ]
-    servers.append(Server(address=name, id=name, name=name, status="ERROR", fault=name))
+    servers.append(a_server(address=name, id=name, name=name, status="ERROR", fault=name))
     group = Group(
         key="g", id="g", name=name, policy="soft-anti-affinity", members=tuple(s.id for s in servers)
     )

@@ -3,15 +3,15 @@
 import pytest
 
 from hostspread.cloud.nova import _server
-from hostspread.model.server import Server
 from hostspread.model.status_advice import explain
+from tests.support.servers import a_server
 
 POWER, TASK = "OS-EXT-STS:power_state", "OS-EXT-STS:task_state"
 RUNNING = {"id": "x", "status": "ACTIVE", "hostId": "1f", "OS-EXT-SRV-ATTR:host": "a", POWER: 1}
 
 
 def read(changes, live_hosts=()):
-    return _server(RUNNING | changes, lambda: set(live_hosts))
+    return _server(RUNNING | changes, lambda: set(live_hosts)).live
 
 
 @pytest.mark.parametrize(
@@ -52,10 +52,10 @@ def test_a_disabled_host_that_still_reports_is_alive():
 def test_a_server_that_lacks_a_data_volume_is_not_up():
     volumes = [{"id": "root", "delete_on_termination": True}, {"id": "logs"}]
     live = read({"os-extended-volumes:volumes_attached": volumes})
-    planned = Server(address="a.b", id="x")
-    assert planned.expecting(["data"]).up  # nobody has asked Nova
+    planned = a_server(address="a.b", id="x")
+    assert planned.expecting(["data"]).live.up  # nobody has asked Nova
 
     server = planned.seen_as(live).expecting(["logs", "data"])
-    assert server.attached == {"root": True, "logs": False} and server.address == "a.b"
-    assert not server.up and explain(server)[1] == "openstack server add volume x data"
-    assert server.applied().up
+    assert server.live.attached == {"root": True, "logs": False} and server.address == "a.b"
+    assert not server.live.up and explain(server)[1] == "openstack server add volume x data"
+    assert server.applied().live.up

@@ -10,7 +10,6 @@ from hostspread.impact.rules import judge as judge_plan
 from hostspread.impact.statuses import seen_in
 from hostspread.model.group import Group
 from hostspread.model.project import Project
-from hostspread.model.server import Server
 from hostspread.terraform.plan import parse_plan
 from tests.support.planning import (
     ATTACHMENT,
@@ -28,6 +27,7 @@ from tests.support.planning import (
     server,
     updated,
 )
+from tests.support.servers import a_server
 from tests.support.terraform import Terraform
 
 BALANCER = "openstack_lb_loadbalancer_v2.front", {"id": "lb", "name": "front", "admin_state_up": True}
@@ -165,14 +165,14 @@ def test_an_image_that_the_code_asks_for_is_not_blamed_on_the_cloud():
     lookup = change("data.openstack_images_image_v2.os", "no-op", found, found)
     block = {"address": lookup["address"], "expressions": {"name": {"constant_value": "untyped"}}}
     whole = plan(lookup, updated(*web(1), image_id="new"))
-    blamed = read_disruption(parse_plan(whole, "plan")).servers[0].cloud_changes
+    blamed = read_disruption(parse_plan(whole, "plan")).servers[0].change.cloud_changes
     whole["configuration"] = {"root_module": {"resources": [block]}}
-    assert blamed and not read_disruption(parse_plan(whole, "plan")).servers[0].cloud_changes
+    assert blamed and not read_disruption(parse_plan(whole, "plan")).servers[0].change.cloud_changes
 
 
 def errors_with(live, *changes):
     """`live` gives, by number, how Nova sees each member of db."""
-    servers = [Server(address=f"id-db-{n}", id=f"id-db-{n}", host="h", **live.get(n, {})) for n in range(3)]
+    servers = [a_server(address=f"id-db-{n}", id=f"id-db-{n}", host="h", **live.get(n, {})) for n in range(3)]
     project = Project.of(servers, [Group(key="g", name="unused")])
     findings = judge_plan(
         seen_in(read_disruption(parse_plan(plan(*changes), "plan")), project), GuardOptions()

@@ -12,9 +12,9 @@ from hostspread.model.group import Group
 from hostspread.model.intent import Intent
 from hostspread.model.minimums import read_minimums
 from hostspread.model.project import Project
-from hostspread.model.server import Server
 from hostspread.operations.audit import audit_project
 from tests.support.planning import GROUP, SERVER, created, kept, plan, server
+from tests.support.servers import a_server
 
 ADDRESSES = [
     *(f"{SERVER}.{name}" for name in ("a", "b", "one[0]", "web[0]", "web[1]", "web[2]")),
@@ -42,7 +42,7 @@ def views(members, folder, quorum):
     (folder / "plan.json").write_text(json.dumps(data := plan(*changes)))
     (folder / "state.json").write_text(json.dumps(data["prior_state"]))
     live = Project.of(
-        [Server(address=f"id-{a}", id=f"id-{a}", name=a, intent=each[0]) for a, each in members.items()],
+        [a_server(address=f"id-{a}", id=f"id-{a}", name=a, intent=each[0]) for a, each in members.items()],
         [Group(key=key, id=key, name=key, members=tuple(ids)) for key, ids in groups.items()],
     )
     audited = audit_project(

@@ -1,17 +1,16 @@
 """From what is wrong to the remedies."""
 
 import pytest
-from attrs import evolve
 
 from hostspread.health.losses import Lost
 from hostspread.model.group import Group
 from hostspread.model.intent import Intent
 from hostspread.model.pool import find_pools
 from hostspread.model.project import Project
-from hostspread.model.server import Server
 from hostspread.operations.repair.choosing import choose
 from hostspread.operations.repair.remedy import Means, Wishes
 from hostspread.operations.roll.engine import Settings
+from tests.support.servers import a_server
 
 QUORUM = Intent(stack="prod", pool="db", min_up="majority")
 TENANT, ADMIN = Means(), Means(migrate=True, evacuate=True)
@@ -24,7 +23,7 @@ def chosen(*members, means=TENANT, policy="anti-affinity", **wishes):
     for number, member in enumerate(members):
         host, special = (member, {}) if isinstance(member, str) else member
         name = f"db-{number}"
-        servers.append(evolve(Server(address=name, id=name, name=name, host=host, intent=QUORUM), **special))
+        servers.append(a_server(address=name, id=name, name=name, intent=QUORUM, **{"host": host} | special))
     group = Group(key="g", id="g", name="g", policy=policy, members=tuple(each.id for each in servers))
     project = Project.of(servers, [group])
     pools = find_pools(list(project.servers.values()))
@@ -41,11 +40,11 @@ def chosen(*members, means=TENANT, policy="anti-affinity", **wishes):
         ({"status": "ERROR", "guest": "running"}, TENANT, ["reboot db-2"]),
         ({"guest": "crashed"}, TENANT, ["reboot db-2"]),
         ({"status": "RESCUE"}, ADMIN, ["cannot-repair"]),
-        ({"status": "MISSING", "host": None}, ADMIN, ["cannot-repair"]),
+        ({"existence": "missing", "host": None}, ADMIN, ["cannot-repair"]),
         ({"status": "ERROR", "host": None}, WITH_FOLDER, ["replace db-2"]),
         ({"host_state": "silent"}, ADMIN, ["needs-operator"]),
         ({"host_state": "silent"}, WITH_FOLDER, ["needs-operator"]),
-        ({"status": "fails --ready"}, WITH_FOLDER, ["needs-operator"]),
+        ({"failed_test": "ready"}, WITH_FOLDER, ["needs-operator"]),
         ({"host_state": "fenced"}, ADMIN, ["evacuate db-2"]),
         ({"host_state": "fenced"}, WITH_FOLDER, ["replace db-2"]),
         ({"host_state": "fenced"}, TENANT, ["needs-operator"]),

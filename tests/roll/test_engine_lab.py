@@ -5,6 +5,7 @@ from attrs import evolve
 
 from hostspread.cloud.nova import Nova
 from hostspread.model.outage import Outage
+from hostspread.model.server import ServerChange
 from hostspread.operations.roll.engine import Account, Engine, Settings, Step, Waiter, waiting
 from hostspread.operations.roll.stops import Stopped
 from tests.support.etcd import etcd_cluster
@@ -19,7 +20,11 @@ class Run:
     def __init__(self, project, *names, act=lambda: None, seconds=300, **settings):
         def member(server):
             outage = Outage(address=server.name, harm="rebuilt", cause="a test asks for it")
-            return evolve(server, address=server.name, outages=(outage,) * (server.name in names))
+            return evolve(
+                server,
+                address=server.name,
+                change=ServerChange(outages=(outage,) if server.name in names else ()),
+            )
 
         servers = {each.name: member(each) for each in Nova(project.cloud).project().servers.values()}
         self.account, self.said, self.findings = Account(), [], []

@@ -15,7 +15,6 @@ from keystoneauth1.exceptions import BadRequest
 
 from hostspread.cli import stepping
 from hostspread.findings import InputError
-from hostspread.model.server import Server
 from hostspread.operations.roll import rollout
 from hostspread.operations.roll.engine import Account, commands, power, waiting
 from hostspread.operations.roll.planner import Planner
@@ -25,6 +24,7 @@ from hostspread.terraform.binary import TerraformError, terraform_in
 from hostspread.terraform.plan import parse_plan
 from tests.support.commands import hostspread
 from tests.support.planning import SERVER, created, deleted, kept, plan, server
+from tests.support.servers import a_server
 from tests.support.waiting import wait_for
 
 
@@ -73,7 +73,7 @@ def test_a_workspace_tied_to_version_control_is_refused_with_the_way(tmp_path):
 
 
 def wait(command, name="db-0", seconds=60):
-    return commands.run_until_passed(command, [Server(address="a", id="1", name=name)], seconds)
+    return commands.run_until_passed(command, [a_server(address="a", id="1", name=name)], seconds)
 
 
 @pytest.fixture(autouse=True)
@@ -116,7 +116,7 @@ def test_a_stop_says_what_is_done_and_which_replacements_to_leave_out(monkeypatc
 def test_a_resize_that_nova_is_still_confirming_is_waited_for():
     statuses = iter(["VERIFY_RESIZE", "VERIFY_RESIZE", "SHUTOFF"])
     nova = SimpleNamespace(
-        find=lambda id: Server(address="a", id=id, status=next(statuses)),
+        find=lambda id: a_server(address="a", id=id, status=next(statuses)),
         act=Mock(side_effect=[None, BadRequest("Instance has not been resized.")]),
     )
     assert power.settle(nova, "1", waiting.Waiter(print, 60)) and not list(statuses)

@@ -8,7 +8,6 @@ from hostspread.cloud.parts import Port
 from hostspread.impact.options import GuardOptions
 from hostspread.impact.reading import read_disruption
 from hostspread.model.minimums import Minimum, Pattern
-from hostspread.model.server import Server
 from hostspread.operations.roll.chains import without_chains
 from hostspread.operations.roll.engine.roster import pools_of
 from hostspread.operations.roll.steps import arrange, in_batches, rehearse
@@ -31,6 +30,7 @@ from tests.support.planning import (
     server,
     updated,
 )
+from tests.support.servers import a_server
 
 A, B, C, D = (f"{SERVER}.{name}" for name in "abcd")
 
@@ -196,9 +196,9 @@ def test_what_a_killed_apply_left_is_found_and_only_a_marked_server_is_ours():
     assert not strays("") and strays("lost", "hostspread:rolling")[0].ours
     [unmarked] = strays("lost")
     assert not unmarked.ours and "openstack server delete lost" in unmarked.refusal().fix
-    live = {"id-b": Server(address="b", id="id-b", attached={"data": False})}
+    live = {"id-b": a_server(address="b", id="id-b", attached={"data": False})}
     assert stray_attachments(Index(parsed), live) == {f"{ATTACHMENT}.b": "id-b/data"}
-    [twin] = namesakes(read_disruption(parsed).servers, {"x": Server(address="x", id="x", name="a")})
+    [twin] = namesakes(read_disruption(parsed).servers, {"x": a_server(address="x", id="x", name="a")})
     assert (twin.severity, twin.place) == ("warning", A)
 
 

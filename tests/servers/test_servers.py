@@ -7,11 +7,11 @@ from hostspread import InputError
 from hostspread.model.group import Group
 from hostspread.model.intent import Intent
 from hostspread.model.project import Project
-from hostspread.model.server import Server
 from hostspread.operations.servers import list_servers
 from hostspread.operations.servers.writers import as_ansible, as_json, as_ssh, check_user
 from tests.servers.readers import ansible_inventory, ssh_options
 from tests.support.commands import hostspread
+from tests.support.servers import a_server
 
 AWKWARD = [
     *("{{ 7 * 7 }}", "{% if x %}", "#jinja2:x", "web[1:3]", "db:22", "a\n    Port 2222", "-oPort=2222", "*"),
@@ -33,7 +33,7 @@ AWKWARD = [
 
 
 def server(name, *fixed, floating=None, stack="prod", pool=None, id=None, **fields):
-    return Server(
+    return a_server(
         address=id or name,
         id=id or name,
         name=name,

@@ -61,7 +61,8 @@ def typical(tmp_path):
 
 def test_variables_locals_count_for_each_and_dynamic_blocks(typical):
     read = {
-        key: (s.name, s.zone, str(s.flavor), s.group and s.group.name) for key, s in servers(typical).items()
+        key: (s.name, s.spec.zone, str(s.spec.flavor), s.group and s.group.name)
+        for key, s in servers(typical).items()
     }
     assert read == {
         'node["x"]': ("node-x", None, "small", "one"),
@@ -76,7 +77,10 @@ def test_values_come_from_where_terraform_takes_them(typical, monkeypatch):
     monkeypatch.setenv("TF_VAR_nodes", '{z = {group = "one"}}')
     (typical / "terraform.tfvars").write_text('# one zone\r\nzones = ["c"]\r\n')
     (typical / "override.tf.json").write_text(json.dumps({"resource": {SERVER: {"web": {"count": 1}}}}))
-    assert {key: each.zone for key, each in servers(typical).items()} == {'node["z"]': None, "web[0]": "c"}
+    assert {key: each.spec.zone for key, each in servers(typical).items()} == {
+        'node["z"]': None,
+        "web[0]": "c",
+    }
 
 
 @pytest.mark.parametrize(

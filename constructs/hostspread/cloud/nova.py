@@ -9,8 +9,9 @@ from attrs import evolve
 from hostspread.cloud.api import Api, Json
 from hostspread.model.group import Group
 from hostspread.model.intent import GROUPED, STACK, Intent
+from hostspread.model.live_server import Guest, HostState, LiveServer
 from hostspread.model.project import Project
-from hostspread.model.server import HOST_DOWN, UNKNOWN, Guest, HostState, Server
+from hostspread.model.server import Server
 
 if TYPE_CHECKING:
     from openstack.connection import Connection
@@ -18,12 +19,6 @@ if TYPE_CHECKING:
 NEWEST_VERSION = (2, 69)
 """The newest microversion that is asked for. It lists the servers of a cell that does not answer."""
 
-_GOING_DOWN = {
-    **dict.fromkeys(("deleting", "soft-deleting"), "DELETING"),
-    **dict.fromkeys(("powering-off", "pausing", "suspending", "rescuing"), "STOPPING"),
-    **dict.fromkeys(("shelving", "shelving_image_pending_upload", "shelving_image_uploading"), "SHELVING"),
-    "shelving_offloading": "SHELVING",
-}
 _GUESTS: dict[int, Guest] = {0: "gone", 1: "running", 3: "paused", 4: "stopped", 6: "crashed", 7: "suspended"}
 _HOSTS: dict[str, HostState] = {"UP": "up", "UNKNOWN": "silent", "DOWN": "fenced", "MAINTENANCE": "silent"}
 """Nova says MAINTENANCE of any disabled host, alive or dead. Only the list of services tells which."""
@@ -147,11 +142,9 @@ def _server(record: Mapping[str, Any], live_hosts: Callable[[], set[str]]) -> Se
     if record.get("host_status") == "MAINTENANCE" and host_name in live_hosts():
         host_state = "disabled"
     volumes = record.get("os-extended-volumes:volumes_attached")
-    return Server(
-        address=record["id"],
-        id=record["id"],
-        name=record.get("name") or record["id"],
-        status=_status(record, host_state),
+    live = LiveServer(
+        status=record.get("status"),
+        locked=bool(record.get("locked")),
         task=record.get("OS-EXT-STS:task_state"),
         guest=_GUESTS.get(record.get("OS-EXT-STS:power_state", -1)),
         host=record.get("hostId") or None,
@@ -162,22 +155,19 @@ def _server(record: Mapping[str, Any], live_hosts: Callable[[], set[str]]) -> Se
         else {v["id"]: bool(v.get("delete_on_termination")) for v in volumes},
         ephemeral_gb=(record.get("flavor") or {}).get("ephemeral") or 0,
         zone=record.get("OS-EXT-AZ:availability_zone") or None,
-        stack=metadata.get(STACK),
-        intent=Intent.from_metadata(metadata),
-        grouped=GROUPED in metadata,
         fault=(record.get("fault") or {}).get("message"),
         fixed_ips=tuple(each["addr"] for each in addresses if each["addr"] not in floating),
         floating_ips=tuple(floating),
     )
-
-
-def _status(record: Mapping[str, Any], host_state: HostState | None) -> str:
-    status: str = record.get("status") or UNKNOWN
-    if status == "ACTIVE" and host_state in ("silent", "fenced"):
-        return HOST_DOWN if host_state == "fenced" else UNKNOWN
-    if status in ("ACTIVE", "ERROR"):
-        return _GOING_DOWN.get(record.get("OS-EXT-STS:task_state") or "", status)
-    return status
+    return Server(
+        address=record["id"],
+        id=record["id"],
+        name=record.get("name") or record["id"],
+        stack=metadata.get(STACK),
+        intent=Intent.from_metadata(metadata),
+        grouped=GROUPED in metadata,
+        live=live,
+    )
 
 
 def _group(record: Mapping[str, Any]) -> Group:

@@ -2,8 +2,8 @@
 
 from attrs import frozen
 
+from hostspread.model.live_server import HostState
 from hostspread.model.pool import PoolKind
-from hostspread.model.server import HostState
 
 
 @frozen(kw_only=True)
@@ -51,6 +51,8 @@ class Loss:
 class AuditedPool:
     name: str
     kind: PoolKind
+    declared: bool
+    """False if it is only a guess that its members stand in for each other."""
     members: tuple[str, ...]
     policies: tuple[str, ...]
     up: int

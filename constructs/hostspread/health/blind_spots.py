@@ -23,7 +23,11 @@ def blind_spots(projects: Sequence[Project], *, sizes_known: bool) -> Iterator[F
     if failed := dict.fromkeys(reason for project in projects for reason in project.unchecked):
         summary = "members that were deleted, or that lack a volume, may have been missed"
         yield new_finding("limited-view", summary, _STATE, details=failed, severity="warning")
-    if any(each.host and not each.host_state for project in projects for each in project.servers.values()):
+    if any(
+        each.live.host and not each.live.host_state
+        for project in projects
+        for each in project.servers.values()
+    ):
         yield new_finding(
             "limited-view",
             "these credentials cannot see whether hosts are alive or disabled",

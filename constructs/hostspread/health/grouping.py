@@ -1,6 +1,5 @@
 """The rules about servers that are in no group, and perhaps should be."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
@@ -8,16 +7,15 @@ from hostspread.findings import Finding, in_order, new_finding
 from hostspread.health.commands import Commands
 from hostspread.health.rules import by_host, names
 from hostspread.model.project import Project
-from hostspread.model.server import MISSING, Server
-
-_NUMBERING = re.compile(r"[0-9a-f]{8,}|[0-9]+|(?<=[-_.])[a-z]$")
+from hostspread.model.server import Server
+from hostspread.model.siblings import family
 
 
 def judge_grouping(project: Project, run: Commands) -> Iterator[Finding]:
     if project.unread:
         return
-    loose = [each for each in project.servers.values() if not each.group and each.status != "BUILD"]
-    loose = [server for server in loose if server.status != MISSING]
+    loose = [each for each in project.servers.values() if not each.group and each.live.status != "BUILD"]
+    loose = [server for server in loose if not server.live.missing]
     alike = _alike([server for server in loose if not server.grouped])
     yield from _out_of_their_group([server for server in loose if server.grouped], project, run)
     yield from _empty_groups(project, [each for some in alike for each in some if not each.stack], run)
@@ -70,5 +68,5 @@ def _alike(servers: Sequence[Server]) -> list[list[Server]]:
     """Sets of servers that are in one pool, or whose names differ only in a number or a last letter."""
     sets: dict[Hashable, list[Server]] = defaultdict(list)
     for server in servers:
-        sets[server.intent or _NUMBERING.sub("#", server.name.lower())].append(server)
+        sets[server.intent or family(server.name)].append(server)
     return [each for each in sets.values() if len(each) > 1]

@@ -24,7 +24,9 @@ class Lost:
         return " and ".join(self.names)
 
     def takes(self, server: Server) -> bool:
-        return bool(server.host) and (server.host_label in self.names or server.zone in self.names)
+        return bool(server.live.host) and (
+            server.live.host_label in self.names or server.live.zone in self.names
+        )
 
 
 def find_places(
@@ -35,10 +37,12 @@ def find_places(
     An administrator can also use the label that a tenant's map shows.
     """
     labels: dict[str | None, str] = {}
-    for server in (each for project in projects for each in project.servers.values() if each.host):
-        labels |= dict.fromkeys((server.host, (server.host or "")[:8], server.host_name), server.host_label)
-        if server.known_zone:
-            labels[server.known_zone] = server.known_zone
+    for server in (each for project in projects for each in project.servers.values() if each.live.host):
+        labels |= dict.fromkeys(
+            (server.live.host, (server.live.host or "")[:8], server.live.host_name), server.live.host_label
+        )
+        if zone := server.live.zone:
+            labels[zone] = zone
     found = []
     for name in given:
         if name not in labels and name not in others():
@@ -64,7 +68,7 @@ def judge_loss(
                 details=[f"it takes {names(members)}"],
             )
     pooled = {key for pool in pools for key in pool.members}
-    if alone := [server for key, server in taken.items() if key not in pooled and server.up]:
+    if alone := [server for key, server in taken.items() if key not in pooled and server.live.up]:
         summary = f"losing {lost} takes down servers that have no replica: {names(alone)}"
         yield new_finding("loss-takes-servers", summary, _way_out(alone, lost, run))
 

@@ -5,27 +5,28 @@ from hostspread.health.audited import AuditedPool, Loss
 from hostspread.health.losses import Lost
 from hostspread.model.pool import Pool
 from hostspread.model.project import Project
-from hostspread.model.server import UNKNOWN, by_group
+from hostspread.model.server import by_group
 from hostspread.model.survival import worst_loss
 
 
 def pool_health(pool: Pool, project: Project, lost: Lost) -> AuditedPool:
-    up = [server for server in pool.members if server.up]
+    up = [server for server in pool.members if server.live.up]
     complete = not project.unread and all(
-        each.status != UNKNOWN or each.host_is_down for each in pool.members
+        each.live.health != "unknown" or each.live.host_is_down for each in pool.members
     )
     left = sum(not lost.takes(server) for server in up)
-    hosts = {server.host: server.host_label for server in up}
+    hosts = {server.live.host: server.live.host_label for server in up}
     return AuditedPool(
         name=pool.name,
         kind=pool.kind,
-        members=tuple(server.id for server in sorted(pool.members, key=lambda each: in_order(each.name))),
+        declared=pool.declared,
+        members=tuple(server.key for server in sorted(pool.members, key=lambda each: in_order(each.name))),
         policies=tuple(sorted({group.policy or "none" for group in by_group(pool.members)})),
         up=len(up),
         needed=pool.needed,
         complete=complete,
-        worst_host=_worst([server.host for server in up], pool.needed, hosts) if complete else None,
-        worst_zone=_worst([server.known_zone for server in up], pool.needed, {}) if complete else None,
+        worst_host=_worst([server.live.host for server in up], pool.needed, hosts) if complete else None,
+        worst_zone=_worst([server.live.zone for server in up], pool.needed, {}) if complete else None,
         after_loss=Loss(str(lost), left, left >= pool.needed) if lost and complete else None,
         project=project.name,
     )

@@ -45,7 +45,7 @@ def read_projects(
     members = [member for project in projects.values() for member in numbered_members(project)]
     if members:
         projects = _searched(projects, "ports", lambda: read_ports(nova.api, own), with_missing_members)
-    if any(member.attached for member in members):
+    if any(member.live.attached for member in members):
         volumes = partial(read_volumes, nova.api, everyone=all_projects)
         projects = _searched(projects, "volumes", volumes, with_missing_volumes)
     found = sorted(projects.values(), key=lambda project: in_order(project.name))
@@ -58,11 +58,13 @@ def servers_in_state(file: FilePath) -> list[Server]:
 
 def managed_servers(index: Index) -> list[Server]:
     """The servers that Terraform has made, each with the volumes that it has attached."""
-    attached: dict[str, dict[str, bool]] = defaultdict(dict)
+    attached: dict[str, list[str]] = defaultdict(list)
     for attachment in (each.before for each in index.of(VOLUME_ATTACHMENT) if each.before):
-        attached[attachment.known_text("instance_id")][attachment.known_text("volume_id")] = False
+        attached[attachment.known_text("instance_id")].append(attachment.known_text("volume_id"))
     servers = (server for _, server in read_servers(index, Groups(index)))
-    return [evolve(server, attached=attached[server.id]) for server in servers]
+    return [
+        evolve(server, spec=evolve(server.spec, attachments=tuple(attached[server.id]))) for server in servers
+    ]
 
 
 def _every_project(nova: Nova) -> dict[str, Project]:

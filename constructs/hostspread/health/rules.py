@@ -8,7 +8,7 @@ from hostspread.health.audited import AuditedPool, Loss
 from hostspread.health.commands import Commands
 from hostspread.model.group import Group
 from hostspread.model.project import Project
-from hostspread.model.server import MISSING, UNKNOWN, Server
+from hostspread.model.server import Server
 from hostspread.model.status_advice import explain
 
 
@@ -17,7 +17,7 @@ def judge(project: Project, pools: Sequence[AuditedPool], run: Commands) -> list
     servers = sorted(project.servers.values(), key=lambda server: in_order(server.name))
     return [
         *(finding for group in project.groups.values() for finding in _policy(group, project, run)),
-        *(finding for server in servers for finding in _health(server, server.id in members, run)),
+        *(finding for server in servers for finding in _health(server, server.key in members, run)),
         *_disabled_hosts(servers, run),
         *(finding for pool in pools for finding in _survival(pool, project, run)),
     ]
@@ -36,7 +36,7 @@ def misplaced(group: Group, project: Project) -> list[list[Server]]:
 def _policy(group: Group, project: Project, run: Commands) -> Iterator[Finding]:
     if not (hosts := misplaced(group, project)):
         return
-    details = [f"host {servers[0].host_label}: {names(servers)}" for servers in hosts]
+    details = [f"host {servers[0].live.host_label}: {names(servers)}" for servers in hosts]
     if group.apart:
         fault = f"has {max(map(len, hosts))} members on one host"
     else:
@@ -57,28 +57,31 @@ def _policy(group: Group, project: Project, run: Commands) -> Iterator[Finding]:
 
 
 def _health(server: Server, is_member: bool, run: Commands) -> Iterator[Finding]:
-    if server.condition in ("ACTIVE", "MIGRATING", UNKNOWN):
+    live = server.live
+    well = live.up and live.status in ("ACTIVE", "MIGRATING")
+    if well or (live.health == "unknown" and not live.host_is_down):  # the audit is then called partial
         return
     details, fix = explain(server)
-    summary = f"{server.name} is in status {server.condition}"
+    summary = f"{server.name} is in status {live.condition}"
     severity: Severity = "warning"
-    if server.status == MISSING:
+    if live.missing:
         rule, summary = "server-missing", f"{server.name} does not exist"
         details = (f"it is known from {server.address}",)
         fix = f"run {run.repair(folder=True)}; if it was removed on purpose, apply its stack again"
-    elif server.status == "ERROR":
+    elif live.status == "ERROR" and not live.going_down:
         rule, severity = "server-error", "error"
-    elif server.up:
+    elif live.up:
         rule = "server-busy"
     else:
         rule, severity = "server-down", "warning" if is_member else "info"
     if is_member and rule in ("server-error", "server-down"):
-        fix = f"run {run.repair(folder=server.failed_to_boot)}, or by hand: {fix}"
-    yield new_finding(rule, summary, fix, f"server {server.id}", severity=severity, details=details)
+        fix = f"run {run.repair(folder=live.failed_to_boot)}, or by hand: {fix}"
+    place = f"server {server.id}" if server.id else server.address
+    yield new_finding(rule, summary, fix, place, severity=severity, details=details)
 
 
 def _disabled_hosts(servers: Iterable[Server], run: Commands) -> Iterator[Finding]:
-    for host, guests in by_host(each for each in servers if each.host_state == "disabled").items():
+    for host, guests in by_host(each for each in servers if each.live.host_state == "disabled").items():
         yield new_finding(
             "host-disabled",
             f"host {host} is disabled, and holds {names(guests)}",
@@ -96,7 +99,7 @@ def _survival(pool: AuditedPool, project: Project, run: Commands) -> Iterator[Fi
             f"{place} has {pool.up} of {size} members up, and needs {needed}",
             f"run {run.repair()} to bring members back, and change no other until then",
             place,
-            details=tuple(f"{each.name}: {each.condition}" for each in members if not each.up),
+            details=tuple(f"{each.name}: {each.live.condition}" for each in members if not each.live.up),
         )
         return
     host, zone = pool.worst_host, pool.worst_zone
@@ -130,9 +133,9 @@ def by_host(servers: Iterable[Server]) -> dict[str, list[Server]]:
     """By the host's label. A stopped server holds its place."""
     hosts = defaultdict(list)
     for server in servers:
-        if server.host:
-            hosts[server.host_name or server.host].append(server)
-    return {guests[0].host_label: guests for guests in hosts.values()}
+        if server.live.host:
+            hosts[server.live.host_name or server.live.host].append(server)
+    return {guests[0].live.host_label: guests for guests in hosts.values()}
 
 
 def names(servers: Iterable[Server]) -> str:

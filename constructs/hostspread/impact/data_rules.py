@@ -6,7 +6,7 @@ from shlex import quote
 from hostspread.findings import Finding, counted, new_finding
 from hostspread.impact.disruption import Disruption, LostGroup, LostVolume
 from hostspread.impact.options import GuardOptions
-from hostspread.model.server import MISSING, Server
+from hostspread.model.server import Server
 
 _BACK_UP = "undo that, or back it up and"
 
@@ -24,7 +24,9 @@ def losses(disruption: Disruption, options: GuardOptions) -> Iterator[Finding]:
 def wiped_disks(disruption: Disruption, going: Set[str]) -> Iterator[Finding]:
     """`going` holds the servers whose deletion is allowed."""
     fix = "copy off whatever must be kept; data on a volume of its own outlives the server"
-    if roots := [(server.address, server.root_disk) for server in disruption.servers if server.root_disk]:
+    if roots := [
+        (server.address, server.change.root_disk) for server in disruption.servers if server.change.root_disk
+    ]:
         yield _about(
             "root-disk-wiped", f"the plan wipes {counted(len(roots), 'root disk')}", fix, roots, going
         )
@@ -34,7 +36,9 @@ def wiped_disks(disruption: Disruption, going: Set[str]) -> Iterator[Finding]:
 
 
 def unplugged_disks(disruption: Disruption, going: Set[str]) -> Iterator[Finding]:
-    running = {server.address for server in disruption.servers if server.up or server.guest == "running"}
+    running = {
+        server.address for server in disruption.servers if server.live.up or server.live.guest == "running"
+    }
     if disks := [(server, f"{part} goes") for server, part in disruption.unplugged if server in running]:
         summary = f"a plain apply unplugs {counted(len(disks), 'volume')} while the server is running"
         fix = "use `hostspread roll`, which shuts each server down first; or unmount them yourself"
@@ -58,8 +62,8 @@ def _lost_volume(volume: LostVolume, options: GuardOptions) -> Finding:
 def _lost_group(lost: LostGroup, servers: Sequence[Server], options: GuardOptions) -> Iterator[Finding]:
     """Nova lets a group go while it has members, and no server can join one after it is created."""
     group, change = lost.group, lost.change
-    members = [each for each in servers if each.now.group_key == group.key and each.status != MISSING]
-    staying = [member.address for member in members if member.action == "keep"]
+    members = [each for each in servers if each.now.group_key == group.key and not each.live.missing]
+    staying = [member.address for member in members if member.change.action == "keep"]
     known = {server.id for server in servers}
     staying += [f"server {key}" for key in group.members if key not in known]
     if staying:

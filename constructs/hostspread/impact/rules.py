@@ -10,10 +10,11 @@ from hostspread.findings import Finding, counted, new_finding
 from hostspread.impact import adopted, data_rules, traffic_rules
 from hostspread.impact.disruption import Disruption
 from hostspread.impact.options import GuardOptions
+from hostspread.model.availability import can_spare, left_without
 from hostspread.model.intent import members_needed
 from hostspread.model.outage import CloudChange
 from hostspread.model.pool import Pool, find_pools
-from hostspread.model.server import MISSING, NEW, UNKNOWN, Server
+from hostspread.model.server import Server
 
 
 def judge(
@@ -30,11 +31,11 @@ def outages(disruption: Disruption, options: GuardOptions, pools: Sequence[Pool]
     findings = [_too_few(pool) for pool in judged if _is_refused(pool)]
     told = {member.address for pool in judged if _is_refused(pool) for member in pool.members}
     for pool in judged:
-        if any(member.outages and member.address not in told for member in pool.members):
+        if any(member.change.outages and member.address not in told for member in pool.members):
             findings.append(_enough(pool))
             told.update(member.address for member in pool.members)
     going = _going(disruption, options, pools)
-    rest = [server for server in disruption.servers if server.outages and server.address not in told]
+    rest = [server for server in disruption.servers if server.change.outages and server.address not in told]
     allowed = {s.address: s for s in rest if s.address in going}
     if alone := [server for server in rest if server.address not in allowed]:
         summary = f"the plan takes down {counted(len(alone), 'server')} with no replica"
@@ -73,39 +74,47 @@ def plain_apply(disruption: Disruption, options: GuardOptions, pools: Sequence[P
 def staying(disruption: Disruption, options: GuardOptions, pools: Sequence[Pool]) -> list[Pool]:
     """Each pool with only the members that exist and may not be destroyed. Those with none are left out."""
     going = _going(disruption, options, pools)
-    kept = ((pool, [m for m in pool.members if m.status != NEW and m.address not in going]) for pool in pools)
+    kept = (
+        (pool, [m for m in pool.members if not m.live.planned and m.address not in going]) for pool in pools
+    )
     return [evolve(pool, members=tuple(members)) for pool, members in kept if members]
 
 
+def left_up(pool: Pool) -> int:
+    """The members that can be counted on, and that the plan does not take down."""
+    return left_without(pool, _taken_down(pool))
+
+
 def _is_refused(pool: Pool) -> bool:
-    """Work on members that are down already makes nothing worse, and may be the repair."""
-    harmed = any(
-        member.outages and (member.up or member.status in (UNKNOWN, MISSING)) for member in pool.members
-    )
-    return harmed and pool.left < pool.needed
+    """The plan's author chose its batch, so a lost majority that nobody declared is only a warning."""
+    return not can_spare(pool, _taken_down(pool), own_batch=pool.size)
+
+
+def _taken_down(pool: Pool) -> set[str]:
+    return {member.address for member in pool.members if member.change.outages}
 
 
 def _going(disruption: Disruption, options: GuardOptions, pools: Iterable[Pool]) -> set[str]:
     """The servers whose deletion is allowed, by a name of their own or of their pool."""
     allowed = (pool for pool in pools if any(pattern.names(pool.names) for pattern in options.may_destroy))
     named = {member.address for pool in allowed for member in pool.members}
-    deleted = (server for server in disruption.servers if server.deleted)
+    deleted = (server for server in disruption.servers if server.change.deleted)
     return {s.address for s in deleted if s.address in named or options.allows(s.address, s.now.name)}
 
 
 def _too_few(pool: Pool) -> Finding:
-    name, spare = pool.name, sum(member.reliable for member in pool.members) - pool.needed
-    harmed = [member for member in pool.members if member.outages]
+    name, spare = pool.name, sum(member.live.reliable for member in pool.members) - pool.needed
+    harmed = [member for member in pool.members if member.change.outages]
     accept = f"accept the outage with --quorum {quote(name + '=0')}"
-    if all(member.deleted for member in harmed):
+    if all(member.change.deleted for member in harmed):
         allow = f"pass --allow-destroy {quote(name)}"
         fix = f"remove fewer, or add a moved block for a rename; for a teardown, {allow}"
-    elif all(member.stays_off for member in harmed):
+    elif all(member.spec.stays_off for member in harmed):
         fix = f"stop fewer, or {accept}"
     elif spare > 0:
         fix = f"change at most {spare} at a time: `hostspread roll` applies this in steps"
     else:
-        well = all(each.reliable for each in pool.members)
+        well = all(each.live.reliable for each in pool.members)
         first = "add a member" if well else "bring back those that are down"
         fix = f"none can be spared: {first} first, or {accept}"
     return evolve(_enough(pool), rule="too-few-up", severity="error", fix=fix)
@@ -113,14 +122,10 @@ def _too_few(pool: Pool) -> Finding:
 
 def _enough(pool: Pool) -> Finding:
     size, fix = len(pool.members), _warning(pool)
-    down = [
-        f"{member.address}: {'not counted on' if member.up else 'already down'} ({member.condition})"
-        for member in pool.members
-        if not member.reliable
-    ]
+    down = [_not_counted(member) for member in pool.members if not member.live.reliable]
     return new_finding(
         "outage",
-        f"the plan leaves {pool} with {pool.left} of {size} up, and it needs {pool.needed}",
+        f"the plan leaves {pool} with {left_up(pool)} of {size} up, and it needs {pool.needed}",
         fix or "nothing to do",
         str(pool),
         severity="warning" if fix else "info",
@@ -128,15 +133,20 @@ def _enough(pool: Pool) -> Finding:
     )
 
 
+def _not_counted(member: Server) -> str:
+    verdict = "not counted on" if member.live.up else "already down"
+    return f"{member.address}: {verdict} ({member.live.condition})"
+
+
 def _warning(pool: Pool) -> str | None:
     """What to do about a change that is not refused, and yet may not be safe."""
-    harmed, size = [member for member in pool.members if member.outages], len(pool.members)
-    if pool.left < pool.needed:
-        if any(member.status == "ERROR" and member.guest is None for member in harmed):
+    harmed, size = [member for member in pool.members if member.change.outages], len(pool.members)
+    if left_up(pool) < pool.needed:
+        if any(member.live.status == "ERROR" and member.live.guest is None for member in harmed):
             return "a server in ERROR may still be running: run guard with credentials to find out"
         return "apply it: only members that are down change"
-    loses_majority = size > 2 and pool.left < members_needed("majority", size) <= pool.up
-    if loses_majority and not pool.flagged and pool.minimums == {1}:
+    loses_majority = size > 2 and left_up(pool) < members_needed("majority", size) <= pool.up
+    if loses_majority and not pool.minimum_is_stated:
         quorum, one = quote(pool.name), quote(f"{pool.name}=1")
         return f"no majority is left: if they need one, pass --quorum {quorum}; if not, --quorum {one}"
     return None
@@ -145,7 +155,7 @@ def _warning(pool: Pool) -> str | None:
 def _cloud_changes(servers: Iterable[Server]) -> Iterator[Finding]:
     affected: dict[CloudChange, list[str]] = defaultdict(list)
     for server in servers:
-        for change in server.cloud_changes:
+        for change in server.change.cloud_changes:
             affected[change].append(server.address)
     for change, addresses in affected.items():
         lead = (
@@ -165,4 +175,4 @@ def _cloud_changes(servers: Iterable[Server]) -> Iterator[Finding]:
 
 
 def _causes(servers: Iterable[Server]) -> tuple[str, ...]:
-    return tuple(f"{server.address}: {outage}" for server in servers for outage in server.outages)
+    return tuple(f"{server.address}: {outage}" for server in servers for outage in server.change.outages)

@@ -9,8 +9,9 @@ from hostspread.findings import input_error
 from hostspread.impact.disruption import Disruption, LostGroup
 from hostspread.impact.reading.attachments import attached_volumes
 from hostspread.impact.reading.storage import ROOT_GOES, root_goes_too, unrecorded_losses
+from hostspread.model.live_server import LiveServer
 from hostspread.model.project import Project
-from hostspread.model.server import MISSING, Server
+from hostspread.model.server import Server
 from hostspread.terraform.resource_types import SERVER
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 def with_statuses(disruption: Disruption, connection: "Connection") -> Disruption:
     """Ask each region that a plan has servers in which of them are up."""
-    expected = [server for server in disruption.servers if server.id and server.status != MISSING]
+    expected = [server for server in disruption.servers if server.id and not server.live.missing]
     project = Project()
     for region in sorted({server.region for server in expected}):
         project |= Nova(connection, region).project()
@@ -42,11 +43,15 @@ def seen_in(disruption: Disruption, project: Project) -> Disruption:
     }
 
     def updated(server: Server) -> Server:
-        if (live := project.servers.get(server.id)) is None:
-            return evolve(server, status=MISSING)
-        group = groups[live.group_key] if live.group_key else server.now.group
-        after = group if server.action == "keep" else server.group
-        return evolve(server.seen_as(live), group=after, before=evolve(server.now, group=group))
+        if (found := project.servers.get(server.id)) is None:
+            # A plan that takes it down has seen it, so it may be serving where these credentials cannot look.
+            return evolve(
+                server, live=LiveServer() if server.change.outages else LiveServer(existence="missing")
+            )
+        group = groups[found.group_key] if found.group_key else server.now.group
+        after = group if server.change.action == "keep" else server.group
+        change = evolve(server.change, before=evolve(server.now, group=group))
+        return evolve(server.seen_as(found.live), group=after, change=change)
 
     own = [updated(server) if server.id else server for server in disruption.servers]
     ids = {server.id for server in own}
@@ -77,13 +82,14 @@ def _with_volumes(disruption: Disruption) -> Disruption:
     changes = {change.label: change for change in plan.of(SERVER)}
     servers, lost = [], list(disruption.lost_volumes)
     for server in disruption.servers:
-        if server.attached is not None and (change := changes.get(server.address)):
-            attached = server.attached
+        attached = server.live.attached
+        if attached is not None and (change := changes.get(server.address)):
             server = server.expecting(
-                dict.fromkeys([*server.missing_volumes, *attached_volumes(change, plan)])
+                dict.fromkeys([*server.live.missing_volumes, *attached_volumes(change, plan)])
             )
             if change.destroyed:
                 lost += unrecorded_losses(change, attached, plan)
-                server = evolve(server, root_disk=ROOT_GOES) if root_goes_too(change, attached) else server
+                if root_goes_too(change, attached):
+                    server = evolve(server, change=evolve(server.change, root_disk=ROOT_GOES))
         servers.append(server)
     return evolve(disruption, servers=tuple(servers), lost_volumes=tuple(dict.fromkeys(lost)))

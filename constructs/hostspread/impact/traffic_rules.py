@@ -39,7 +39,11 @@ def losses(disruption: Disruption, options: GuardOptions) -> Iterator[Finding]:
 def emptied_with_servers(disruption: Disruption, options: GuardOptions) -> Iterator[Finding]:
     """Some members are taken out, and the servers of all the others are down or go down."""
     pools = [pool for pool in disruption.balancer_pools if any(each.loss for each in pool.backends)]
-    down = {each.address for each in disruption.servers if pools and (each.outages or not each.reliable)}
+    down = {
+        each.address
+        for each in disruption.servers
+        if pools and (each.change.outages or not each.live.reliable)
+    }
     for pool in pools:
         others = [backend for backend in pool.backends if not backend.loss]
         serving = [backend for backend in pool.backends if backend.server not in down]

@@ -12,7 +12,7 @@ from hostspread.model.group import Group
 from hostspread.model.intent import Intent, MinUp, members_needed
 from hostspread.model.minimums import Minimum
 from hostspread.model.roles import by_role
-from hostspread.model.server import NEW, Server
+from hostspread.model.server import Server
 
 Key = TypeVar("Key", bound=Hashable)
 PoolKind = Literal["pool", "group", "resource", "balancer", "servers"]
@@ -30,13 +30,15 @@ class Pool:
     aliases: tuple[str, ...] = ()
     flagged: bool = False
     """Whether its minimum was given with `--quorum`."""
+    declared: bool = True
+    """False if it is only a guess, from their Terraform block, that they stand in for each other."""
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name}"
 
     @property
     def names(self) -> tuple[str, ...]:
-        """All that a flag may call it."""
+        """The names that a flag may use."""
         return self.name, *self.aliases
 
     @property
@@ -46,17 +48,22 @@ class Pool:
         return intent.pool if intent and self.kind == "pool" else self.name
 
     @property
+    def size(self) -> int:
+        """A server that a plan adds is no member until it exists."""
+        return sum(not member.live.planned for member in self.members)
+
+    @property
     def needed(self) -> int:
-        return max(members_needed(each, len(self.members)) for each in self.minimums)
+        return max(members_needed(each, self.size) for each in self.minimums)
+
+    @property
+    def minimum_is_stated(self) -> bool:
+        """A pool that declares no quorum has a minimum of one in its metadata."""
+        return self.flagged or self.minimums != {1}
 
     @property
     def up(self) -> int:
-        return sum(member.up for member in self.members)
-
-    @property
-    def left(self) -> int:
-        """The members that can be counted on, and that a plan does not take down."""
-        return sum(member.reliable and not member.outages for member in self.members)
+        return sum(member.live.up for member in self.members)
 
 
 def find_pools(servers: Sequence[Server], minimums: Iterable[Minimum] = ()) -> list[Pool]:
@@ -74,7 +81,9 @@ def find_pools(servers: Sequence[Server], minimums: Iterable[Minimum] = ()) -> l
     ):
         first = pools.setdefault(key := _addresses(pool.members), pool)
         if first is not pool:
-            pools[key] = evolve(first, aliases=(*first.aliases, *pool.names))
+            pools[key] = evolve(
+                first, aliases=(*first.aliases, *pool.names), declared=first.declared or pool.declared
+            )
     for minimum in minimums:
         pattern = minimum.pattern
         keys = [key for key, pool in pools.items() if pattern.names(pool.names)]
@@ -82,7 +91,8 @@ def find_pools(servers: Sequence[Server], minimums: Iterable[Minimum] = ()) -> l
             keys = [_addresses(members)]
             pool = pools.get(keys[0]) or Pool(kind="servers", name=pattern.text, members=members)
             pools[keys[0]] = evolve(pool, aliases=(*pool.aliases, pattern.text))
-        pools |= {key: evolve(pools[key], minimums=frozenset({minimum.min_up}), flagged=True) for key in keys}
+        for key in keys:
+            pools[key] = evolve(pools[key], minimums=frozenset({minimum.min_up}), flagged=True, declared=True)
     return list(pools.values())
 
 
@@ -119,7 +129,7 @@ def _by_group(servers: Sequence[Server]) -> Iterator[Pool]:
     groups = {group.key: group for s in servers if (group := s.known_group)}
     groups |= {group.key: group for s in servers if (group := s.now.known_group)}
     for keys, members in _gathered((s, list(filter(None, (s.now.group_key, s.group_key)))) for s in servers):
-        in_use = {member.now.group_key for member in members if member.status != NEW}
+        in_use = {member.now.group_key for member in members if not member.live.planned}
         if len(members) > 1 or any(in_use):  # the first to join an empty group has nobody to stand in for
             name = " and ".join(groups[key].name for key in keys if key in in_use) or groups[keys[0]].name
             aliases = tuple(alias for key in keys for alias in groups[key].names)
@@ -129,7 +139,7 @@ def _by_group(servers: Sequence[Server]) -> Iterator[Pool]:
 def _by_block(servers: Sequence[Server], minimums: Sequence[Minimum]) -> Iterator[Pool]:
     """Drop an address's last key; where that leaves a server alone, as `count = 1` does, drop them all."""
     nearest = [(server, name) for server in servers if (name := without_last_key(server.address))]
-    sizes = Counter(name for server, name in nearest if server.status != NEW)
+    sizes = Counter(name for server, name in nearest if not server.live.planned)
     blocks: dict[str, list[Server]] = defaultdict(list)
     for server, name in nearest:
         if not _intents(server):
@@ -137,7 +147,7 @@ def _by_block(servers: Sequence[Server], minimums: Sequence[Minimum]) -> Iterato
     for name, members in blocks.items():
         # Whatever their roles, they are one if a flag says so, or if a plan takes down every one.
         declared = any(each.pattern.names([name]) for each in minimums)
-        as_one = declared or all(member.outages or member.status == NEW for member in members)
+        as_one = declared or all(member.change.outages or member.live.planned for member in members)
         roles = {"": members} if as_one else by_role(members)
         for role, some in roles.items():
             if _are_several(some):
@@ -145,6 +155,7 @@ def _by_block(servers: Sequence[Server], minimums: Sequence[Minimum]) -> Iterato
                     kind="resource",
                     name=f"{name} ({role})" if roles.keys() != {role} else name,
                     members=tuple(some),
+                    declared=False,
                 )
 
 
@@ -159,7 +170,7 @@ def _by_balancer(servers: Sequence[Server]) -> Iterator[Pool]:
 
 
 def _are_several(servers: Iterable[Server]) -> bool:
-    return sum(server.status != NEW for server in servers) > 1
+    return sum(not server.live.planned for server in servers) > 1
 
 
 def _gathered(keyed: Iterable[tuple[Server, Sequence[Key]]]) -> list[tuple[list[Key], list[Server]]]:
@@ -173,7 +184,7 @@ def _gathered(keyed: Iterable[tuple[Server, Sequence[Key]]]) -> list[tuple[list[
     for server, keys in pairs:
         members[keys[0]].append(server)
     down = {key: [server for server in servers if _is_down(server)] for key, servers in members.items()}
-    in_use = {keys[0] for server, keys in pairs if server.status != NEW}
+    in_use = {keys[0] for server, keys in pairs if not server.live.planned}
     known_as = {key: [key] for key in members}
     for server, old, new in [(server, keys[0], keys[-1]) for server, keys in pairs if keys[0] != keys[-1]]:
         if new not in in_use:  # the same servers under a new name, so flags may use either
@@ -191,7 +202,7 @@ def _intents(server: Server) -> list[Intent]:
 
 
 def _is_down(server: Server) -> bool:
-    return bool(server.outages) or not (server.up or server.status == NEW)
+    return bool(server.change.outages) or not (server.live.up or server.live.planned)
 
 
 def _addresses(servers: Iterable[Server]) -> frozenset[str]:

@@ -5,19 +5,20 @@ from collections.abc import Iterable
 from attrs import evolve, field, frozen
 
 from hostspread.model.group import Group
-from hostspread.model.server import MISSING, UNKNOWN, Server
+from hostspread.model.live_server import LiveServer
+from hostspread.model.server import Server
 
 
 @frozen(kw_only=True)
 class Project:
     name: str = ""
     servers: dict[str, Server] = field(factory=dict)
-    """By id. A group's member that Nova did not list is here too, as `UNKNOWN`."""
+    """By key. A group's member that Nova did not list is here too, with unknown health."""
     groups: dict[str, Group] = field(factory=dict)
     unread: tuple[str, ...] = ()
     """Why parts of it could not be read."""
     unchecked: tuple[str, ...] = ()
-    """Why its ports or volumes could not be searched for what its pools have lost."""
+    """Why its ports, volumes or load balancers could not be read."""
 
     @classmethod
     def of(
@@ -27,7 +28,7 @@ class Project:
         by_id, by_key = {server.id: server for server in servers}, {group.key: group for group in groups}
         for group in by_key.values():
             for key in group.members:
-                member = by_id.get(key) or Server(address=key, id=key, name=key, status=UNKNOWN)
+                member = by_id.get(key) or Server(address=key, id=key, name=key)
                 by_id[key] = evolve(member, group=group)
         return cls(servers=by_id, groups=by_key, unread=tuple(unread))
 
@@ -39,7 +40,9 @@ class Project:
     def unseen(self) -> list[Server]:
         """The servers of which Nova does not say whether they run, or where."""
         return [
-            each for each in self.servers.values() if each.status == UNKNOWN or (each.up and not each.host)
+            each
+            for each in self.servers.values()
+            if each.live.health == "unknown" or (each.live.up and not each.live.host)
         ]
 
     def members(self, group: Group) -> list[Server]:
@@ -53,8 +56,8 @@ class Project:
         )
 
     def with_servers(self, servers: Iterable[Server]) -> "Project":
-        """Add these, each in place of the one with its id."""
-        return evolve(self, servers=self.servers | {server.id: server for server in servers})
+        """Add these, each in place of the one with its key."""
+        return evolve(self, servers=self.servers | {server.key: server for server in servers})
 
     def with_state(self, managed: Iterable[Server]) -> "Project":
         """Add what only Terraform knows: addresses, who was put in a group, and what has gone missing."""
@@ -66,21 +69,23 @@ class Project:
         for each in managed:
             if live := self.servers.get(each.id):
                 live = evolve(live, address=each.address, grouped=live.grouped or each.grouped)
-                known.append(live.expecting(each.attached or ()))
+                known.append(live.expecting(each.spec.attachments))
             elif successor := successors.pop(each.name, None):
                 known.append(evolve(successor, address=each.address))
             elif not self.unread:
                 group = self.groups.get(each.known_group.id or "") if each.known_group else None
-                known.append(evolve(each, status=MISSING, group=group, grouped=False, before=None))
+                known.append(evolve(each, live=LiveServer(existence="missing"), group=group, grouped=False))
         return self.with_servers(known)
 
     def of_stack(self, stack: str) -> "Project":
-        return self.around(server.id for server in self.servers.values() if server.stack == stack)
+        return self.around(server.key for server in self.servers.values() if server.stack == stack)
 
-    def around(self, ids: Iterable[str]) -> "Project":
-        """Keep these servers, their groups, and whatever else is in those groups."""
-        own = set(ids)
+    def around(self, keys: Iterable[str]) -> "Project":
+        """Keep these servers, their groups, and whatever shares a group or a load balancer with them."""
+        own = set(keys)
         groups = {key: group for key, group in self.groups.items() if own.intersection(group.members)}
+        fronts = {name for key in own & self.servers.keys() for name in self.servers[key].balancers}
         kept = own.union(*(group.members for group in groups.values()))
+        kept |= {key for key, server in self.servers.items() if fronts.intersection(server.balancers)}
         servers = {key: server for key, server in self.servers.items() if key in kept}
         return evolve(self, servers=servers, groups=groups)

@@ -41,5 +41,5 @@ def _first_words(address: str) -> Iterator[str]:
 def _flavors(server: Server) -> Iterator[str | None]:
     """Its names and ids, before and after a plan."""
     for side in server.now, server:
-        if isinstance(side.flavor, Flavor | Lookup):
-            yield from (side.flavor.name, side.flavor.id)
+        if isinstance(side.spec.flavor, Flavor | Lookup):
+            yield from (side.spec.flavor.name, side.spec.flavor.id)

@@ -2,7 +2,7 @@
 
 import re
 
-from hostspread.model.server import MISSING, Server
+from hostspread.model.server import Server
 
 # A pattern in Nova's fault message, what it means, and the cure. The first match counts.
 _FAULTS = [
@@ -49,6 +49,7 @@ _OTHER_FAULT = (
     "try `openstack server reboot --hard {id}`, or replace the server; give the operator its id",
 )
 
+_WAIT = "wait for the operation to end; ask the operator if it does not"
 _CURES = {
     "SHUTOFF": "openstack server start {id}",
     "PAUSED": "openstack server unpause {id}",
@@ -69,31 +70,34 @@ BLOCKS_TERRAFORM = frozenset(
 def explain(server: Server) -> tuple[tuple[str, ...], str]:
     """Return the evidence and the fix for a server that is not simply active."""
     evidence: tuple[str, ...]
-    if server.status == MISSING:
+    live = server.live
+    if live.missing:
         return (), "apply its stack again, to create it"
-    if server.host_state == "fenced":
+    if live.host_state == "fenced":
         evidence = ("the operator has marked its host as down",)
         return evidence, f"bring the host back, or run: openstack server evacuate {server.id}"
-    if server.host_state == "silent":
+    if live.host_state == "silent":
         evidence = ("its host does not report to Nova, or is disabled and cannot be checked",)
         return evidence, "ask the operator to bring the host back, or to fence it and evacuate the server"
-    if server.status == "ERROR":
-        faults = _FAULTS if server.failed_to_boot else [_REFUSED_MOVE, *_FAULTS]
-        matches = (rest for pattern, *rest in faults if re.search(pattern, server.fault or "", re.IGNORECASE))
+    if live.going_down:
+        return (), _WAIT
+    if live.status == "ERROR":
+        faults = _FAULTS if live.failed_to_boot else [_REFUSED_MOVE, *_FAULTS]
+        matches = (rest for pattern, *rest in faults if re.search(pattern, live.fault or "", re.IGNORECASE))
         meaning, fix = next(matches, _OTHER_FAULT)
         evidence = (
-            f"Nova says: {' '.join(server.fault.split())}" if server.fault else "Nova recorded no fault",
+            f"Nova says: {' '.join(live.fault.split())}" if live.fault else "Nova recorded no fault",
             f"that means {meaning}",
-            *(["its guest still runs, so replacing it is an outage"] if server.up else []),
+            *(["its guest still runs, so replacing it is an outage"] if live.up else []),
             "if it failed after its creation, Terraform plans nothing for it: use -replace",
         )
         return evidence, fix.format(id=server.id)
-    if server.status == "ACTIVE" and server.guest not in ("running", None):
-        evidence = (f"Nova says ACTIVE, but the hypervisor says that the guest is {server.guest}",)
+    if live.status == "ACTIVE" and live.guest not in ("running", None):
+        evidence = (f"Nova says ACTIVE, but the hypervisor says that the guest is {live.guest}",)
         return evidence, f"openstack server reboot --hard {server.id}"
-    if server.status == "ACTIVE" and server.missing_volumes:
-        evidence = tuple(f"volume {volume} is not attached" for volume in server.missing_volumes)
-        return evidence, f"openstack server add volume {server.id} {server.missing_volumes[0]}"
+    if live.status == "ACTIVE" and live.missing_volumes:
+        evidence = tuple(f"volume {volume} is not attached" for volume in live.missing_volumes)
+        return evidence, f"openstack server add volume {server.id} {live.missing_volumes[0]}"
     blocks = ("in this status, every Terraform plan that holds this server fails",)
-    fix = _CURES.get(server.status, "wait for the operation to end; ask the operator if it does not")
-    return blocks if server.status in BLOCKS_TERRAFORM else (), fix.format(id=server.id)
+    fix = _CURES.get(status := live.status or "UNKNOWN", _WAIT)
+    return blocks if status in BLOCKS_TERRAFORM else (), fix.format(id=server.id)

@@ -30,10 +30,13 @@ class Survival:
 def guaranteed(pool: Pool) -> Survival:
     """Only hard policies and pinned zones count. A member with no known zone may be in the lost one."""
     members, size = pool.members, len(pool.members)
-    compute = {each.known_zone for each in members}
-    storage = {volume.zone for each in members for volume in each.volumes if isinstance(volume.zone, str)}
+    compute = {each.spec.known_zone for each in members}
+    storage = {
+        volume.zone for each in members for volume in each.spec.volumes if isinstance(volume.zone, str)
+    }
     on_one_host = max(
-        _most_on_one_host([each for each in members if each.known_zone in (zone, None)]) for zone in compute
+        _most_on_one_host([each for each in members if each.spec.known_zone in (zone, None)])
+        for zone in compute
     )
     zones = sorted({zone for zone in compute if zone} | storage) or [ANY_ZONE]
     left = {zone: sum(not _may_need(each, zone) for each in members) for zone in zones}
@@ -57,11 +60,15 @@ def worst_loss(places: Iterable[str]) -> tuple[str | None, int]:
 
 
 def _most_on_one_host(servers: Sequence[Server]) -> int:
-    named = Counter(each.wanted_host for each in servers if isinstance(each.wanted_host, str))
+    named = Counter(each.spec.wanted_host for each in servers if isinstance(each.spec.wanted_host, str))
     hosts: list[str | None] = [*named] or [None]
     return max(
         _most_together(
-            [each for each in servers if each.wanted_host == host or not isinstance(each.wanted_host, str)]
+            [
+                each
+                for each in servers
+                if each.spec.wanted_host == host or not isinstance(each.spec.wanted_host, str)
+            ]
         )
         for host in hosts
     )
@@ -77,5 +84,5 @@ def _most_together(servers: Sequence[Server]) -> int:
 
 
 def _may_need(server: Server, zone: str) -> bool:
-    places = [server.zone, *(volume.zone for volume in server.volumes)]
+    places = [server.spec.zone, *(volume.zone for volume in server.spec.volumes)]
     return any(place == zone or not isinstance(place, str) for place in places)

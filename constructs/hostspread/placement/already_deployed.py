@@ -9,7 +9,7 @@ from hostspread.findings import Finding, counted, listed, new_finding
 from hostspread.model.catalog import Flavor
 from hostspread.model.group import Group
 from hostspread.model.inventory import BALANCER_KINDS, Inventory
-from hostspread.model.server import Server
+from hostspread.model.server import Server, ServerChange
 from hostspread.placement.workload import GIGABYTES, Claim, Workload
 
 
@@ -30,9 +30,11 @@ def reconcile(workload: Workload, inventory: Inventory) -> tuple[Workload, dict[
     for number, each in enumerate(inventory.servers or ()):
         if each.stack in stacks and each.other_project in projects and id(each) not in matched:
             deployed[address := f"{each.name} (removed, {number})"] = each
-            servers.append(Server(address=address, name=each.name, id=each.id, action="delete"))
-    removed = [deployed[each.address].name for each in servers if each.action == "delete"]
-    existing = {*groups, *(each.address for each in servers if each.action != "create")}
+            servers.append(
+                Server(address=address, name=each.name, id=each.id, change=ServerChange(action="delete"))
+            )
+    removed = [deployed[each.address].name for each in servers if each.change.action == "delete"]
+    existing = {*groups, *(each.address for each in servers if each.change.action != "create")}
     claims = _kept(workload.claims, existing, inventory.existing, {s.address: s for s in servers})
     claims = tuple(_as_held(claims, inventory.holds))
     kept = {claim.address for claim in claims if claim.action == "keep"}
@@ -96,15 +98,17 @@ def _as_found(server: Server, existing_server: Server | None, groups: Mapping[st
         server = evolve(server, group=(group := evolve(group, id=groups[group.key])))
     if existing_server is None:
         return server
-    moved = server.known_zone and existing_server.zone and server.zone != existing_server.zone
-    regrouped = existing_server.group_key and group and existing_server.group_key not in (group.id, group.key)
-    if existing_server.failed_to_boot or moved or regrouped:
-        return evolve(server, id=existing_server.id, action="replace")
-    resized = isinstance(server.flavor, Flavor) and existing_server.flavor_name not in (
-        None,
-        server.flavor.name,
+    moved = (
+        server.spec.known_zone and existing_server.live.zone and server.spec.zone != existing_server.live.zone
     )
-    return evolve(server, id=existing_server.id, action="keep", resized=resized, before=existing_server)
+    regrouped = existing_server.group_key and group and existing_server.group_key not in (group.id, group.key)
+    if existing_server.live.failed_to_boot or moved or regrouped:
+        return evolve(server, id=existing_server.id, change=ServerChange(action="replace"))
+    resized = isinstance(server.spec.flavor, Flavor) and existing_server.spec.flavor_name not in (
+        None,
+        server.spec.flavor.name,
+    )
+    return evolve(server, id=existing_server.id, change=ServerChange(resized=resized, before=existing_server))
 
 
 def _kept(
@@ -126,7 +130,7 @@ def _kept(
     named = [c for c in claims if (c.name and c.address not in unlisted) or c.address in servers]
     new_blocks = {claim.block for claim in named if claim.address not in existing}
     old_blocks = {claim.block for claim in named if claim.address in existing}
-    any_deployed = any(server.action != "create" for server in servers.values())
+    any_deployed = any(server.change.action != "create" for server in servers.values())
     for claim in claims:
         nameless = (not claim.name or claim.address in unlisted) and claim.address not in servers
         if (

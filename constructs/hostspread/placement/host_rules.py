@@ -88,7 +88,7 @@ def unlocated(workload: Workload, cloud: Cloud, deployed: Mapping[str, Server]) 
     """
     harmless = ("create", "keep") if cloud.in_use else ("create", "keep", "replace")
     for server in workload.servers if workload.scheduled else ():
-        if (server.action not in harmless or server.resized) and server.address not in deployed:
+        if (server.change.action not in harmless or server.change.resized) and server.address not in deployed:
             what, fix = "the host that it leaves", "take the inventory again, or list the server in it"
             yield not_known(
                 server.address, what, "the server is not in the inventory", fix, rule="missing-fact"
@@ -108,7 +108,7 @@ def unseen_members(
         if not group.hard or not group.id:
             continue
         unlisted = {*group.members} - ids - {each.id for each in others[group.id]}
-        hostless = any(not each.host and not each.failed_to_boot for each in others[group.id])
+        hostless = any(not each.live.host and not each.live.failed_to_boot for each in others[group.id])
         only_in_inventory = group.key == group.id
         if unlisted or hostless or (only_in_inventory and inventory.servers is None):
             what, reason = f"where the other members of {group.name} run", "the inventory does not say"
@@ -131,9 +131,11 @@ def unseen_hosts(workload: Workload, inventory: Inventory, cloud: Cloud) -> Iter
     empty = set(inventory.zones or ()) - cloud.zones - {cloud.settings.default_zone}
     metal = {host.zone for host in cloud.hosts if host.capabilities.get("hypervisor_type") == BARE_METAL}
     for server in workload.scheduled:
-        if server.known_zone in empty:
+        if server.spec.known_zone in empty:
             reason, fix = "the inventory lists the zone, but no host in it", "take the inventory again"
-            yield not_known(server.address, f"the room in {server.zone}", reason, fix, rule="missing-fact")
+            yield not_known(
+                server.address, f"the room in {server.spec.zone}", reason, fix, rule="missing-fact"
+            )
         elif metal and server.known_group and Requirements.of(server).specs.get("resources:VCPU") == "0":
             reason = "Nova takes all bare metal nodes of one compute service for one host"
             fix = "leave the group out: each node holds one server anyway"

@@ -38,21 +38,21 @@ def resolve(workload: Workload, inventory: Inventory | None) -> Workload:
 
     def server(old: Server) -> Server:
         group = find("server group", _undescribed_group(old), cloud.groups)
-        image, root = find("image", old.image, cloud.images), old.boot_volume
+        image, root = find("image", old.spec.image, cloud.images), old.spec.boot_volume
         if isinstance(image, Image) and (size := image.root_volume_gb) is not None and not root:
             root = snapshots[old.address] = Volume(
                 address=old.address, size_gb=size, image=image, made_by_nova=True
             )
             image = None
-        return evolve(
-            old,
-            flavor=find("flavor", old.flavor, cloud.flavors),
+        spec = evolve(
+            old.spec,
+            flavor=find("flavor", old.spec.flavor, cloud.flavors),
             image=image,
-            boot_volume=root and volume(root, old.zone),
-            data_volumes=tuple(volume(each, old.zone) for each in old.data_volumes),
-            group=group if isinstance(group, Group) else old.group,
-            zone=old.zone or cloud.settings.schedule_zone,
+            boot_volume=root and volume(root, old.spec.zone),
+            data_volumes=tuple(volume(each, old.spec.zone) for each in old.spec.data_volumes),
+            zone=old.spec.zone or cloud.settings.schedule_zone,
         )
+        return evolve(old, spec=spec, group=group if isinstance(group, Group) else old.group)
 
     servers, volumes = tuple(map(server, workload.servers)), tuple(map(volume, workload.volumes))
     claims = tuple(_with_volume(each, snapshots.get(each.address)) for each in workload.claims)
@@ -73,19 +73,19 @@ def missing_names(workload: Workload, inventory: Inventory) -> list[Finding]:
     names, scheduled = _Names(inventory.private), {server.address for server in workload.scheduled}
     hosts = None if inventory.hosts is None else [host.name for host in inventory.hosts]
     for server in workload.remaining:
-        place, new = server.address, server.address in scheduled and not server.resized
+        place, new = server.address, server.address in scheduled and not server.change.resized
         for kind, wanted, among, needed in (
-            ("flavor", server.flavor, inventory.flavors, server.address in scheduled),
-            ("image", server.image, inventory.images, new),
+            ("flavor", server.spec.flavor, inventory.flavors, server.address in scheduled),
+            ("image", server.spec.image, inventory.images, new),
             ("server group", _undescribed_group(server), inventory.groups, server.address in scheduled),
         ):
             # A running server is none the worse for a retired id, but a name is looked up at every plan.
             if isinstance(wanted, Lookup) and (needed or (wanted.name and not workload.planned)):
                 names.explain(kind, wanted, among, place)
     for server in workload.scheduled:
-        if not server.forced:
-            names.require("availability zone", server.zone, inventory.zones, server.address)
-        names.require("host", server.wanted_host, hosts, server.address)
+        if not server.spec.forced:
+            names.require("availability zone", server.spec.zone, inventory.zones, server.address)
+        names.require("host", server.spec.wanted_host, hosts, server.address)
     for aggregate in workload.aggregates:
         for host in aggregate.hosts if aggregate.action != "delete" else ():
             names.require("host", host, hosts, aggregate.address or "")
@@ -114,17 +114,19 @@ def missing_names(workload: Workload, inventory: Inventory) -> list[Finding]:
 def new_volumes(workload: Workload) -> Iterator[Volume]:
     yield from workload.volumes
     for server in workload.scheduled:
-        yield from (volume for volume in server.volumes if volume.made_by_nova and not server.resized)
+        yield from (
+            volume for volume in server.spec.volumes if volume.made_by_nova and not server.change.resized
+        )
 
 
 def unknown_values(workload: Workload) -> Iterator[Finding]:
     """What could not be resolved, of all that decides where a server can go."""
     for server in workload.scheduled:
         values = {
-            "availability zone": server.zone,
-            "host": server.wanted_host,
-            "flavor": server.flavor,
-            "image": server.boot_image,
+            "availability zone": server.spec.zone,
+            "host": server.spec.wanted_host,
+            "flavor": server.spec.flavor,
+            "image": server.spec.boot_image,
             "server group": server.group,
         }
         for what, value in values.items():
@@ -182,7 +184,7 @@ def _retired_images(workload: Workload) -> Iterator[Finding]:
     """A volume that exists keeps the properties of its image, whatever has become of that."""
     new = {volume.address for volume in new_volumes(workload)}
     for server in workload.scheduled:
-        if (root := server.boot_volume) and root.address not in new and isinstance(root.image, Lookup):
+        if (root := server.spec.boot_volume) and root.address not in new and isinstance(root.image, Lookup):
             what, fix = f"image {str(root.image)!r}", "add it there, with the properties that it had"
             reason = "the volume that was made from it exists, but the inventory does not list it"
             yield not_known(root.address, what, reason, fix, rule="missing-fact")

@@ -39,7 +39,7 @@ def needs(workload: Workload, deployed: Mapping[str, Server], inventory: Invento
     default_type = inventory.default_volume_type if inventory else DEFAULT_VOLUME_TYPE
     claims = {claim.address: _with_type(claim, default_type) for claim in workload.claims}
     for address, server in servers.items():
-        claim = claims.get(address, Claim(address=address, action=server.action, after={}))
+        claim = claims.get(address, Claim(address=address, action=server.change.action, after={}))
         claims[address] = _with_size(claim, server, deployed.get(address), flavors)
     for claim in claims.values():
         total.update(claim.after)
@@ -48,7 +48,7 @@ def needs(workload: Workload, deployed: Mapping[str, Server], inventory: Invento
         overlaps = claim.action == "replace-creating-first"
         peak.update(Counter(claim.after) - Counter(() if overlaps else claim.before))
         peak.update(claim.perhaps if claim.action == "create" else {})
-    sized = all(isinstance(server.flavor, Flavor) for server in workload.scheduled)
+    sized = all(isinstance(server.spec.flavor, Flavor) for server in workload.scheduled)
     unknown = {name for claim in claims.values() for name in claim.unknown}
     unknown |= set() if sized else {"nova.cores", "nova.ram"}
     summed = [
@@ -78,20 +78,20 @@ def _with_size(
     claim: Claim, server: Server, existing_server: Server | None, flavors: Mapping[str, Flavor]
 ) -> Claim:
     """Add the server itself, whose size was not known before its flavor was looked up."""
-    after = _size(server.flavor) if server.action != "delete" else {}
-    before = {} if server.action == "create" else _size(server.flavor)
-    if existing_server and existing_server.size:
+    after = _size(server.spec.flavor) if server.change.action != "delete" else {}
+    before = {} if server.change.action == "create" else _size(server.spec.flavor)
+    if existing_server and existing_server.live.size:
         before = {
             "nova.instances": 1,
-            "nova.cores": existing_server.size[VCPUS],
-            "nova.ram": existing_server.size[RAM],
+            "nova.cores": existing_server.live.size[VCPUS],
+            "nova.ram": existing_server.live.size[RAM],
         }
-    elif server.before and (old := flavors.get(server.before.flavor_name or "")):
+    elif server.change.before and (old := flavors.get(server.change.before.spec.flavor_name or "")):
         before = _size(old)
-    if server.action == "keep" and not server.resized:
+    if server.change.action == "keep" and not server.change.resized:
         after = before
     return evolve(
-        claim, action=server.action, after={**claim.after, **after}, before={**claim.before, **before}
+        claim, action=server.change.action, after={**claim.after, **after}, before={**claim.before, **before}
     )
 
 
@@ -109,14 +109,14 @@ def _per_item(
     )
     ids = {server.id for server in workload.servers}
     for group, members in by_group(workload.remaining).items():
-        overlap = sum(each.action == "replace-creating-first" for each in members)
+        overlap = sum(each.change.action == "replace-creating-first" for each in members)
         count = len(members) + max(others[group.id] if group.id else 0, len({*group.members} - ids))
-        growing = any(each.action != "keep" for each in members)
+        growing = any(each.change.action != "keep" for each in members)
         yield QuotaNeed(
             name=MEMBERS, total=count, net=count * growing, peak=(count + overlap) * growing, place=group.key
         )
     largest = {
-        "nova.metadata_items": [(each.metadata_items, each.address) for each in workload.scheduled],
+        "nova.metadata_items": [(each.spec.metadata_items, each.address) for each in workload.scheduled],
         "cinder.per_volume_gigabytes": [
             (each.size_gb, each.address) for each in new_volumes(workload) if isinstance(each.size_gb, int)
         ]

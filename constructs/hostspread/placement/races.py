@@ -35,8 +35,8 @@ def races(servers: Sequence[Server], order: Order, reach: Callable[[Server], int
 
 def by_zone(servers: Sequence[Server]) -> Callable[[Server], int]:
     """The reach of each server where hosts are unknown."""
-    zones = {zone: 1 << index for index, zone in enumerate({server.known_zone for server in servers})}
-    return lambda server: zones[server.known_zone] if server.known_zone else EVERYWHERE
+    zones = {zone: 1 << index for index, zone in enumerate({server.spec.known_zone for server in servers})}
+    return lambda server: zones[server.spec.known_zone] if server.spec.known_zone else EVERYWHERE
 
 
 def _race(group: Group, racing: list[str], *, apart: bool) -> Finding:

@@ -15,12 +15,12 @@ _POLICY_FILTERS = {"affinity": "ServerGroupAffinityFilter", "anti-affinity": "Se
 def refusals(workload: Workload, inventory: Inventory | None) -> Iterator[Finding]:
     settings = inventory.settings if inventory else Settings()
     # Only an administrator can manage aggregates or name a host.
-    administrator = bool(workload.aggregates) or any(server.wanted_host for server in workload.servers)
+    administrator = bool(workload.aggregates) or any(server.spec.wanted_host for server in workload.servers)
     flavors = {flavor.name: flavor for flavor in (inventory and inventory.flavors) or ()}
     for server in workload.scheduled:
-        if isinstance(server.flavor, Flavor):
-            yield from _too_small(server, server.flavor, administrator=administrator)
-            yield from _shrinks(server, server.flavor, flavors.get(server.now.flavor_name or ""))
+        if isinstance(server.spec.flavor, Flavor):
+            yield from _too_small(server, server.spec.flavor, administrator=administrator)
+            yield from _shrinks(server, server.spec.flavor, flavors.get(server.now.spec.flavor_name or ""))
         yield from _boot_order(server)
         if not settings.cross_az_attach:
             yield from _volume_zones(server)
@@ -37,7 +37,9 @@ def refusals(workload: Workload, inventory: Inventory | None) -> Iterator[Findin
     for group, members in by_group(workload.remaining).items():
         if group not in scheduled or group.policy is None:
             continue
-        zones = sorted({each.known_zone for each in members if each.known_zone} - {settings.default_zone})
+        zones = sorted(
+            {each.spec.known_zone for each in members if each.spec.known_zone} - {settings.default_zone}
+        )
         if group.policy == "affinity" and len(zones) > 1:
             summary = f"{group.name} must share one host, but its members are pinned to {listed(zones)}"
             yield _error(
@@ -51,8 +53,8 @@ def refusals(workload: Workload, inventory: Inventory | None) -> Iterator[Findin
 
 
 def _too_small(server: Server, flavor: Flavor, *, administrator: bool) -> Iterator[Finding]:
-    image, place = server.boot_image, server.address
-    if server.image and not server.resized and not flavor.disk_gb and not administrator:
+    image, place = server.spec.boot_image, server.address
+    if server.spec.image and not server.change.resized and not flavor.disk_gb and not administrator:
         summary = f"flavor {flavor.name} has no disk, so only an administrator may boot it from an image"
         yield _error(
             "needs-boot-volume", place, summary, "boot from a volume, or choose a flavor with a disk"
@@ -63,14 +65,14 @@ def _too_small(server: Server, flavor: Flavor, *, administrator: bool) -> Iterat
     if flavor.ram_mb < image.min_ram:
         summary = f"{lacks}{image.min_ram} MiB of RAM, but flavor {flavor.name} has {flavor.ram_mb}"
         yield _error("below-image-minimum", place, summary, "choose a larger flavor")
-    if not server.boot_volume and 0 < flavor.disk_gb < image.min_disk:
+    if not server.spec.boot_volume and 0 < flavor.disk_gb < image.min_disk:
         summary = f"{lacks}{image.min_disk} GiB of disk, but flavor {flavor.name} has {flavor.disk_gb}"
         yield _error("below-image-minimum", place, summary, "choose a larger flavor, or boot from a volume")
 
 
 def _shrinks(server: Server, flavor: Flavor, old: Flavor | None) -> Iterator[Finding]:
-    if server.resized and old:
-        smaller_root = flavor.disk_gb < old.disk_gb and not server.boot_volume
+    if server.change.resized and old:
+        smaller_root = flavor.disk_gb < old.disk_gb and not server.spec.boot_volume
         if smaller_root or flavor.ephemeral_gb < old.ephemeral_gb:
             summary = (
                 f"a resize cannot shrink a local disk, and {flavor.name} has a smaller one than {old.name}"
@@ -79,9 +81,9 @@ def _shrinks(server: Server, flavor: Flavor, old: Flavor | None) -> Iterator[Fin
 
 
 def _boot_order(server: Server) -> Iterator[Finding]:
-    order = sorted(index for index in server.boot_indexes if index >= 0)
-    if server.boot_indexes and not server.resized and order != list(range(len(order) or 1)):
-        given = ", ".join(map(str, server.boot_indexes))
+    order = sorted(index for index in server.spec.boot_indexes if index >= 0)
+    if server.spec.boot_indexes and not server.change.resized and order != list(range(len(order) or 1)):
+        given = ", ".join(map(str, server.spec.boot_indexes))
         summary = f"the block devices have boot_index {given}, but Nova needs 0, 1, 2… with no gap or repeat"
         fix = "give the root disk a block_device with boot_index 0, and data disks -1; left out, it is 0"
         yield _error("bad-boot-order", server.address, summary, fix)
@@ -89,8 +91,8 @@ def _boot_order(server: Server) -> Iterator[Finding]:
 
 def _volume_zones(server: Server) -> Iterator[Finding]:
     """With `cross_az_attach` off, a volume must be in the zone of its server. Nova sees to those it makes."""
-    zone = server.known_zone
-    for volume in (each for each in server.volumes if not each.made_by_nova):
+    zone = server.spec.known_zone
+    for volume in (each for each in server.spec.volumes if not each.made_by_nova):
         if zone is None or not isinstance(volume.zone, str):
             what, reason = "whether the volume can be attached", "it or its server has no known zone"
             yield not_known(server.address, what, reason, "give both the same zone: cross_az_attach is off")

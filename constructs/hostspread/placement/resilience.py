@@ -23,10 +23,10 @@ class HostsNeeded:
 
 
 def hosts_needed(servers: Sequence[Server]) -> list[HostsNeeded]:
-    most = dict.fromkeys((server.known_zone or ANY_ZONE for server in servers), 1)
+    most = dict.fromkeys((server.spec.known_zone or ANY_ZONE for server in servers), 1)
     for group, members in by_group(servers).items():
         if group.policy == "anti-affinity":
-            for zone, count in Counter(each.known_zone or ANY_ZONE for each in members).items():
+            for zone, count in Counter(each.spec.known_zone or ANY_ZONE for each in members).items():
                 apart = len(members) if zone == ANY_ZONE else count
                 most[zone] = max(most[zone], -(-apart // group.max_per_host))
     return [HostsNeeded(zone=zone, to_boot=most[zone], to_move=most[zone] + 1) for zone in sorted(most)]
@@ -42,7 +42,7 @@ def weaknesses(pool: Pool, survival: Survival) -> Iterator[Finding]:
         return
     quorum = "majority" in pool.minimums
     lost = f"its quorum of {needed}" if quorum else f"the {needed} that it needs"
-    zones = {each.known_zone for each in pool.members}
+    zones = {each.spec.known_zone for each in pool.members}
     policies = {group.policy for group in by_group(pool.members)}
     together = bool(policies) and policies <= {"affinity", "soft-affinity"}
     if not survival.survives_host_loss and not (together and needed == 1):
@@ -77,9 +77,9 @@ def weaknesses(pool: Pool, survival: Survival) -> Iterator[Finding]:
 def _shared_storage(pool: Pool) -> Iterator[Finding]:
     users: dict[str | None, dict[str, None]] = {}
     for server in pool.members:
-        for volume in server.volumes:
-            if server.known_zone and (volume.zone is None or isinstance(volume.zone, str)):
-                users.setdefault(volume.zone, {})[server.known_zone] = None
+        for volume in server.spec.volumes:
+            if server.spec.known_zone and (volume.zone is None or isinstance(volume.zone, str)):
+                users.setdefault(volume.zone, {})[server.spec.known_zone] = None
     for storage, zones in users.items():
         if len(zones) > 1:
             name = f"storage zone {storage}" if storage else "Cinder's default storage zone"
@@ -93,14 +93,14 @@ def _shared_storage(pool: Pool) -> Iterator[Finding]:
 
 def stray_volumes(servers: Sequence[Server], zones: Sequence[str]) -> Iterator[Finding]:
     """A volume in a zone that is named like another compute zone than its server's."""
-    compute = {*zones, *(server.known_zone for server in servers)}
+    compute = {*zones, *(server.spec.known_zone for server in servers)}
     for server in servers:
-        for volume in server.volumes:
-            if server.known_zone and volume.zone and volume.zone in compute - {server.known_zone}:
+        for volume in server.spec.volumes:
+            if server.spec.known_zone and volume.zone and volume.zone in compute - {server.spec.known_zone}:
                 yield new_finding(
                     "volume-in-other-zone",
-                    f"a server in {server.known_zone} has a volume in {volume.zone}, so needs both",
-                    f"create it in {server.known_zone}: where cross_az_attach is off, the build fails",
+                    f"a server in {server.spec.known_zone} has a volume in {volume.zone}, so needs both",
+                    f"create it in {server.spec.known_zone}: where cross_az_attach is off, the build fails",
                     server.address,
                 )
 

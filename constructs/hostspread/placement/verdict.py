@@ -71,7 +71,8 @@ def assess(
         if inventory and workload.scheduled:
             findings.append(_NO_HOSTS)
     servers = workload.remaining
-    resolved = {server.address: server for server in servers}  # with what the inventory says of their groups
+    # With what the inventory says of their groups.
+    resolved = {server.address: server.applied() for server in servers}
     pools = [evolve(pool, members=tuple(resolved[each.address] for each in pool.members)) for pool in pools]
     # With a group that is not known, a figure would assume that there is none.
     unsure = {server.address for server in servers if isinstance(server.group, Unknown)}

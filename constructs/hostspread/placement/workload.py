@@ -69,7 +69,7 @@ class Workload:
     @property
     def remaining(self) -> list[Server]:
         """The servers that there are after the apply."""
-        return [server for server in self.servers if server.action != "delete"]
+        return [server for server in self.servers if server.change.action != "delete"]
 
     @property
     def resized_volumes(self) -> list[tuple[str, int, int]]:
@@ -81,4 +81,6 @@ class Workload:
     @property
     def scheduled(self) -> list[Server]:
         """The servers that Nova has to find a host for."""
-        return [server for server in self.remaining if server.action != "keep" or server.resized]
+        return [
+            server for server in self.remaining if server.change.action != "keep" or server.change.resized
+        ]

@@ -6,7 +6,8 @@ from attrs import evolve
 
 from hostspread.model.catalog import Lookup
 from hostspread.model.intent import POOL, STACK, Intent
-from hostspread.model.server import MISSING, NEW, Server
+from hostspread.model.live_server import LiveServer
+from hostspread.model.server import Server, ServerChange, ServerSpec
 from hostspread.terraform.attributes import Attributes
 from hostspread.terraform.groups import Groups
 from hostspread.terraform.index import Index
@@ -32,11 +33,10 @@ def read_servers(index: Index, groups: Groups) -> Iterator[tuple[Resource, Serve
         before = Server(
             address=resource.label,
             name=old.known_text("name"),
-            flavor=Lookup(name=old.known_text("flavor_name") or None, id=old.known_text("flavor_id") or None),
+            spec=ServerSpec(flavor=named_flavor(old)),
             intent=intent(old),
             group=groups.before(old),
         )
-        status = (old.known_text("power_state") or "active").upper() if old else NEW
         server = Server(
             address=resource.label,
             name=new.known_text("name"),
@@ -48,12 +48,22 @@ def read_servers(index: Index, groups: Groups) -> Iterator[tuple[Resource, Serve
             if action in ("keep", "delete")
             else groups.joined_by(new),
             grouped=bool(before.group),
-            status=MISSING if vanished else status,
-            action=action,
-            before=before if old else None,
-            stays_off=resource.after.known_text("power_state").lower() in POWERED_OFF,
+            spec=ServerSpec(stays_off=resource.after.known_text("power_state").lower() in POWERED_OFF),
+            live=LiveServer(existence="missing") if vanished else _recorded(old),
+            change=ServerChange(action=action, before=before if old else None),
         )
         yield resource, server
+
+
+def named_flavor(values: Attributes) -> Lookup:
+    return Lookup(name=values.known_text("flavor_name") or None, id=values.known_text("flavor_id") or None)
+
+
+def _recorded(values: Attributes) -> LiveServer:
+    """The provider records Nova's status as `power_state`, whose default is `active`."""
+    if not values:
+        return LiveServer(existence="planned")
+    return LiveServer(status=(values.known_text("power_state") or "active").upper())
 
 
 def _intent(values: Attributes) -> Intent | None:

@@ -1,6 +1,5 @@
 """Which instances stand in for each other. Manifests have no pools, so their groups and names must tell."""
 
-import re
 from collections import defaultdict
 
 from hostspread.formats.openmcf.graph import Graph
@@ -8,6 +7,9 @@ from hostspread.formats.openmcf.kinds.compute import Instance
 from hostspread.formats.openmcf.manifests import Manifest
 from hostspread.formats.openmcf.references import Made
 from hostspread.model.intent import POOL
+from hostspread.model.siblings import numbering
+
+_SEPARATORS = "-", "_", "."
 
 
 def pool_names(graph: Graph) -> dict[Manifest, str]:
@@ -25,5 +27,10 @@ def _pool_name(graph: Graph, manifest: Manifest, spec: Instance) -> str | None:
     if spec.server_group_id:  # a group from elsewhere has members that these files do not show
         source = graph.sources[spec.server_group_id]
         return graph.labels[source.manifest] if isinstance(source, Made) else None
-    numbered = re.fullmatch(r"(.*[^\d_.-])[_.-]?\d+", manifest.name)
-    return numbered and "/".join(filter(None, [manifest.metadata.env, numbered[1]]))
+    numbered = numbering(manifest.name)
+    if not numbered or numbered.after:
+        return None
+    stem = numbered.before[:-1] if numbered.before.endswith(_SEPARATORS) else numbered.before
+    if not stem or stem.endswith(_SEPARATORS) or stem[-1].isdigit():  # a version or an address, such as 1.2
+        return None
+    return "/".join(filter(None, [manifest.metadata.env, stem]))

@@ -42,8 +42,8 @@ def with_missing_volumes(servers: Sequence[Server], index: Index) -> Sequence[Se
     for server, count in zip(servers, counts, strict=True):
         most[_peers(server)] = max(most[_peers(server)], count)
     return [
-        evolve(server, missing_volumes=tuple(awaited[server.address]))
-        if server.before and count < most[_peers(server)]
+        evolve(server, live=evolve(server.live, missing_volumes=tuple(awaited[server.address])))
+        if server.change.before and count < most[_peers(server)]
         else server
         for server, count in zip(servers, counts, strict=True)
     ]

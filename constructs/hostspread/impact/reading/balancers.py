@@ -86,7 +86,7 @@ class Balancers:
                 yield Backend(
                     address=address,
                     server=server.address if server else None,
-                    loss=None if server and server.outages else loss,
+                    loss=None if server and server.change.outages else loss,
                 )
 
     def _server(self, member: Attributes, region: str) -> Server | None:

@@ -6,7 +6,6 @@ from attrs import evolve
 
 from hostspread.impact.reading import causes
 from hostspread.impact.reading.storage import root_disk
-from hostspread.model.catalog import Lookup
 from hostspread.model.group import Group
 from hostspread.model.outage import CloudChange, Harm, Outage
 from hostspread.model.server import Server
@@ -16,7 +15,7 @@ from hostspread.terraform.groups import Groups
 from hostspread.terraform.index import Index
 from hostspread.terraform.resource import Resource
 from hostspread.terraform.resource_types import GROUP, NETWORK, PORT, PORT_ATTACHMENT
-from hostspread.terraform.servers import POWERED_OFF, read_servers
+from hostspread.terraform.servers import POWERED_OFF, named_flavor, read_servers
 
 # Terraform shows all of these as updates in place.
 _IN_PLACE: dict[Harm, tuple[str, ...]] = {
@@ -27,16 +26,18 @@ _IN_PLACE: dict[Harm, tuple[str, ...]] = {
 
 
 def with_outages(index: Index, groups: Groups) -> Iterator[Server]:
-    for change, server in read_servers(index, groups):
-        edits, new = _edits(change), change.latest
-        yield evolve(
-            server,
-            group=_awaited_group(server.group, index, groups),
-            flavor=Lookup(name=new.known_text("flavor_name") or None, id=new.known_text("flavor_id") or None),
-            outages=_outages(change, edits, index),
-            root_disk=root_disk(change, "rebuilt" in edits, index),
-            cloud_changes=() if server.status == "ERROR" else tuple(_cloud_changes(change, edits, index)),
+    for resource, server in read_servers(index, groups):
+        edits = _edits(resource)
+        change = evolve(
+            server.change,
+            outages=_outages(resource, edits, index),
+            root_disk=root_disk(resource, "rebuilt" in edits, index),
+            cloud_changes=()
+            if server.live.status == "ERROR"
+            else tuple(_cloud_changes(resource, edits, index)),
         )
+        spec = evolve(server.spec, flavor=named_flavor(resource.latest))
+        yield evolve(server, group=_awaited_group(server.group, index, groups), spec=spec, change=change)
 
 
 def ip_addresses(server: Resource, index: Index) -> Iterator[tuple[str, str]]:

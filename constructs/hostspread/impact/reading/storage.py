@@ -44,7 +44,7 @@ def wiped_local_disks(index: Index, servers: Sequence[Server]) -> Iterator[tuple
     """Those beside the root disk. Nova's rebuild makes them anew too. Swap holds nothing to keep."""
     flavors = {each.before.known_text("id"): each.before.number("ephemeral") for each in index.of(FLAVOR)}
     for change, server in zip(index.of(SERVER), servers, strict=True):
-        if not any(outage.harm in ("deleted", "replaced", "rebuilt") for outage in server.outages):
+        if not any(outage.harm in ("deleted", "replaced", "rebuilt") for outage in server.change.outages):
             continue
         disks = [
             f"block_device[{number}], {_local_disk(device.number('volume_size'), change)}"

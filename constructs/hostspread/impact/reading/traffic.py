@@ -84,10 +84,10 @@ def _follows_its_server(change: Resource, owners: dict[str, Server]) -> bool:
     """Whether it goes with a server that is deleted, or moves to one's replacement."""
     for key in _POINTERS:
         value = change.before.known_text(key).removesuffix("/32").removesuffix("/128")
-        if not value or not (server := owners.get(value)) or not server.outages:
+        if not value or not (server := owners.get(value)) or not server.change.outages:
             continue
         releases_address = change.type == types.FLOATING_IP and change.destroyed
-        if server.deleted or (change.is_unknown(key) and not releases_address):
+        if server.change.deleted or (change.is_unknown(key) and not releases_address):
             return True
     return False
 

@@ -109,15 +109,15 @@ def _in_project(finding: Finding, project: Project) -> Finding:
 
 def _server(server: Server, project: Project, lost: Lost) -> AuditedServer:
     return AuditedServer(
-        id=server.id,
+        id=server.key,
         name=server.name,
-        status=server.status,
-        up=server.up,
-        zone=server.known_zone,
-        host=server.host,
-        host_label=server.host_label,
-        condition=server.condition,
-        host_state=server.host_state,
+        status=server.live.shown_status,
+        up=server.live.up,
+        zone=server.live.zone,
+        host=server.live.host,
+        host_label=server.live.host_label,
+        condition=server.live.condition,
+        host_state=server.live.host_state,
         lost=lost.takes(server),
         project=project.name,
     )
@@ -130,6 +130,6 @@ def _group(group: Group, project: Project) -> AuditedGroup:
         policy=group.policy or "none",
         max_server_per_host=None if group.max_is_assumed else group.max_per_host,
         members=group.members,
-        hosts_against_policy=tuple(servers[0].host or "" for servers in misplaced(group, project)),
+        hosts_against_policy=tuple(servers[0].live.host or "" for servers in misplaced(group, project)),
         project=project.name,
     )

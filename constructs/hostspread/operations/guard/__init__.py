@@ -10,7 +10,7 @@ from hostspread.files import FilePath
 from hostspread.findings.waivers import read_waivers, waive
 from hostspread.impact.options import GuardOptions
 from hostspread.impact.reading import read_disruption
-from hostspread.impact.rules import judge, plain_apply, staying
+from hostspread.impact.rules import judge, left_up, plain_apply, staying
 from hostspread.impact.statuses import with_statuses
 from hostspread.model.intent import MinUp
 from hostspread.model.pool import find_pools, require_matches
@@ -47,14 +47,15 @@ def guard(
     return GuardReport(
         findings=tuple(waive(findings, read_waivers(waivers))),
         statuses_from="cloud" if live else "plan",
-        outages=tuple(outage for server in disruption.servers for outage in server.outages),
+        outages=tuple(outage for server in disruption.servers for outage in server.change.outages),
         not_judged=(*(change.address for change in disruption.not_judged), *disruption.other_providers),
         pools=tuple(
             GuardedPool(
                 name=pool.name,
                 kind=pool.kind,
+                declared=pool.declared,
                 members=tuple(member.address for member in pool.members),
-                left=pool.left,
+                left=left_up(pool),
                 needed=pool.needed,
             )
             for pool in staying(disruption, options, pools)

@@ -15,6 +15,8 @@ class GuardedPool:
 
     name: str
     kind: PoolKind
+    declared: bool
+    """False if it is only a guess that its members stand in for each other."""
     members: tuple[str, ...]
     """The addresses of those that exist, less those that may be destroyed."""
     left: int

@@ -120,11 +120,13 @@ class _Run:
     def _fenced(self, projects: Sequence[Project], places: Callable[[], set[str]]) -> tuple[str, ...]:
         hosts = find_places("--fenced", self.request.fenced, projects, places).names
         for server in (each for project in projects for each in project.servers.values()):
-            if server.known_zone in hosts or (
-                server.host_label in hosts and server.host_state in ("up", "disabled")
+            if server.live.zone in hosts or (
+                server.live.host_label in hosts and server.live.host_state in ("up", "disabled")
             ):
                 summary = (
-                    f"{server.zone} is a zone" if server.zone in hosts else f"{server.host_label} is alive"
+                    f"{server.live.zone} is a zone"
+                    if server.live.zone in hosts
+                    else f"{server.live.host_label} is alive"
                 )
                 raise input_error("--fenced", summary, "name only a host that the operator has powered off")
         return hosts
@@ -179,7 +181,10 @@ class _Run:
         for step in steps:
             address, planned = step.servers[0].address, step.servers[0]
             servers[address] = evolve(
-                servers[address], id=planned.id, outages=planned.outages, stays_off=planned.stays_off
+                servers[address],
+                id=planned.id,
+                change=evolve(servers[address].change, outages=planned.change.outages),
+                spec=planned.spec,
             )
         successors = self.folder.planner.terraform.servers if self.folder else list
         engine = Engine(self.connection, servers.values(), settings, self.waiter, self.account, successors)
@@ -214,8 +219,11 @@ def _with_readable_addresses(project: Project, *, in_full: bool) -> Project:
         name = server.name if uses[server.name] == 1 else f"{server.name} ({server.id})"
         return f"{project.name}/{name}" if in_full else name
 
-    unmanaged = (each for each in project.servers.values() if each.id in each.address)
-    return project.with_servers(evolve(server, address=address(server)) for server in unmanaged)
+    servers = [
+        evolve(each, address=address(each)) if each.key == each.address else each
+        for each in project.servers.values()
+    ]
+    return evolve(project, servers={}).with_servers(servers)
 
 
 def _all(lists: Iterable[Iterable[str]]) -> frozenset[str]:

@@ -30,7 +30,9 @@ class Actions:
             case "revive":
                 self._revive()
             case "reboot":
-                if self._look().status != "SHUTOFF":  # the engine starts one that it could shut down
+                if (
+                    self._look().live.shown_status != "SHUTOFF"
+                ):  # the engine starts one that it could shut down
                     self._ask("reboot", {"type": "HARD"})
             case "evacuate":
                 self._evacuate()
@@ -39,11 +41,11 @@ class Actions:
 
     def _revive(self) -> None:
         server = self._look()
-        if server.status in _SHELVED:
+        if server.live.shown_status in _SHELVED:
             self._unshelve()
-        elif server.status in _WAKING:
-            self._ask(_WAKING[server.status])
-        for volume in server.missing_volumes:
+        elif server.live.shown_status in _WAKING:
+            self._ask(_WAKING[server.live.shown_status])
+        for volume in server.live.missing_volumes:
             self._attach(volume)
 
     def _attach(self, volume_id: str) -> None:
@@ -59,7 +61,7 @@ class Actions:
                 )
                 fix = "if that server has no use for it, shut it down and detach the volume"
                 raise Stopped.by("cannot-repair", summary, fix, place=server.address)
-            if volume_id not in (self._look().attached or ()):
+            if volume_id not in (self._look().live.attached or ()):
                 body = {"volumeAttachment": {"volumeId": volume_id}}
                 api.send("compute", "POST", f"/servers/{server.id}/os-volume_attachments", body)
             return server.id in holders and volume["status"] == "in-use"
@@ -72,17 +74,17 @@ class Actions:
         waiter.note(f"{server.address}: volume {volume_id} is attached")
 
     def _evacuate(self) -> None:
-        if (old := self._look()).host_state != "fenced":
+        if (old := self._look()).live.host_state != "fenced":
             summary = "its host is no longer marked as down, so it was not evacuated"
             raise Stopped.by("cannot-repair", summary, "run repair again", place=old.address)
-        if (new := self._ask("evacuate", {})).host == old.host:
+        if (new := self._ask("evacuate", {})).live.host == old.live.host:
             raise self._no_room("the evacuation failed, and it is still down", _MAKE_ROOM, *explain(new)[0])
         self._say_where(new)
 
     def _move(self, once: Callable[[], Server]) -> None:
         for _ in range(TRIES):
             self._say_where(server := once())
-            if server.status == "ERROR":
+            if server.live.shown_status == "ERROR":
                 return  # the engine reports Nova's fault
             if not (fault := self._misplacement(server)):
                 return
@@ -98,7 +100,7 @@ class Actions:
         from keystoneauth1.exceptions import BadRequest, Forbidden
 
         try:
-            if self._look().status != "SHUTOFF":
+            if self._look().live.shown_status != "SHUTOFF":
                 return self._ask("os-migrateLive", {"host": None, "block_migration": "auto"})
             self._ask("migrate")
             power.settle(self._nova, self.remedy.server.id, self.engine.waiter)
@@ -114,7 +116,7 @@ class Actions:
         from keystoneauth1.exceptions import Forbidden
 
         power.shut_down([self._look()], self.engine.roster, self.engine.waiter)
-        if self._ask("shelve").status == "SHELVED":  # this cloud keeps it on its host for a while
+        if self._ask("shelve").live.status == "SHELVED":  # this cloud keeps it on its host for a while
             try:
                 self._ask("shelveOffload")
             except Forbidden:
@@ -127,27 +129,29 @@ class Actions:
     def _unshelve(self) -> Server:
         """With no host for it, Nova accepts the request and leaves the server shelved, with no fault."""
         for _ in range(TRIES):
-            if (server := self._look()).status not in _SHELVED:
+            if (server := self._look()).live.status not in _SHELVED:
                 return server
-            if (server := self._ask("unshelve")).status not in _SHELVED:
+            if (server := self._ask("unshelve")).live.shown_status not in _SHELVED:
                 return server
         fix = f"{_MAKE_ROOM}; then run repair again, or `openstack server unshelve {server.id}`"
         raise self._no_room("it is shelved and NOT RUNNING", fix, "its disk and its volumes are kept")
 
     def _misplacement(self, server: Server) -> str | None:
         if self.drain.takes(server):
-            return f"it is on {server.host_label}, which is being drained"
+            return f"it is on {server.live.host_label}, which is being drained"
         if not (group := server.known_group):
             return None
         self.engine.roster.look()
         peers = [self.engine.roster.live.get(key) for key in group.members if key != server.id]
-        hosts = [peer.host for peer in peers if peer and peer.host]
-        here = hosts.count(server.host or "")
+        hosts = [peer.live.host for peer in peers if peer and peer.live.host]
+        here = hosts.count(server.live.host or "")
         if self.drain.takes(self.remedy.server) and not group.hard:  # a crowded host is better than none
             return None
         if group.apart:
             return (
-                f"it shares host {server.host_label} with its group" if here >= group.max_per_host else None
+                f"it shares host {server.live.host_label} with its group"
+                if here >= group.max_per_host
+                else None
             )
         return "it is apart from its group" if here < max(map(hosts.count, hosts), default=0) else None
 
@@ -157,14 +161,17 @@ class Actions:
 
         def ask() -> None:
             now = self.engine.roster.look_at(before.address)
-            if not now.task and (now.status, now.host) == (before.status, before.host):
+            if not now.live.task and (now.live.shown_status, now.live.host) == (
+                before.live.shown_status,
+                before.live.host,
+            ):
                 self._nova.act(before.id, action, body)
 
         waiter.retried(ask)
-        if not waiter.until(f"Nova's {action}", waiter.for_cloud, lambda: not self._look().task):
+        if not waiter.until(f"Nova's {action}", waiter.for_cloud, lambda: not self._look().live.task):
             summary = (
                 f"Nova's {action} is still going on after {waiter.for_cloud:g} s, "
-                f"and it is {self._look().status}"
+                f"and it is {self._look().live.shown_status}"
             )
             fix = "run repair again, which waits for it and goes on; or raise --time-limit"
             raise Stopped.by("cannot-repair", summary, fix, place=before.address)
@@ -174,7 +181,7 @@ class Actions:
         return self.engine.waiter.retried(lambda: self.engine.roster.look_at(self.remedy.server.address))
 
     def _say_where(self, server: Server) -> None:
-        self.engine.waiter.note(f"{server.address}: on host {server.host_label}")
+        self.engine.waiter.note(f"{server.address}: on host {server.live.host_label}")
 
     def _no_room(self, outcome: str, fix: str, *details: str) -> Stopped:
         server = self.remedy.server

@@ -9,7 +9,7 @@ from hostspread.health.rules import misplaced
 from hostspread.model.group import Group
 from hostspread.model.pool import Pool
 from hostspread.model.project import Project
-from hostspread.model.server import MISSING, Server
+from hostspread.model.server import Server
 from hostspread.operations.repair import requests
 from hostspread.operations.repair.remedy import Means, Remedy, Wishes
 from hostspread.operations.roll.engine import Settings, power, verdicts
@@ -26,26 +26,32 @@ def choose(
 ) -> tuple[list[Remedy], list[Finding]]:
     """Members that are down come back first, so that their pools can spare those that must move."""
     servers = sorted(project.servers.values(), key=lambda server: in_order(server.name))
-    members = {member.id for pool in pools for member in pool.members} | wishes.begun
+    members = {member.key for pool in pools for member in pool.members} | wishes.begun
     cures = {
-        server.id: cure
+        server.key: cure
         for server in servers
-        if (cure := _cure(server, project, means, wishes, is_member=server.id in members))
+        if (cure := _cure(server, project, means, wishes, is_member=server.key in members))
     }
     # One that cannot be cured cannot be moved either.
     settled = {key for key, cure in cures.items() if isinstance(cure, Finding) or cure.leaves_host}
     moves: dict[str, Choice] = {}
     for server in servers:
-        if wishes.drain.takes(server) and server.id not in settled:
-            off = evolve(server, stays_off=not server.up and server.id not in cures)
-            moves[server.id] = _move(off, f"{server.host_label} is being drained", project, means, drain=True)
+        if wishes.drain.takes(server) and server.key not in settled:
+            off = evolve(
+                server, spec=evolve(server.spec, stays_off=not server.live.up and server.key not in cures)
+            )
+            moves[server.key] = _move(
+                off, f"{server.live.host_label} is being drained", project, means, drain=True
+            )
     for group in sorted(project.groups.values(), key=lambda each: not each.hard):
         if not _is_waived(group, settings):
             for server in _movers(group, project, settled | moves.keys(), wishes):
-                moves[server.id] = _move(server, _why(server, group), project, means)
+                moves[server.key] = _move(server, _why(server, group), project, means)
     for move in (each for each in moves.values() if isinstance(each, Remedy) and each.way == "shelve"):
-        if move.server.status == "SHUTOFF" and not move.server.missing_volumes:  # it is started as it lands
-            cures.pop(move.server.id, None)
+        if (
+            move.server.live.shown_status == "SHUTOFF" and not move.server.live.missing_volumes
+        ):  # it is started as it lands
+            cures.pop(move.server.key, None)
     choices = [*cures.values(), *moves.values()]
     remedies = sorted((each for each in choices if isinstance(each, Remedy)), key=lambda r: _turn(r, wishes))
     safe, refusals = _rehearsed(remedies, servers, settings)
@@ -56,33 +62,37 @@ def _cure(
     server: Server, project: Project, means: Means, wishes: Wishes, *, is_member: bool
 ) -> Choice | None:
     concerned = is_member or wishes.drain.takes(server)
-    if server.host_state == "silent" and (concerned or server.address in wishes.replace):
+    if server.live.host_state == "silent" and (concerned or server.address in wishes.replace):
         return requests.to_fence(server, project)
     if server.address in wishes.replace:
         return Remedy(server, "replace", "--replace asks for it")
-    if server.host_state == "fenced" and concerned:
+    if server.live.host_state == "fenced" and concerned:
         if means.evacuate:
             return Remedy(server, "evacuate", "its host is dead and fenced")
         if server.address in means.replace:
             return Remedy(server, "replace", "its host is dead and fenced")
         return requests.to_evacuate(server, project)
-    if not is_member or server.reliable or server.stays_off:
+    if not is_member or server.live.reliable or server.spec.stays_off:
         return None
-    if server.status == MISSING or server.failed_to_boot:
-        reason = "it does not exist" if server.status == MISSING else "it never booted"
+    if server.live.shown_status == "MISSING" or server.live.failed_to_boot:
+        reason = "it does not exist" if server.live.shown_status == "MISSING" else "it never booted"
         if server.address in means.replace:
             return Remedy(server, "replace", reason)
         summary = f"only Terraform can make {server.name} again, and it must, because {reason}"
         fix = "run `hostspread repair STACK_FOLDER`, with the folder that manages it"
         return new_finding("cannot-repair", summary, fix, server.address)
-    if server.status in (FAILS_READY, FAILS_HEALTH, FAILS_MONITOR):
-        return None if server.id in wishes.begun else requests.to_look_at_host(server, project)
-    if server.status == "ERROR" or (server.status == "ACTIVE" and server.guest not in ("running", None)):
-        return Remedy(server, "reboot", f"it is {server.condition}")
-    if server.status in _AT_REST or (server.status == "ACTIVE" and server.missing_volumes):
-        lacks = "".join(f", and lacks volume {volume}" for volume in server.missing_volumes)
-        return Remedy(server, "revive", f"it is {server.status}{lacks}")
-    summary = f"{server.name} is {server.condition}, so somebody or something is at work on it"
+    if server.live.shown_status in (FAILS_READY, FAILS_HEALTH, FAILS_MONITOR):
+        return None if server.key in wishes.begun else requests.to_look_at_host(server, project)
+    if server.live.shown_status == "ERROR" or (
+        server.live.shown_status == "ACTIVE" and server.live.guest not in ("running", None)
+    ):
+        return Remedy(server, "reboot", f"it is {server.live.condition}")
+    if server.live.shown_status in _AT_REST or (
+        server.live.shown_status == "ACTIVE" and server.live.missing_volumes
+    ):
+        lacks = "".join(f", and lacks volume {volume}" for volume in server.live.missing_volumes)
+        return Remedy(server, "revive", f"it is {server.live.shown_status}{lacks}")
+    summary = f"{server.name} is {server.live.condition}, so somebody or something is at work on it"
     return new_finding("cannot-repair", summary, "let that end, and run repair again", server.address)
 
 
@@ -94,7 +104,12 @@ def _movers(group: Group, project: Project, leaving: set[str], wishes: Wishes) -
         return
     for guests in hosts:
         guests.sort(
-            key=lambda s: (s.address not in wishes.last, not s.ephemeral_gb, not s.up, in_order(s.name))
+            key=lambda s: (
+                s.address not in wishes.last,
+                not s.live.ephemeral_gb,
+                not s.live.up,
+                in_order(s.name),
+            )
         )
         yield from guests[group.max_per_host :]
 
@@ -108,16 +123,18 @@ def _move(server: Server, reason: str, project: Project, means: Means, *, drain:
         return new_finding("cannot-repair", summary, "plan an outage for the whole group", server.address)
     if means.migrate:
         return Remedy(server, "migrate", reason)
-    if server.ephemeral_gb:
+    if server.live.ephemeral_gb:
         return requests.to_migrate(server, project, f"{reason}, and shelving would wipe its ephemeral disk")
-    if server.stays_off:
+    if server.spec.stays_off:
         return requests.to_migrate(server, project, f"{reason}, and shelving would start it")
     return Remedy(server, "shelve", reason)
 
 
 def _why(server: Server, group: Group) -> str:
     fault = (
-        f"shares host {server.host_label} with another member" if group.apart else "is apart from the rest"
+        f"shares host {server.live.host_label} with another member"
+        if group.apart
+        else "is apart from the rest"
     )
     return f"it {fault} of {group.policy} group {group.name}"
 
@@ -130,8 +147,8 @@ def _is_waived(group: Group, settings: Settings) -> bool:
 def _turn(remedy: Remedy, wishes: Wishes) -> tuple[bool, ...]:
     """What needs no host goes before what does, as the first that finds none stops the run."""
     server = remedy.server
-    needs_host = remedy.leaves_host or server.status == "SHELVED_OFFLOADED"
-    harms = remedy.way == "migrate" or (remedy.way != "revive" and server.up)
+    needs_host = remedy.leaves_host or server.live.shown_status == "SHELVED_OFFLOADED"
+    harms = remedy.way == "migrate" or (remedy.way != "revive" and server.live.up)
     return harms, harms and server.address in wishes.last, needs_host
 
 

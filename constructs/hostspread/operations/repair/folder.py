@@ -11,7 +11,7 @@ from hostspread.impact.reading import read_disruption
 from hostspread.impact.rules import other_harm
 from hostspread.model.pool import find_pools
 from hostspread.model.project import Project
-from hostspread.model.server import MISSING, Server
+from hostspread.model.server import Server
 from hostspread.operations.repair.remedy import Remedy
 from hostspread.operations.roll.engine import Action, Engine, Settings, Step, Waiter, power
 from hostspread.operations.roll.first_plan import first_plan, open_planner
@@ -53,14 +53,14 @@ class Folder:
         """Keep the folder's servers and their groups. A member that has left the state gets its address."""
         addresses = {server.address for server in self.managed}
         to_create = {each.name: each for each in self.planned if each.address not in addresses}
-        off = {server.address for server in self.planned if server.stays_off}
+        off = {server.address for server in self.planned if server.spec.stays_off}
         servers = [
             evolve(each, address=to_create[each.name].address)
-            if each.status == MISSING and each.name in to_create
-            else evolve(each, stays_off=each.address in off)
+            if each.live.shown_status == "MISSING" and each.name in to_create
+            else evolve(each, spec=evolve(each.spec, stays_off=each.address in off))
             for each in project.servers.values()
         ]
-        own = [server.id for server in servers if server.address in self.addresses]
+        own = [server.key for server in servers if server.address in self.addresses]
         return project.with_servers(servers).around(own)
 
     @property
@@ -72,7 +72,9 @@ class Folder:
     ) -> tuple[dict[str, Step], list[Finding]]:
         """By address, the step that replaces each of these servers, and the warnings about them."""
         waiter = self.planner.waiter
-        self._replace = [each.server.address for each in remedies if each.server.status != MISSING]
+        self._replace = [
+            each.server.address for each in remedies if each.server.live.shown_status != "MISSING"
+        ]
         self._shown = plan = first_plan(self.planner, self.cloud, self._replace).plan
         work = read_work(plan, unchained=bool(self.planner.unchained))
         addresses = {remedy.server.address for remedy in remedies}
@@ -93,7 +95,9 @@ class Folder:
         steps = {}
         for remedy in remedies:
             server = planned[remedy.server.address]
-            causes = [outage.cause for outage in server.outages if outage.cause != "-replace asks for it"]
+            causes = [
+                outage.cause for outage in server.change.outages if outage.cause != "-replace asks for it"
+            ]
             title = ", and ".join([str(remedy.step()), *causes])
             steps[server.address] = Step(servers=(server,), targets=work[server.address].targets, title=title)
         return steps, findings
@@ -107,7 +111,7 @@ class Folder:
 
             def act() -> None:
                 # A dead host detaches no volume. Nova can only forget the whole server.
-                if (server := engine.roster.servers[step.servers[0].address]).host_state == "fenced":
+                if (server := engine.roster.servers[step.servers[0].address]).live.host_state == "fenced":
                     power.delete(engine.roster.nova(server.region), server.id, engine.waiter)
                 apply()
 

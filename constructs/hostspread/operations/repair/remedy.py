@@ -6,7 +6,7 @@ from attrs import evolve, frozen
 
 from hostspread.health.losses import Lost
 from hostspread.model.outage import Outage
-from hostspread.model.server import Server
+from hostspread.model.server import Server, ServerChange
 from hostspread.operations.roll.engine import Step
 
 Way = Literal["revive", "reboot", "evacuate", "replace", "migrate", "shelve"]
@@ -54,7 +54,9 @@ class Remedy:
     def step(self) -> Step:
         outage = Outage(address=self.server.address, harm="moved", cause=self.reason)
         return Step(
-            servers=(evolve(self.server, outages=() if self.way == "revive" else (outage,)),),
+            servers=(
+                evolve(self.server, change=ServerChange(outages=() if self.way == "revive" else (outage,))),
+            ),
             title=f"{self.server.address} is {_DONE_TO_IT[self.way]}, because {self.reason}",
             keeps_running=self.way == "migrate",
         )

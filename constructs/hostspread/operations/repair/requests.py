@@ -11,7 +11,7 @@ def to_fence(server: Server, project: Project) -> Finding:
     summary = f"the host of {server.name} does not answer, and its guest may still be writing to its disks"
     ask = (
         "Please bring its host back. If you cannot, power the host off, mark it with "
-        f"`openstack compute service set --down {server.host_name or 'HOST'} nova-compute`, "
+        f"`openstack compute service set --down {server.live.host_name or 'HOST'} nova-compute`, "
         "and evacuate the server."
     )
     return _request(summary, server, project, ask, _AGAIN)
@@ -26,18 +26,19 @@ def to_evacuate(server: Server, project: Project) -> Finding:
 
 
 def to_look_at_host(server: Server, project: Project) -> Finding:
-    if server.host_state:
-        summary = f"{server.name} {server.status}, though its guest runs and its host is alive"
+    if server.live.host_state:
+        summary = f"{server.name} {server.live.shown_status}, though its guest runs and its host is alive"
         fix = "look at the software on it, or replace it with `hostspread repair STACK_FOLDER --replace NAME`"
         return new_finding("cannot-repair", summary, fix, server.address)
-    summary = f"{server.name} {server.status}, and these credentials cannot see whether its host is alive"
+    status = server.live.shown_status
+    summary = f"{server.name} {status}, and these credentials cannot see whether its host is alive"
     ask = (
         "It shows as ACTIVE, and does not answer. If its host is dead, "
         "please fence it and evacuate the server."
     )
     then = (
         "if the operator says that the host is off, "
-        f"you can run `hostspread repair STACK_FOLDER --fenced {server.host_label}`"
+        f"you can run `hostspread repair STACK_FOLDER --fenced {server.live.host_label}`"
     )
     return _request(summary, server, project, ask, then)
 
@@ -48,7 +49,7 @@ def to_migrate(server: Server, project: Project, reason: str) -> Finding:
 
 
 def _request(summary: str, server: Server, project: Project, ask: str, then: str) -> Finding:
-    host = server.host_name or f"the host with hostId {server.host}"
+    host = server.live.host_name or f"the host with hostId {server.live.host}"
     lines = f"> This is about server {server.id} of project {project.name}, on {host}.", f"> {ask}"
     fix = f"send the lines that start with > to the cloud's operator; {then}"
     return new_finding("needs-operator", summary, fix, server.address, lines)

@@ -102,7 +102,7 @@ def _ask_nova(cloud: str | None, said: str, waiter: Waiter) -> tuple[bool, list[
             with stopping_on_failure():
                 for id in begun:
                     power.settle(nova, id, waiter)
-            blocking = (server for server in blamed if server.status in BLOCKS_TERRAFORM)
+            blocking = (server for server in blamed if server.live.shown_status in BLOCKS_TERRAFORM)
             return bool(begun), [not_active(server, f"server {server.id}") for server in blocking]
     except InputError as error:
         return False, list(error.findings)

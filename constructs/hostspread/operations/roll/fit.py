@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def fit(plan: Deployment, disruption: Disruption, cloud: "Connection", waiter: Waiter) -> list[Finding]:
     """What proves that they cannot, or else a word that nothing proves that they can."""
-    harms = {outage.harm for server in disruption.servers for outage in server.outages}
+    harms = {outage.harm for server in disruption.servers for outage in server.change.outages}
     if harms.isdisjoint(("replaced", "rebuilt", "resized")):
         return []
     region = cloud.compute.get_endpoint_data().region_name  # type: ignore[union-attr]

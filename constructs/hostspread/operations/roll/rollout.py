@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 from hostspread.cloud.parts import Port, keep_volume, set_holder
 from hostspread.findings import Finding
 from hostspread.impact.reading import read_disruption
+from hostspread.model.live_server import LiveServer
 from hostspread.model.server import Server
 from hostspread.operations.roll.engine import Action, Engine, Step, power
 from hostspread.operations.roll.planner import TRIES, Planner
@@ -117,10 +118,12 @@ class Rollout:
         unchanged = (server.address for server in self._in_state(step) if server.id in old)
         saved = self._plan(step, [address for address in unchanged if address in self.replace])
         self._require_shown(saved, None)
-        going = [server for server in read_disruption(saved.plan).servers if server.outages]
+        going = [server for server in read_disruption(saved.plan).servers if server.change.outages]
         if others := {server.address for server in going} - {server.address for server in step.servers}:
             self._require_shown(saved, [server for server in going if server.address not in others])
-        self._shut_down([each for each in going if all(outage.harm != "stopped" for outage in each.outages)])
+        self._shut_down(
+            [each for each in going if all(outage.harm != "stopped" for outage in each.change.outages)]
+        )
         return saved
 
     def _remove_strays(self, step: Step, saved: SavedPlan) -> None:
@@ -144,7 +147,7 @@ class Rollout:
         roster = self.engine.roster
         for each in (server for server in Index(saved.plan).of(SERVER) if server.action == "replace"):
             nova, id = roster.nova(each.before.known_text("region")), each.before.known_text("id")
-            attached = (id in roster.live and roster.live[id].attached) or {}
+            attached = (id in roster.live and roster.live[id].live.attached) or {}
             for volume in filter(attached.get, each.after.of_blocks("block_device", "uuid")):
                 self.engine.waiter.retried(partial(keep_volume, nova.api, id, volume))
 
@@ -179,7 +182,7 @@ class Rollout:
         with suppress(Stopped), stopping_on_failure():
             for server in self._in_state(step):
                 live = self.engine.roster.nova(server.region).find(server.id)
-                if live and live.status == "ERROR":
+                if live and live.live.shown_status == "ERROR":
                     yield not_active(live, server.address)
 
     def _in_state(self, step: Step) -> list[Server]:
@@ -188,7 +191,7 @@ class Rollout:
 
     def _shut_down(self, servers: Sequence[Server]) -> None:
         power.shut_down(
-            [evolve(each, status="ACTIVE") for each in servers], self.engine.roster, self.engine.waiter
+            [evolve(each, live=LiveServer()) for each in servers], self.engine.roster, self.engine.waiter
         )
 
     def _ports(self) -> list[Port]:
@@ -206,7 +209,7 @@ def _creates(saved: SavedPlan) -> bool:
 
 def _explained(error: TerraformError, step: Step) -> Finding:
     failed = terraform_failed(error)
-    resized = any(outage.harm == "resized" for server in step.servers for outage in server.outages)
+    resized = any(outage.harm == "resized" for server in step.servers for outage in server.change.outages)
     seeks_host = resized and not _resize_refused(error) and not error.may_pass
     return evolve(failed, details=(*failed.details, _RESIZE)) if seeks_host else failed
 

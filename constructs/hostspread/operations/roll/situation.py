@@ -23,7 +23,7 @@ def read_situation(plan: Deployment, cloud: "Connection", waiter: Waiter) -> tup
     """What the plan does to the servers as they run now, and the findings about servers in no state file."""
     disruption, findings = read_disruption(plan), list[Finding]()
     with waiter.awaiting("Nova's list of servers"):
-        if any(server.action == "create" for server in disruption.servers):
+        if any(server.change.action == "create" for server in disruption.servers):
             nova = Nova(cloud)
             strays = stray_servers(Index(plan), read_ports(nova.api, cloud.current_project_id))
             ours = {stray.address: stray for stray in strays if stray.ours}

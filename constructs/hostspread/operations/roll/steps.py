@@ -45,8 +45,8 @@ def arrange(disruption: Disruption, work: dict[str, Work], last: Collection[str]
 
 
 def _phase(server: Server, last: Collection[str]) -> tuple[bool, ...]:
-    goes_down = server.up and bool(server.outages)
-    return server.up, goes_down, goes_down and server.address in last, server.deleted
+    goes_down = server.live.up and bool(server.change.outages)
+    return server.live.up, goes_down, goes_down and server.address in last, server.change.deleted
 
 
 def in_batches(
@@ -90,7 +90,10 @@ def rehearse(disruption: Disruption, steps: Sequence[Step], options: GuardOption
 
 
 def _at_rest(disruption: Disruption) -> dict[str, Server]:
-    return {server.address: evolve(server, outages=()) for server in disruption.servers}
+    return {
+        server.address: evolve(server, change=evolve(server.change, outages=()))
+        for server in disruption.servers
+    }
 
 
 def _refusals(
@@ -103,6 +106,6 @@ def _refusals(
 
 def _note_done(servers: dict[str, Server], step: Step) -> None:
     for server in step.servers:
-        servers[server.address] = evolve(server.applied(), before=server.before)
-        if server.deleted:
+        servers[server.address] = evolve(server.applied(), change=evolve(server.change, outages=()))
+        if server.change.deleted:
             del servers[server.address]

@@ -59,6 +59,6 @@ def terraform_failed(error: TerraformError) -> Finding:
 
 def not_active(server: Server, place: str) -> Finding:
     details, fix = explain(server)
-    summary = f"a server is in status {server.condition}"
-    summary += ", not ACTIVE" if server.status != "ACTIVE" else ""
+    summary = f"a server is in status {server.live.condition}"
+    summary += ", not ACTIVE" if server.live.shown_status != "ACTIVE" else ""
     return new_finding("member-not-active", summary, fix, place, details=details)

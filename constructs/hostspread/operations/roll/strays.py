@@ -6,6 +6,7 @@ from attrs import evolve, frozen
 
 from hostspread.cloud.parts import Port
 from hostspread.findings import Finding, new_finding
+from hostspread.model.live_server import LiveServer
 from hostspread.model.outage import Outage
 from hostspread.model.server import Server
 from hostspread.operations.roll.engine.marks import ROLLING
@@ -28,7 +29,9 @@ class Stray:
     def as_member(self, planned: Server) -> Server:
         """It may be serving, so it is taken down with the same care as any member."""
         outage = Outage(address=self.address, harm="replaced", cause=_CAUSE)
-        return evolve(planned, id=self.server_id, status="ACTIVE", outages=(outage,))
+        return evolve(
+            planned, id=self.server_id, live=LiveServer(), change=evolve(planned.change, outages=(outage,))
+        )
 
     def refusal(self) -> Finding:
         return new_finding(
@@ -58,7 +61,11 @@ def namesakes(planned: Sequence[Server], live: Mapping[str, Server]) -> Iterator
     managed = {server.id for server in planned}
     others = {server.name: server for server in live.values() if server.id not in managed}
     for server in planned:
-        if server.action == "create" and not server.outages and (other := others.get(server.name)):
+        if (
+            server.change.action == "create"
+            and not server.change.outages
+            and (other := others.get(server.name))
+        ):
             summary = f"server {other.id} has the name of this new member, and is not in this state file"
             fix = f"if an interrupted apply left it, run `openstack server delete {other.id}`"
             yield new_finding("stray-server", summary, fix, server.address, severity="warning")
@@ -74,5 +81,5 @@ def stray_attachments(plan: Index, live: Mapping[str, Server]) -> dict[str, str]
     return {
         address: f"{server}/{volume}"
         for address, (server, volume) in pairs.items()
-        if server in live and volume in (live[server].attached or ())
+        if server in live and volume in (live[server].live.attached or ())
     }

@@ -15,11 +15,15 @@ def surprises(step: Disruption, shown: Sequence[Server]) -> Iterator[str]:
     agreed = {server.address: server for server in shown}
     for server in step.servers:
         was = agreed.pop(server.address, Server(address=server.address))
-        if server.outages and (not was.outages or server.deleted != was.deleted):
-            yield f"{server.address}: {server.outages[0]}"
-        elif server.root_disk and not was.root_disk:
-            yield "; ".join([f"{server.address}: {server.root_disk}", *map(str, server.outages)])
-    yield from (f"{address}: no longer in the plan" for address, was in agreed.items() if not was.deleted)
+        if server.change.outages and (not was.change.outages or server.change.deleted != was.change.deleted):
+            yield f"{server.address}: {server.change.outages[0]}"
+        elif server.change.root_disk and not was.change.root_disk:
+            yield "; ".join(
+                [f"{server.address}: {server.change.root_disk}", *map(str, server.change.outages)]
+            )
+    yield from (
+        f"{address}: no longer in the plan" for address, was in agreed.items() if not was.change.deleted
+    )
 
 
 def unshown_changes(plan: Deployment, shown: Deployment) -> Iterator[str]:

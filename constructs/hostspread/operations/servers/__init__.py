@@ -50,7 +50,7 @@ def _of_stack(servers: Sequence[Server], stack: str | None) -> Sequence[Server]:
 def _unreachable(hosts: Sequence[Host], *, wants_bastion: bool) -> Iterator[Finding]:
     for host in hosts:
         if not host.route:
-            summary = f"Nova shows no address for this server, which is {host.server.condition}"
+            summary = f"Nova shows no address for this server, which is {host.server.live.condition}"
             fix = "wait until it is built, or see `hostspread audit`"
             yield new_finding("no-address", summary, fix, host.alias)
     private = [

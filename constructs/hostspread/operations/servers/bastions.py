@@ -30,12 +30,14 @@ def find_routes(servers: Sequence[Server], bastion: str | bool) -> dict[str, Rou
     candidates = [
         server
         for server in servers
-        if server.id in direct and direct[server.id].is_public and (server.floating_ips or _is_named(server))
+        if server.id in direct
+        and direct[server.id].is_public
+        and (server.live.floating_ips or _is_named(server))
     ]
-    holders = Counter(address for server in servers for address in _addresses(server.fixed_ips))
+    holders = Counter(address for server in servers for address in _addresses(server.live.fixed_ips))
     routes, likeliest = dict(direct), cache(partial(_likeliest, candidates))
     for server in servers:
-        if bastion and not server.floating_ips and (fixed := _addresses(server.fixed_ips)):
+        if bastion and not server.live.floating_ips and (fixed := _addresses(server.live.fixed_ips)):
             is_ambiguous = any(holders[address] > 1 for address in fixed)
             through = given or likeliest(server.stack, is_ambiguous=is_ambiguous)
             if through and through is not server:
@@ -44,7 +46,7 @@ def find_routes(servers: Sequence[Server], bastion: str | bool) -> dict[str, Rou
 
 
 def _direct_route(server: Server) -> Route | None:
-    floating, fixed = _addresses(server.floating_ips), _addresses(server.fixed_ips)
+    floating, fixed = _addresses(server.live.floating_ips), _addresses(server.live.fixed_ips)
     address = next(iter(floating or fixed), None)
     return Route(address, is_public=bool(floating) or address.is_global) if address else None
 
@@ -70,7 +72,7 @@ def _likeliest(candidates: Sequence[Server], stack: str | None, *, is_ambiguous:
 
     def rank(each: Server) -> tuple[bool, ...]:
         is_named, is_own = _is_named(each), each.stack == stack
-        return is_own and is_named, is_own and not each.intent, is_named, is_own, each.up
+        return is_own and is_named, is_own and not each.intent, is_named, is_own, each.live.up
 
     return max(own + shared, key=rank, default=None)
 
@@ -81,7 +83,7 @@ def _is_named(server: Server) -> bool:
 
 def _nearest(addresses: Sequence[Address], bastion: Server) -> Address:
     """Of a server on several networks, the address most like one of the bastion's own."""
-    theirs = _addresses(bastion.fixed_ips)
+    theirs = _addresses(bastion.live.fixed_ips)
 
     def distance(address: Address) -> tuple[int, int]:
         gaps = [int(address) ^ int(other) for other in theirs if other.version == address.version]

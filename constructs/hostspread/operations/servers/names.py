@@ -27,7 +27,10 @@ def plain(name: str) -> str:
 def ansible_groups(servers: Sequence[Server], pools: Sequence[Pool]) -> dict[str, list[Server]]:
     """Such as `stack_prod`, `pool_prod_db` and `zone_az1`."""
     members: dict[tuple[str, str], list[Server]] = defaultdict(list)
-    for kind, names in (("stack", [s.stack for s in servers]), ("zone", [s.known_zone for s in servers])):
+    for kind, names in (
+        ("stack", [s.stack for s in servers]),
+        ("zone", [s.live.zone for s in servers]),
+    ):
         for server, name in zip(servers, names, strict=True):
             if name:
                 members[f"{kind}_{name}", ""].append(server)

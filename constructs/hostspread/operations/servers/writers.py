@@ -34,9 +34,9 @@ def as_ansible(listing: Listing, user: str | None) -> str:
             "ansible_control_path": holders[_address(host)] > 1 and f"%(directory)s/{plain(server.id)}",
             "openstack_id": server.id,
             "openstack_name": server.name,
-            "openstack_status": server.status,
-            "openstack_zone": server.known_zone,
-            "openstack_fixed_ips": list(server.fixed_ips),
+            "openstack_status": server.live.shown_status,
+            "openstack_zone": server.live.zone,
+            "openstack_fixed_ips": list(server.live.fixed_ips),
         }
         return {key: value for key, value in found.items() if value}
 
@@ -73,13 +73,13 @@ def as_json(listing: Listing, _user: str | None) -> str:
             "id": host.server.id,
             "name": host.server.name,
             "alias": host.alias,
-            "status": host.server.status,
-            "up": host.server.up,
+            "status": host.server.live.shown_status,
+            "up": host.server.live.up,
             "stack": host.server.stack,
             "pools": pools[host.server.id],
-            "zone": host.server.known_zone,
-            "fixed_ips": host.server.fixed_ips,
-            "floating_ips": host.server.floating_ips,
+            "zone": host.server.live.zone,
+            "fixed_ips": host.server.live.fixed_ips,
+            "floating_ips": host.server.live.floating_ips,
             "address": _address(host),
             "bastion": (bastion := listing.bastion_of(host))
             and {"id": bastion.server.id, "alias": bastion.alias, "address": _address(bastion)},

@@ -20,7 +20,7 @@ _BY_CLASS = ("resources", "ratios", "reserved", "used", "min_unit", "max_unit", 
 def parse_hosts(file: InventoryFile, deployed: Iterable[Server], problems: Problems) -> tuple[Host, ...]:
     in_use: dict[str | None, Counter[str]] = defaultdict(Counter)
     for existing_server in deployed:
-        in_use[existing_server.host].update(existing_server.size)
+        in_use[existing_server.live.host].update(existing_server.live.size)
     options, defaults, entries = Options(file.origin), _given(file.host_defaults), file.hosts or {}
     fallbacks = {"reserved": options.reserved(), "ratios": options.ratios()}
     filled = {name: _layered(fallbacks, defaults, _given(entry)) for name, entry in entries.items()}

@@ -20,7 +20,8 @@ from hostspread.model.inventory import (
     Network,
     VolumeType,
 )
-from hostspread.model.server import Server
+from hostspread.model.live_server import LiveServer
+from hostspread.model.server import Server, ServerSpec
 from hostspread.placement.inventory.hosts import parse_hosts
 from hostspread.placement.inventory.options import Options
 from hostspread.placement.inventory.quotas import parse_quotas
@@ -110,13 +111,12 @@ def _server(
         address=entry.id or entry.name,
         name=entry.name,
         id=entry.id or "",
-        host=entry.host,
-        zone=entry.zone,
-        flavor=Lookup(name=entry.flavor),
-        size={VCPUS: 0, RAM: 0, DISK: 0} | size,
+        spec=ServerSpec(flavor=Lookup(name=entry.flavor)),
+        live=LiveServer(
+            status=entry.status, zone=entry.zone, host=entry.host, size={VCPUS: 0, RAM: 0, DISK: 0} | size
+        ),
         group=Group(key=entry.group, id=entry.group, name=entry.group) if entry.group else None,
         stack=entry.stack,
-        status=entry.status or "ACTIVE",
         other_project=None if entry.project == file.project else entry.project,
     )
 

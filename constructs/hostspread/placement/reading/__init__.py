@@ -72,23 +72,23 @@ def _with_needs(
     )
     zone, forced_host = _zone_and_host(resource, resized=resized)
     disks = volumes.of_server(resource)
-    return evolve(
-        server,
+    spec = evolve(
+        server.spec,
         zone=zone,
         wanted_host=forced_host or values.text("hypervisor_hostname") if resource.action != "keep" else None,
         forced=bool(forced_host),
         flavor=catalog.flavor(flavor_id, flavor_name),
-        resized=resized,
         image=disks.image,
         boot_volume=disks.boot_volume,
         data_volumes=disks.data_volumes,
         boot_indexes=disks.boot_indexes,
-        group=policies.usable(server.group),
         metadata_items=len(values.known_mapping("metadata")),
         hints=tuple(
             key for each in values.known_blocks("scheduler_hints") for key in _HINTS if each.is_set(key)
         ),
     )
+    change = evolve(server.change, resized=resized)
+    return evolve(server, group=policies.usable(server.group), spec=spec, change=change)
 
 
 def _zone_and_host(server: Resource, *, resized: bool) -> tuple[Text, str | None]:

@@ -35,12 +35,12 @@ class Requirements:
     @classmethod
     def of(cls, server: Server) -> "Requirements":
         return cls(
-            flavor=server.flavor if isinstance(server.flavor, Flavor) else None,
-            image=server.boot_image if isinstance(server.boot_image, Image) else None,
-            zone=server.known_zone,
-            host=server.wanted_host if isinstance(server.wanted_host, str) else None,
-            forced=server.forced,
-            boots_from_volume=server.boot_volume is not None,
+            flavor=server.spec.flavor if isinstance(server.spec.flavor, Flavor) else None,
+            image=server.spec.boot_image if isinstance(server.spec.boot_image, Image) else None,
+            zone=server.spec.known_zone,
+            host=server.spec.wanted_host if isinstance(server.spec.wanted_host, str) else None,
+            forced=server.spec.forced,
+            boots_from_volume=server.spec.boot_volume is not None,
         )
 
     @property

@@ -95,7 +95,7 @@ def of_requirements(
 
 
 def of_hints(server: Server, cloud: Cloud) -> Iterator[Finding]:
-    for hint in server.hints:
+    for hint in server.spec.hints:
         if hint in _HINT_FILTERS and _HINT_FILTERS[hint] not in cloud.settings.filters:
             summary = f"the hint {hint} does nothing, because {_HINT_FILTERS[hint]} is not enabled"
             fix = "use a server group"

@@ -26,20 +26,22 @@ class _Builder:
     ) -> None:
         self._workload, self._cloud = workload, cloud
         self._index = {host.name: index for index, host in enumerate(cloud.hosts)}
-        self._located = {address: each for address, each in own.items() if each.host in self._index}
+        self._located = {address: each for address, each in own.items() if each.live.host in self._index}
         self._leaving = {
             server.address: self._located[server.address]
             for server in workload.servers
-            if server.address in self._located and (server.action != "keep" or server.resized)
+            if server.address in self._located and (server.change.action != "keep" or server.change.resized)
         }
         self._freed: dict[str | None, Counter[str]] = defaultdict(Counter)
         for existing_server in self._leaving.values():
-            self._freed[existing_server.host].update(existing_server.size)
+            self._freed[existing_server.live.host].update(existing_server.live.size)
         self._settled = self._count_members(deployed)
         self._running = [
             server
             for server in workload.servers
-            if server.action == "keep" and not server.resized and server.address not in self._located
+            if server.change.action == "keep"
+            and not server.change.resized
+            and server.address not in self._located
         ]
         all_needs = {Requirements.of(server) for server in (*workload.scheduled, *self._running)}
         self._classes = tuple(sorted({name for needs in all_needs for name in cloud.demand(needs)}))
@@ -50,12 +52,14 @@ class _Builder:
         # Those with an old self come first, so that a shift turns their bits into those of the old selves.
         new = sorted(self._workload.scheduled, key=lambda server: server.address not in self._leaving)
         moving = [server for server in new if server.address in self._leaving]
-        deleted = [s for s in self._workload.servers if s.action == "delete" and s.address in self._leaving]
+        deleted = [
+            s for s in self._workload.servers if s.change.action == "delete" and s.address in self._leaving
+        ]
         addresses, shift = [server.address for server in new], len(new) + len(self._running)
         before, after = order.before(addresses), order.after(addresses)
         # Terraform destroys a server that it replaces, and those that wait for it, before creating it again.
-        replaced = sum(1 << n for n, server in enumerate(moving) if server.action == "replace")
-        resized = sum(1 << n for n, server in enumerate(moving) if server.action == "keep")
+        replaced = sum(1 << n for n, server in enumerate(moving) if server.change.action == "replace")
+        resized = sum(1 << n for n, server in enumerate(moving) if server.change.action == "keep")
         cleared = [(1 << n | after[n]) & replaced if replaced >> n & 1 else 0 for n in range(len(new))]
         earlier = order.before(addresses, cleared) if replaced else cleared
         running = (1 << shift) - (1 << len(new))
@@ -86,8 +90,8 @@ class _Builder:
                 groups[id(self._located[server.address])] = group.id or group.key
         members: dict[str | None, Counter[int]] = defaultdict(Counter)
         for existing_server in deployed:
-            if existing_server.host and existing_server.host in self._index:
-                members[groups[id(existing_server)]][self._index[existing_server.host]] += 1
+            if existing_server.live.host and existing_server.live.host in self._index:
+                members[groups[id(existing_server)]][self._index[existing_server.live.host]] += 1
         return members
 
     def _free(self, host: Host, name: str) -> int:
@@ -104,7 +108,11 @@ class _Builder:
     def _shape(self, server: Server) -> Shape:
         needs, team, old = Requirements.of(server), self._team(server), self._leaving.get(server.address)
         anchor = team if team and team.group.policy == "affinity" and team.settled else None
-        source = old.host if old and server.resized and not self._cloud.settings.resize_to_same_host else None
+        source = (
+            old.live.host
+            if old and server.change.resized and not self._cloud.settings.resize_to_same_host
+            else None
+        )
         if (needs, anchor, source) not in self._shapes:
             demand = self._cloud.demand(needs)
             rules: list[Rule] = []
@@ -131,7 +139,7 @@ class _Builder:
 
     def _leaving_request(self, server: Server) -> Request:
         old = self._leaving[server.address]
-        shape = Shape((self._index[old.host or ""],), self._amounts(old.size))
+        shape = Shape((self._index[old.live.host or ""],), self._amounts(old.live.size))
         team = self._teams.get(old.group_key) if old.group_key else self._team(server)
         return Request(server=server, shape=shape, team=team, role="leaving")
 

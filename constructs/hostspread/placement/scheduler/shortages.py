@@ -64,7 +64,7 @@ def _apart(problem: Problem, team: Team, members: list[Request]) -> Iterator[Fin
         room = hosts * most - sum(
             min(most, count) for host, count in team.settled.items() if mask >> host & 1
         )
-        zones = {request.server.known_zone for request in within}
+        zones = {request.server.spec.known_zone for request in within}
         where = f" in {zone}" if len(zones) == 1 and (zone := zones.pop()) else ""
         total = len(within) + hosts * most - room
         if len(within) > room and not mask & short:

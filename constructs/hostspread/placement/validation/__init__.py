@@ -25,7 +25,7 @@ _API_RULES = servers.RULES | volumes.RULES | networks.RULES | security_rules.RUL
 def validate(workload: Workload, inventory: Inventory | None, order: Order) -> Iterator[Finding]:
     if index := workload.index:
         existing = {claim.address for claim in workload.claims if claim.action == "keep"}
-        existing |= {server.address for server in workload.servers if server.action == "keep"}
+        existing |= {server.address for server in workload.servers if server.change.action == "keep"}
         yield from _refused_requests(index)
         yield from volumes.of_volume_types(index, inventory)
         yield from Addresses(index).findings(order, existing)

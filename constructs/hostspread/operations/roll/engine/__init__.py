@@ -54,7 +54,7 @@ class Engine:
 
     def survey(self, *, every_pool: bool = False) -> list[Server]:
         """The servers as they are now. A member that fails a test has that as its status, and is not up."""
-        harmed = [server for server in self.roster.servers.values() if server.outages or every_pool]
+        harmed = [server for server in self.roster.servers.values() if server.change.outages or every_pool]
         return list(self._serving.test(self._pools(harmed)).values())
 
     def run(self, steps: Sequence[Step], prepare: Callable[[Step], Action]) -> None:
@@ -70,7 +70,7 @@ class Engine:
 
     def carry_out(self, step: Step, act: Action) -> None:
         addresses = [server.address for server in step.servers]
-        going = [server.address for server in step.servers if server.outages]
+        going = [server.address for server in step.servers if server.change.outages]
         self._require_spare(step)
         acted = False
         try:
@@ -104,10 +104,10 @@ class Engine:
 
     def _not_meant_by_health(self, pools: Sequence[Pool], servers: dict[str, Server]) -> dict[str, Server]:
         """One pool's test fails on all of another. That is taken to be so only where no member changed."""
-        failing = {address for address, server in servers.items() if server.status == FAILS_HEALTH}
+        failing = {address for address, server in servers.items() if server.live.shown_status == FAILS_HEALTH}
         members = {str(pool): {each.address for each in pool.members} for pool in pools}
         passes = any(
-            servers[each].up
+            servers[each].live.up
             for some in (*members.values(), self.account.done)
             for each in some
             if each in servers
@@ -130,19 +130,22 @@ class Engine:
 
     def _await_changed_members(self) -> None:
         """An earlier run may have left any of them unhealthy, and the next would be no better."""
-        harmed = [server for server in self.roster.servers.values() if server.outages]
+        harmed = [server for server in self.roster.servers.values() if server.change.outages]
         members = {each.address: each for pool in self._pools(harmed) for each in pool.members}
         skipped = {*self.account.waiting, *self.account.done}
-        settled = [each for each in members.values() if each.up and each.address not in skipped]
+        settled = [each for each in members.values() if each.live.up and each.address not in skipped]
         if settled and self.settings.health:
             self.waiter.progress("Checking the members that are up to date")
             self._await_test(FAILS_HEALTH, self.settings.health, settled)
 
     def _require_spare(self, step: Step) -> None:
-        going = {server.address for server in step.servers if server.outages}
+        going = {server.address for server in step.servers if server.change.outages}
 
         def at_this_step(servers: Iterable[Server]) -> list[Pool]:
-            moment = [each if each.address in going else evolve(each, outages=()) for each in servers]
+            moment = [
+                each if each.address in going else evolve(each, change=evolve(each.change, outages=()))
+                for each in servers
+            ]
             return self._pools([each for each in moment if each.address in going], moment)
 
         with self.waiter.awaiting("the pool to have a member to spare"):
@@ -156,7 +159,7 @@ class Engine:
         stop_on_errors(refusals, self.settings.waivers)
 
     def _take_down(self, step: Step, going: Sequence[str]) -> None:
-        members = [server for address in going if (server := self.roster.servers[address]).host]
+        members = [server for address in going if (server := self.roster.servers[address]).live.host]
         for server in members:
             if power.may_run(server) or not self.marks.of(server):  # or else an earlier run has done this
                 self._run_hook("before", self.settings.before, server)
@@ -167,7 +170,9 @@ class Engine:
         if members and (self._balancers.drain(members) or self.settings.before):
             self._require_spare(step)
         # The provider stops a server itself where that is the change, and fails if it is stopped already.
-        to_stop = [each for each in members if all(outage.harm != "stopped" for outage in each.outages)]
+        to_stop = [
+            each for each in members if all(outage.harm != "stopped" for outage in each.change.outages)
+        ]
         power.shut_down(to_stop, self.roster, self.waiter)
 
     def _bring_back(self, addresses: Sequence[str], health: str | None) -> None:
@@ -176,16 +181,16 @@ class Engine:
         self.marks.look()
         for address in addresses:
             self.marks.add(self.roster.servers[address], ROLLING)
-        awaited = [address for address in addresses if not self.roster.servers[address].stays_off]
+        awaited = [address for address in addresses if not self.roster.servers[address].spec.stays_off]
         power.await_active(awaited, self.roster, self.waiter)
         self.marks.look()
         servers = [self.roster.servers[address] for address in addresses]
-        running = [server for server in servers if not server.stays_off]
+        running = [server for server in servers if not server.spec.stays_off]
         self._await_test(FAILS_HEALTH, health, running)
         self._await_test(FAILS_READY, self.settings.ready, running)
         self._balancers.restore(servers)
         for server in servers:
-            if not server.stays_off:
+            if not server.spec.stays_off:
                 self._note([server.address], "serves, but --after has not passed")
                 self._run_hook("after", self.settings.after, server)
             self.marks.clear(server)
@@ -201,9 +206,15 @@ class Engine:
                     continue
                 begun.append(server := self.roster.look_at(address))
                 drained = ", and drained" if self.marks.drained(server) else ""
-                self._note([address], f"is {server.condition}{drained}")
-            idle = (each for each in begun if each.status in ("ACTIVE", "SHUTOFF") and not each.task)
-            if whole := [each.address for each in idle if not each.missing_volumes and not each.stays_off]:
+                self._note([address], f"is {server.live.condition}{drained}")
+            idle = (
+                each
+                for each in begun
+                if each.live.shown_status in ("ACTIVE", "SHUTOFF") and not each.live.task
+            )
+            if whole := [
+                each.address for each in idle if not each.live.missing_volumes and not each.spec.stays_off
+            ]:
                 self.waiter.progress(f"The step failed. Putting back in service: {', '.join(whole)}")
                 self._bring_back(whole, None)
                 if acted:  # a request can take effect even though its reply is an error

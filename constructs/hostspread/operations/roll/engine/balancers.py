@@ -53,7 +53,7 @@ class Balancers:
             for backend in self.of(server):
                 if backend.id in self._marks.drained(server):
                     self._set(server, backend.id, enabled=True)
-        awaited = [server for server in servers if self.of(server) and not server.stays_off]
+        awaited = [server for server in servers if self.of(server) and not server.spec.stays_off]
 
         def all_online() -> bool:
             self.look()

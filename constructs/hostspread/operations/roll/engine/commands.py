@@ -51,8 +51,8 @@ def _started(command: str, server: Server) -> Iterator[Callable[[float], list[st
         "HOSTSPREAD_ID": server.id,
         "HOSTSPREAD_ADDRESS": server.address,
         "HOSTSPREAD_POOL": server.intent.pool if server.intent else "",
-        "HOSTSPREAD_IP": next(iter(server.fixed_ips), ""),
-        "HOSTSPREAD_FLOATING_IP": next(iter(server.floating_ips), ""),
+        "HOSTSPREAD_IP": next(iter(server.live.fixed_ips), ""),
+        "HOSTSPREAD_FLOATING_IP": next(iter(server.live.floating_ips), ""),
     }
     with TemporaryFile() as output:
         process = subprocess.Popen(

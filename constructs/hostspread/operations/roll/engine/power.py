@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from hostspread.cloud.nova import Nova
-from hostspread.model.server import MISSING, UNKNOWN, Server
+from hostspread.model.server import Server
 from hostspread.operations.roll.engine.roster import Roster
 from hostspread.operations.roll.engine.waiting import Waiter
 from hostspread.operations.roll.stops import Stopped, not_active
@@ -13,10 +13,7 @@ _BUSY = "BUILD", "MIGRATING", "REBUILD", "RESIZE", "REVERT_RESIZE", "VERIFY_RESI
 
 
 def may_run(server: Server) -> bool:
-    """Whether its guest may be at work, even if it does not count as up."""
-    if server.host_state == "fenced" or not server.id or server.status == MISSING:
-        return False
-    return server.guest in ("running", "paused") or server.status in ("ACTIVE", "STOPPING", UNKNOWN)
+    return bool(server.id) and server.live.may_run
 
 
 def shut_down(servers: Sequence[Server], roster: Roster, waiter: Waiter) -> None:
@@ -29,12 +26,14 @@ def shut_down(servers: Sequence[Server], roster: Roster, waiter: Waiter) -> None
             if not live or not may_run(live):
                 waiter.note(f"{address}: shut down")
                 del running[address]
-            elif live.host_is_down and not live.attached:  # nothing can stop it, and no disk is at stake
+            elif (
+                live.live.host_is_down and not live.live.attached
+            ):  # nothing can stop it, and no disk is at stake
                 del running[address]
-            elif live.host_is_down:
+            elif live.live.host_is_down:
                 raise _not_stopped(live, address, "its host does not answer")
-            elif not live.task:
-                nova.act(live.id, "unpause" if live.status == "PAUSED" else "os-stop")
+            elif not live.live.task:
+                nova.act(live.id, "unpause" if live.live.shown_status == "PAUSED" else "os-stop")
         return not running
 
     if not waiter.until("the shutdown", waiter.for_cloud, all_off):
@@ -50,12 +49,12 @@ def await_active(addresses: Sequence[str], roster: Roster, waiter: Waiter) -> No
 
     def all_active() -> bool:
         for server in [roster.look_at(address) for address in left]:
-            if server.status == "ACTIVE" and server.up and not server.task:
+            if server.live.shown_status == "ACTIVE" and server.live.up and not server.live.task:
                 waiter.note(f"{server.address}: ACTIVE")
                 left.remove(server.address)
-            elif server.status in ("ERROR", MISSING) or server.host_is_down:
+            elif server.live.shown_status in ("ERROR", "MISSING") or server.live.host_is_down:
                 raise Stopped(not_active(server, server.address))
-            elif server.status == "SHUTOFF" and not server.task:
+            elif server.live.shown_status == "SHUTOFF" and not server.live.task:
                 roster.nova(server.region).act(server.id, "os-start")
         return not left
 
@@ -74,12 +73,12 @@ def settle(nova: Nova, server_id: str, waiter: Waiter) -> bool:
 
     def settled() -> bool:
         live = nova.find(server_id)
-        if not live or live.host_is_down or not (live.task or live.status in _BUSY):
+        if not live or live.live.host_is_down or not (live.live.task or live.live.shown_status in _BUSY):
             return True
-        seen.append(live.status)
-        if not live.task and live.status == "SOFT_DELETED":
+        seen.append(live.live.shown_status)
+        if not live.live.task and live.live.shown_status == "SOFT_DELETED":
             nova.act(server_id, "forceDelete")
-        elif not live.task and live.status == "VERIFY_RESIZE":
+        elif not live.live.task and live.live.shown_status == "VERIFY_RESIZE":
             with suppress(BadRequest):  # Nova shows no task while it confirms, and refuses a second request
                 nova.act(server_id, "confirmResize")
         return False

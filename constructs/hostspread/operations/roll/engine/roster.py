@@ -10,8 +10,9 @@ from hostspread.cloud.nova import Nova
 from hostspread.impact.disruption import Disruption
 from hostspread.impact.options import GuardOptions
 from hostspread.impact.rules import staying
+from hostspread.model.live_server import LiveServer
 from hostspread.model.pool import Pool, find_pools
-from hostspread.model.server import HOST_DOWN, MISSING, UNKNOWN, Server
+from hostspread.model.server import Server
 from hostspread.operations.roll.engine.waiting import Waiter
 
 if TYPE_CHECKING:
@@ -60,26 +61,24 @@ class Roster:
 
     def changed(self, address: str, successor: Server | None) -> None:
         """A step has acted on this member. It is expected to keep the volumes that it has now."""
-        if (server := self.servers[address]).deleted:
+        if (server := self.servers[address]).change.deleted:
             del self.servers[address]
             return
         now = successor or server
-        self.servers[address] = evolve(server, id=now.id, region=now.region, outages=())
+        self.servers[address] = evolve(
+            server, id=now.id, region=now.region, change=evolve(server.change, outages=())
+        )
         self._volumes[address] = ()
         self._volumes[address] = _volumes(self._waiter.retried(lambda: self.look_at(address)))
 
     def _note(self, server: Server, live: Server | None) -> Server:
         if live:
-            if live.host and live.host_label in self._fenced:
-                live = evolve(
-                    live,
-                    host_state="fenced",
-                    status=HOST_DOWN if live.up or live.status == UNKNOWN else live.status,
-                )
+            if live.live.host and live.live.host_label in self._fenced:
+                live = evolve(live, live=evolve(live.live, host_state="fenced"))
             self.live[live.id] = live
-            server = server.seen_as(live).expecting(self._volumes[server.address])
+            server = server.seen_as(live.live).expecting(self._volumes[server.address])
         else:
-            server = evolve(server, status=MISSING, task=None, guest="gone", host=None, host_state=None)
+            server = evolve(server, live=LiveServer(existence="missing"))
         self.servers[server.address] = server
         return server
 
@@ -91,4 +90,4 @@ def pools_of(servers: Iterable[Server], options: GuardOptions) -> list[Pool]:
 
 
 def _volumes(server: Server) -> tuple[str, ...]:
-    return (*(server.attached or ()), *server.missing_volumes)
+    return (*(server.live.attached or server.spec.attachments), *server.live.missing_volumes)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from attrs import define, evolve, field
 
+from hostspread.model.live_server import Test
 from hostspread.model.pool import Pool
 from hostspread.model.server import Server
 from hostspread.operations.roll.engine.balancers import Balancers
@@ -38,37 +39,40 @@ class Serving:
         self._marks.look()
         self._balancers.look()
         addresses = {*others, *(member.address for pool in pools for member in pool.members)}
-        running = [server for server in servers.values() if server.address in addresses and server.up]
+        running = [server for server in servers.values() if server.address in addresses and server.live.up]
         with self._waiter.awaiting("--ready and --health"):
             unready = self._failing(settings.ready, running)
             unhealthy = self._unhealthy(pools, [each for each in running if each.address not in unready])
         self.failures = unready | unhealthy
-        reasons = dict.fromkeys(unready, FAILS_READY) | dict.fromkeys(unhealthy, FAILS_HEALTH)
+        reasons: dict[str, Test] = {
+            address: "ready" if address in unready else "health" for address in self.failures
+        }
         if settings.ready:
             passed = (each for each in running if each.address not in reasons)
             self._balancers.vouch_for(each for each in passed if not self._marks.of(each))
         else:
-            reasons = {
-                each.address: FAILS_MONITOR for each in running if self._balancers.reject(each)
-            } | reasons
+            for rejected in filter(self._balancers.reject, running):
+                reasons.setdefault(rejected.address, "monitor")
         if running and (settings.ready or settings.health):  # they can take long
             servers = self._roster.look()
         return {
-            address: evolve(server, status=reasons[address]) if address in reasons and server.up else server
+            address: evolve(server, live=evolve(server.live, failed_test=reasons[address]))
+            if address in reasons and server.live.up
+            else server
             for address, server in servers.items()
         }
 
     def _unhealthy(self, pools: Sequence[Pool], running: Sequence[Server]) -> Failures:
         """`--health` may test for the new version. It does not if it passes for a member that waits."""
         command = self._settings.health
-        waiting = [server for server in running if server.outages]
+        waiting = [server for server in running if server.change.outages]
         failed = run_for(command, self._roster.as_in_cloud(waiting), self._settings.seconds)
         passed = {each.address for each in waiting if not self._marks.of(each)} - failed.keys()
         for pool in pools:
             if any(member.address in passed for member in pool.members):
                 self._any_version.update(member.address for member in pool.members)
         suspect = self._any_version & failed.keys()
-        return self._failing(command, [s for s in running if not s.outages or s.address in suspect])
+        return self._failing(command, [s for s in running if not s.change.outages or s.address in suspect])
 
     def _failing(self, command: str | None, servers: Sequence[Server]) -> Failures:
         return run_until_passed(command, self._roster.as_in_cloud(servers), self._settings.seconds, _TRIES)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from attrs import define, field, frozen
 
-from hostspread.model.server import MISSING, NEW, Server
+from hostspread.model.server import Server
 
 Action = Callable[[], None]
 """Changes a step's members."""
@@ -26,11 +26,11 @@ class Step:
 
 
 def _fate(server: Server) -> str:
-    if server.outages:
-        return ", and ".join(map(str, server.outages))
-    if server.status in (NEW, MISSING):
+    if server.change.outages:
+        return ", and ".join(map(str, server.change.outages))
+    if server.live.shown_status in ("NEW", "MISSING"):
         return "created"
-    runs = server.up or server.missing_volumes or server.stays_off
+    runs = server.live.up or server.live.missing_volumes or server.spec.stays_off
     return "kept, and what belongs with it is created" if runs else "brought up"
 
 
