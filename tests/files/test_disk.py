@@ -1,11 +1,12 @@
 import os
 import stat
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 
 from hostspread import InputError
-from hostspread.files import parse_json, read_json, read_text, write_atomically
+from hostspread.files import parse_json, read_json, read_text, write_atomically, write_privately
 from tests.support.mutations import mutated
 
 
@@ -86,6 +87,22 @@ def test_writing_keeps_permissions_and_links(tmp_path):
     write_atomically(link, "né")
     assert (target.read_bytes(), stat.S_IMODE(target.stat().st_mode)) == ("né".encode(), 0o600)
     assert link.is_symlink()
+
+
+@pytest.mark.parametrize(("before", "after"), [(None, 0o600), (0o644, 0o600), (0o640, 0o640)])
+def test_a_private_file_is_private_from_its_first_byte(tmp_path, monkeypatch, before, after):
+    target, modes, write = tmp_path / "file", [], Path.write_bytes
+    if before:
+        target.touch()
+        target.chmod(before)
+
+    def watched(path, data):
+        modes.append(stat.S_IMODE(path.stat().st_mode))
+        write(path, data)
+
+    monkeypatch.setattr(Path, "write_bytes", watched)
+    write_privately(target, "secret")
+    assert (modes, stat.S_IMODE(target.stat().st_mode), target.read_text()) == ([0o600], after, "secret")
 
 
 def test_a_failed_write_leaves_nothing_behind(tmp_path):

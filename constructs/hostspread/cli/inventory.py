@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 import yaml
 
 from hostspread.cli import flags
-from hostspread.files import write_atomically
+from hostspread.files import write_privately
 from hostspread.operations.inventory import take_inventory
 
 _HEADER = """\
@@ -32,7 +32,7 @@ def run(arguments: Namespace) -> int:
     else:
         text = _HEADER + yaml.safe_dump(inventory, sort_keys=False, default_flow_style=None, width=110)
     if arguments.output:
-        write_atomically(arguments.output, text)
+        write_privately(arguments.output, text)
     else:
         sys.stdout.write(text)
     return 0

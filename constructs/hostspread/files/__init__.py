@@ -9,7 +9,7 @@
 `read_json` is the fast path for large files that a program wrote. It gives plain data and no places.
 """
 
-from hostspread.files.disk import FilePath, read_text, write_atomically
+from hostspread.files.disk import FilePath, make_private, read_text, write_atomically, write_privately
 from hostspread.files.documents import parse_documents, read_document, read_documents
 from hostspread.files.duplicate_keys import contradictions
 from hostspread.files.node import Node
@@ -26,6 +26,7 @@ __all__ = [
     "between",
     "camel_case",
     "contradictions",
+    "make_private",
     "parse_documents",
     "parse_json",
     "read_document",
@@ -35,4 +36,5 @@ __all__ = [
     "strict_converter",
     "structure",
     "write_atomically",
+    "write_privately",
 ]

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import shutil
+import stat
 from pathlib import Path
 
 from hostspread.files.limits import MAX_TEXT_BYTES, MIB
@@ -11,6 +12,7 @@ from hostspread.findings import input_error
 
 FilePath = str | os.PathLike[str]
 
+_PRIVATE = 0o600
 _READ_FIXES: dict[type[Exception], str] = {
     IsADirectoryError: "name a file, not a folder",
     PermissionError: "give yourself permission to read it",
@@ -47,24 +49,45 @@ def _read_bytes(path: Path, max_bytes: int) -> bytes:
 
 def write_atomically(path: FilePath, content: str | bytes) -> None:
     """Replace a file whole, or leave it as it was. Missing folders are made, and permissions are kept."""
+    _write(path, content, private=False)
+
+
+def write_privately(path: FilePath, content: str | bytes) -> None:
+    """As `write_atomically`, for what may hold secrets: other users can at no time read it.
+
+    A file that its owner has shared with a group, and not with everyone, stays so.
+    """
+    _write(path, content, private=True)
+
+
+def make_private(path: Path) -> None:
+    """For a file that another program fills. One that is missing is made, empty."""
+    if not path.exists():
+        path.touch(_PRIVATE)
+    elif path.stat().st_mode & stat.S_IRWXO:
+        path.chmod(_PRIVATE)
+
+
+def _write(path: FilePath, content: str | bytes, *, private: bool) -> None:
     data = content.encode() if isinstance(content, str) else content
     try:
         if Path(path).is_char_device() or Path(path).is_fifo():  # such as /dev/stdout: not ours to replace
             Path(path).write_bytes(data)
         else:
-            _replace(Path(os.path.realpath(path)), data)
+            _replace(Path(os.path.realpath(path)), data, private=private)
     except OSError as error:
         summary = f"cannot write the file: {error.strerror}"
         fix = "choose a place that you can write to"
         raise input_error(str(path), summary, fix, rule="unwritable-file") from None
 
 
-def _replace(target: Path, data: bytes) -> None:
+def _replace(target: Path, data: bytes, *, private: bool) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.parent / f".hostspread-{os.urandom(8).hex()}.tmp"
     try:
+        draft.touch(_PRIVATE if private or target.is_file() else 0o666, exist_ok=False)
         draft.write_bytes(data)
-        if target.is_file():
+        if target.is_file() and not (private and target.stat().st_mode & stat.S_IRWXO):
             shutil.copymode(target, draft)
         draft.replace(target)
     finally:
