@@ -47,7 +47,8 @@ def find_routes(servers: Sequence[Server], bastion: str | bool) -> dict[str, Rou
 
 def _direct_route(server: Server) -> Route | None:
     floating, fixed = _addresses(server.live.floating_ips), _addresses(server.live.fixed_ips)
-    address = next(iter(floating or fixed), None)
+    public = [address for address in fixed if address.is_global]  # Nova lists them by network, public or not
+    address = next(iter(floating or public or fixed), None)
     return Route(address, is_public=bool(floating) or address.is_global) if address else None
 
 
