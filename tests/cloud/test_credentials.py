@@ -13,6 +13,7 @@ from hostspread.cloud.credentials import provider_variables, settle
 from hostspread.cloud.nova import Nova
 from hostspread.findings import InputError
 from tests.lab.layout import REGION
+from tests.support.commands import hostspread
 from tests.support.project import new_project
 from tests.support.terraform import Terraform
 
@@ -144,7 +145,8 @@ def test_whatever_the_provider_accepts_leads_us_to_the_same_project(project, giv
                 outputs = terraform.plan()["output_changes"]
                 assert ours == outputs["project"]["after"], json.dumps([entry, variables])
             elif ours:
-                assert "No suitable endpoint" not in plan.output, json.dumps([entry, variables])
+                ours_started = Terraform(tmp_path, provider_variables(None)).run("plan", status=None)
+                assert "No suitable endpoint" not in ours_started.output, json.dumps([entry, variables])
         given(None)
     print(f"the provider accepted {accepted} of {count}")
     assert accepted >= count // 3
@@ -155,3 +157,12 @@ def test_a_refused_login_names_the_variables_that_filled_the_entry(project, give
     given({"auth": auth}, password="of another cloud")
     with pytest.raises(InputError, match="check the entry, and OS_PASSWORD"), connect():
         pass
+
+
+def test_reports_name_the_project_and_the_region(project, given, tmp_path):
+    made = project.cloud.identity.create_application_credential(project.cloud.current_user_id, "reports")
+    login = {"application_credential_id": made.id, "application_credential_secret": made.secret}
+    given(None, auth_url=project.env["OS_AUTH_URL"], **login)
+    (tmp_path / "plan.json").write_text('{"format_version": "1.2", "planned_values": {}}')
+    for command in ["audit"], ["guard", "plan.json"], ["servers", "--format=ssh"], ["repair"]:
+        assert f"project {project.name}, region {REGION}" in hostspread(*command).stdout

@@ -4,6 +4,7 @@ import shlex
 import pytest
 
 from hostspread import InputError
+from hostspread.cloud.connection import Place
 from hostspread.model.group import Group
 from hostspread.model.intent import Intent
 from hostspread.model.project import Project
@@ -46,7 +47,7 @@ def server(name, *fixed, floating=None, stack="prod", pool=None, id=None, **fiel
 
 
 def listed(*servers, groups=(), **options):
-    return list_servers(Project.of(servers, groups), **options)
+    return list_servers(Project.of(servers, groups), PLACE, **options)
 
 
 def routes(*servers, **options):
@@ -54,6 +55,7 @@ def routes(*servers, **options):
     return {one["name"]: (one["address"], one["bastion"] and one["bastion"]["id"]) for one in found}
 
 
+PLACE = Place("shop\nHost *", "1", "RegionOne")
 BASTION = server("prod-bastion", "10.0.0.2", floating="192.0.2.1", zone="az1")
 DB = server("db", "10.0.0.5", pool="db")
 
@@ -135,6 +137,11 @@ def test_a_server_on_several_networks_is_reached_on_the_bastions():
     assert routes(BASTION, server("db", "fd00::5", "172.16.0.5", "10.0.0.5"))["db"][0] == "10.0.0.5"
 
 
+def test_a_bastion_with_a_private_and_a_public_address_is_reached_at_the_public_one():
+    found = routes(server("bastion", "10.0.0.2", "11.0.0.1"), DB)
+    assert found == {"bastion": ("11.0.0.1", None), "db": ("10.0.0.5", "bastion")}
+
+
 def test_the_bastion_can_be_chosen_or_refused():
     inner = server("inner", "fd00::9", stack="shared")
     assert routes(BASTION, DB, inner, bastion="inner") == {
@@ -162,7 +169,7 @@ def test_a_server_with_no_address_is_reported():
         (lambda: listed(DB, bastion="bd"), "there is no server"),
         (lambda: listed(DB, server("db", id="2"), bastion="db"), "2 servers are called"),
         (lambda: listed(server("db"), bastion="db"), "has no address"),
-        (lambda: list_servers(Project.of([DB], unread=["the list broke off"])), "not be read in full"),
+        (lambda: list_servers(Project.of([DB], unread=["the list broke off"]), PLACE), "not be read in full"),
         (lambda: check_user("a b"), "cannot be a login name"),
     ],
 )
@@ -197,6 +204,7 @@ def test_a_live_project(project, tmp_path):
 
     inventory, config = tmp_path / "hosts.yaml", tmp_path / "config"
     hostspread("servers", "--format", "ansible", "-o", inventory, env=project.env)
+    assert inventory.stat().st_mode & 0o077 == 0
     hosts, groups = ansible_inventory(inventory)
     assert {name: sorted(members) for name, members in groups.items()} == {
         "stack_prod": ["bastion", "db-0", "db-1"],

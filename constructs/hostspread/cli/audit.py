@@ -69,6 +69,7 @@ def run(arguments: Namespace) -> int:
 def _write_page(result: AuditReport, findings: Sequence[Finding], arguments: Namespace) -> None:
     title = f"Project {result.project}" if result.project else "All projects"
     title = f"Stack {arguments.stack}" if arguments.stack else title
+    title += f", region {result.region}" if result.region else ""
     html = page.render(lay_out(result), findings, title=title, complete=result.complete, at=datetime.now(UTC))
     write_atomically(arguments.html, html)
 
@@ -84,7 +85,9 @@ def _draw(result: AuditReport) -> None:
 
 def _closing(result: AuditReport) -> str:
     count = f"{sum(server.up for server in result.servers)} of {len(result.servers)} servers up"
+    place = f"project {result.project}" if result.project else "all projects"
+    place += f", region {result.region}" if result.region else ""
     if not result.complete:
-        return f"{count}, as far as is known"
+        return f"{place}: {count}, as far as is known"
     hidden = any(server.host and not server.host_state for server in result.servers)
-    return f"{count}, if their hosts are alive" if hidden else count
+    return f"{place}: {count}, if their hosts are alive" if hidden else f"{place}: {count}"

@@ -31,6 +31,7 @@ def run(arguments: Namespace) -> int:
         gc.enable()
     down = len({outage.address for outage in result.outages})
     closing = f"servers taken down: {down}, with statuses from the {result.statuses_from}"
+    closing += f" (project {result.project}, region {', '.join(result.regions)})" if result.project else ""
     closing += f"; changes not judged: {len(result.not_judged)}" if result.not_judged else ""
     data = asdict(result) if arguments.format == "json" else None
     return report.report(result.findings, arguments, data=data, closing=closing)

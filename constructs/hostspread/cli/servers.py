@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from hostspread.cli import flags, report
-from hostspread.files import write_atomically
+from hostspread.files import write_privately
 from hostspread.operations.servers import list_servers, read_project
 from hostspread.operations.servers.writers import WRITERS, check_user
 
@@ -27,10 +27,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     check_user(arguments.user)
     bastion = not arguments.no_bastion if arguments.bastion is None else arguments.bastion
-    listing = list_servers(read_project(arguments.os_cloud), stack=arguments.stack, bastion=bastion)
+    listing = list_servers(*read_project(arguments.os_cloud), stack=arguments.stack, bastion=bastion)
     text = WRITERS[arguments.format](listing, arguments.user)
     if arguments.output:
-        write_atomically(arguments.output, text)
+        write_privately(arguments.output, text)
     else:
         sys.stdout.write(text)
     report.print_findings(listing.findings, stderr=True)

@@ -62,7 +62,7 @@ def settle(cloud: str | None = None, region: str | None = None) -> Credentials:
     cloud, region = cloud or _variable("cloud") or _only_entry(), region or _variable("region_name")
     entry = read_entry(cloud, region) if cloud else _variables_as_entry()
     found = _found_by_provider(entry["auth"], in_entry=bool(cloud))
-    given = _found_by_sdk(entry) | found
+    given = found if _is_enough(found) else _found_by_sdk(entry) | found
     if "auth_url" not in given:
         summary = "the entry has no auth_url" if cloud else "no credentials were given"
         raise _unusable(
@@ -138,6 +138,12 @@ def _found_by_provider(auth: Entry, *, in_entry: bool) -> dict[str, str]:
         if value := auth.get(key) or _variable(names[0]) or _variable(names[1]):
             found[key] = str(value)
     return found
+
+
+def _is_enough(found: Mapping[str, str]) -> bool:
+    """Whether the provider can log in to a project with this alone."""
+    has_project = "token" in found or "application_credential_secret" in found
+    return "auth_url" in found and (has_project or ("password" in found and bool(_scope(found))))
 
 
 def _found_by_sdk(entry: Entry) -> dict[str, str]:

@@ -5,7 +5,7 @@ from functools import cache
 
 from attrs import evolve
 
-from hostspread.cloud.connection import connect
+from hostspread.cloud.connection import connect, place_of
 from hostspread.cloud.nova import Nova
 from hostspread.files import FilePath
 from hostspread.findings import Finding, in_order, input_error
@@ -55,9 +55,10 @@ def audit(
         projects = read_projects(connection, managed, stack=stack, all_projects=all_projects)
         places = [lose] if isinstance(lose, str) else lose
         lost = find_places("--lose", places, projects, cache(Nova(connection).places))
+        region = place_of(connection).region
     run = Commands(cloud=cloud, stack=stack, all_projects=all_projects)
     report = audit_projects(projects, minimums, lost, run, with_state=bool(state))
-    return evolve(report, findings=tuple(waive(report.findings, accepted)))
+    return evolve(report, region=region, findings=tuple(waive(report.findings, accepted)))
 
 
 def audit_project(project: Project, minimums: Sequence[Minimum] = (), lost: Lost = _NOTHING) -> AuditReport:

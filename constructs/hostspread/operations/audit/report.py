@@ -16,3 +16,4 @@ class AuditReport(Report):
     groups: tuple[AuditedGroup, ...]
     pools: tuple[AuditedPool, ...]
     lose: tuple[str, ...] = ()
+    region: str = ""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from hostspread.cloud.connection import connect
+from hostspread.cloud.connection import connect, place_of
 from hostspread.cloud.credentials import has_credentials
 from hostspread.files import FilePath
 from hostspread.findings.waivers import read_waivers, waive
@@ -38,15 +38,21 @@ def guard(
     options = GuardOptions.of(quorum, allow_destroy)
     parsed = parse_plan(dict(plan), "plan") if isinstance(plan, Mapping) else read_plan(Path(plan))
     disruption = read_disruption(parsed)
+    project, regions = "", set[str]()
     if live := has_credentials(cloud) and not offline:
         with connect(cloud) as connection:
             disruption = with_statuses(disruption, connection)
+            place = place_of(connection)
+        project = place.project
+        regions = {server.region or place.region for server in disruption.servers} or {place.region}
     pools = find_pools(disruption.servers, options.minimums)
     require_matches(options.minimums, pools, disruption.servers, disruption.groups)
     findings = [*judge(disruption, options, pools), *plain_apply(disruption, options, pools)]
     return GuardReport(
         findings=tuple(waive(findings, read_waivers(waivers))),
         statuses_from="cloud" if live else "plan",
+        project=project,
+        regions=tuple(sorted(regions)),
         outages=tuple(outage for server in disruption.servers for outage in server.change.outages),
         not_judged=(*(change.address for change in disruption.not_judged), *disruption.other_providers),
         pools=tuple(

@@ -31,3 +31,6 @@ class GuardReport(Report):
     pools: tuple[GuardedPool, ...]
     not_judged: tuple[str, ...] = ()
     """The addresses of what changes and was not judged, other providers' resources included."""
+    project: str = ""
+    regions: tuple[str, ...] = ()
+    """Where the cloud was asked. Both are empty if it was not."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
-from hostspread.cloud.connection import connect
+from hostspread.cloud.connection import connect, place_of
 from hostspread.cloud.nova import Nova, roles
 from hostspread.cloud.parts import read_ports
 from hostspread.findings import Finding, input_error
@@ -61,6 +61,7 @@ def repair(
         raise input_error("--replace", "only Terraform can replace a server", "name the stack's folder too")
     folder = Folder.open(terraform, request.cloud, waiter) if terraform else None
     with connect(request.cloud) as connection:
+        waiter.note(f"in {place_of(connection)}")
         run = _Run(request, connection, folder, waiter, account)
         with stopping_on_failure(unless=["bad-input"]):
             return run.mend(settings, approve)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from attrs import evolve
 
-from hostspread.cloud.connection import connect
+from hostspread.cloud.connection import connect, place_of
 from hostspread.findings import Finding
 from hostspread.impact import adopted
 from hostspread.impact.disruption import Disruption
@@ -53,6 +53,7 @@ def roll(
     if whole.empty and not planned.servers and not settings.replace:
         return False, []
     with connect(cloud) as connection:
+        waiter.note(f"in {place_of(connection)}")
         with stopping_on_failure(unless=["wrong-project"]):
             disruption, findings = read_situation(whole.plan, connection, waiter)
         _require_names(settings, disruption)

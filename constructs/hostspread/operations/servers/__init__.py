@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from hostspread.cloud.connection import connect
+from hostspread.cloud.connection import Place, connect, place_of
 from hostspread.cloud.nova import Nova
 from hostspread.findings import Finding, in_order, input_error, new_finding, suggest
 from hostspread.model.pool import find_pools
@@ -13,12 +13,14 @@ from hostspread.operations.servers.listing import Host, Listing
 from hostspread.operations.servers.names import ansible_groups, host_aliases
 
 
-def read_project(cloud: str | None) -> Project:
+def read_project(cloud: str | None) -> tuple[Project, Place]:
     with connect(cloud) as connection:
-        return Nova(connection).project()
+        return Nova(connection).project(), place_of(connection)
 
 
-def list_servers(project: Project, *, stack: str | None = None, bastion: str | bool = True) -> Listing:
+def list_servers(
+    project: Project, place: Place, *, stack: str | None = None, bastion: str | bool = True
+) -> Listing:
     """`bastion` is a server's name or id, or whether to look for one."""
     if project.unread:  # a tool would take part of the project for the whole
         summary = f"the project could not be read in full: {'; '.join(project.unread)}"
@@ -31,6 +33,7 @@ def list_servers(project: Project, *, stack: str | None = None, bastion: str | b
     hosts = {server.id: Host(server, aliases[server.id], routes.get(server.id)) for server in servers}
     chosen = [hosts[server.id] for server in _of_stack(servers, stack)]
     return Listing(
+        place=place,
         hosts=chosen,
         all_hosts=hosts,
         pools=pools,

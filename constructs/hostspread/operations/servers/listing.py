@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from attrs import frozen
 
+from hostspread.cloud.connection import Place
 from hostspread.findings import Finding
 from hostspread.model.pool import Pool
 from hostspread.model.server import Server
@@ -20,6 +21,7 @@ class Host:
 
 @frozen(kw_only=True)
 class Listing:
+    place: Place
     hosts: Sequence[Host]
     """Those that were asked for."""
     all_hosts: Mapping[str, Host]

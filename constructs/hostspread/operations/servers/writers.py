@@ -12,8 +12,6 @@ from hostspread.findings import input_error
 from hostspread.operations.servers.listing import Host, Listing
 from hostspread.operations.servers.names import plain
 
-_HEADER = "# Written by `hostspread servers`. Write it again when servers are added or replaced.\n"
-
 
 def check_user(user: str | None) -> None:
     if user is not None and not re.fullmatch(r"\w[\w.@-]*", user, re.ASCII):
@@ -48,12 +46,12 @@ def as_ansible(listing: Listing, user: str | None) -> str:
     inventory = {
         "all": {"hosts": {host.alias: variables(host) for host in hosts.values()}, "children": groups}
     }
-    return _HEADER + yaml.dump(inventory, Dumper=_AnsibleDumper, sort_keys=False, width=1000)
+    return _header(listing) + yaml.dump(inventory, Dumper=_AnsibleDumper, sort_keys=False, width=1000)
 
 
 def as_ssh(listing: Listing, user: str | None) -> str:
     bastions = filter(None, map(listing.bastion_of, listing.hosts))
-    blocks = [_HEADER]
+    blocks = [_header(listing)]
     for host in {host.alias: host for host in (*bastions, *listing.hosts) if host.route}.values():
         options = {"HostName": _address(host), "User": user}
         if bastion := listing.bastion_of(host):
@@ -86,7 +84,9 @@ def as_json(listing: Listing, _user: str | None) -> str:
         }
         for host in listing.hosts
     ]
-    return json.dumps({"servers": servers, "findings": list(map(asdict, listing.findings))}, indent=2) + "\n"
+    place = {"project": listing.place.project, "region": listing.place.region}
+    findings = list(map(asdict, listing.findings))
+    return json.dumps(place | {"servers": servers, "findings": findings}, indent=2) + "\n"
 
 
 WRITERS: dict[str, Callable[[Listing, str | None], str]] = {
@@ -94,6 +94,12 @@ WRITERS: dict[str, Callable[[Listing, str | None], str]] = {
     "ssh": as_ssh,
     "json": as_json,
 }
+
+
+def _header(listing: Listing) -> str:
+    place = "".join(filter(str.isprintable, str(listing.place)))  # a line break would end the comment
+    advice = "Write it again when servers are added or replaced."
+    return f"# Written by `hostspread servers` for {place}.\n# {advice}\n"
 
 
 def _address(host: Host) -> str | None:
