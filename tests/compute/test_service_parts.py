@@ -95,6 +95,8 @@ def test_a_private_key_given_as_a_certificate_is_not_repeated():
         (lambda s: s.pool().allow_from("10.0.0.0/8", tcp(80, 443)), "range-like-list"),
         (lambda s: s.balancer(protocol="TCP", health_path="/up"), "health-path-ignored"),
         (lambda s: s.balancer(protocol="TCP", method="SOURCE_IP_PORT"), "provider-unstated"),
+        (lambda s: s.balancer(floating_ip="public").listen(port=5432, protocol="TCP"), "open-to-anyone"),
+        (lambda s: s.balancer(floating_ip="public", protocol="TCP", member_port=3306), "open-to-anyone"),
         (lambda s: s.pool(name="n" * 63), "shared-host-name"),
         (lambda s: s.pool(member_names={"db-0": "Ada", "db-1": "ada"}), "shared-host-name"),
         (lambda s: s.pool(subnet=subnet(s, "10.1.0.0/29"), count=5), "subnet-full"),
@@ -174,3 +176,15 @@ def test_the_port_of_a_retired_founder_is_marked_so_that_audit_does_not_miss_it(
     scene.pool(founders=["db-0", "db-1"], retired=["db-1"])
     rows = scene.json()["locals"]["db_networking_port_v2_each"]
     assert [name for name, row in rows.items() if row["description"] == RETIRED] == ["db-1"]
+
+
+@pytest.mark.parametrize(
+    ("balancer", "listener"),
+    [
+        ({}, {}),
+        ({"floating_ip": "public"}, {"allowed_cidrs": ["0.0.0.0/0"]}),
+        ({"floating_ip": "public", "allowed_cidrs": ["192.0.2.0/24"]}, {}),
+    ],
+)
+def test_a_database_that_is_private_or_opened_on_purpose_draws_no_warning(balancer, listener):
+    assert not warnings_of(lambda s: s.balancer(**balancer).listen(port=5432, protocol="TCP", **listener))

@@ -31,6 +31,22 @@ from .listener import (
 
 T = TypeVar("T")
 
+_PRIVATE_SERVICES = {
+    1433: "SQL Server",
+    1521: "Oracle",
+    2379: "etcd",
+    3306: "MySQL",
+    5432: "PostgreSQL",
+    5672: "RabbitMQ",
+    6379: "Redis",
+    6432: "PgBouncer",
+    9042: "Cassandra",
+    9200: "Elasticsearch",
+    11211: "Memcached",
+    27017: "MongoDB",
+}
+"""By their usual ports: those that are seldom meant for the internet."""
+
 
 class _LeftOut(str):
     """A default that can be told from the same text given on purpose."""
@@ -106,6 +122,7 @@ class LoadBalancer(Endpoint):
         self._name = checks.name(site, name)
         self._allowed_cidrs: list[str] = self._sources(checks.listed(site, "allowed_cidrs", allowed_cidrs))
         self._ports: set[str] = set()
+        self._has_floating_ip = bool(floating_ip)
         self._security_rules = checks.flag(site, "security_rules", security_rules)
         link.take(site, [(self._name, address)])
         arguments = {
@@ -240,6 +257,15 @@ class LoadBalancer(Endpoint):
                 "provider-unstated",
                 "Amphora refuses SOURCE_IP_PORT, and with OVN these rules shut outside clients out",
                 'add provider="ovn", or use another method',
+            )
+        service = _PRIVATE_SERVICES.get(wanted.port) or _PRIVATE_SERVICES.get(options.member_port or 0)
+        if service and self._has_floating_ip and allowed_cidrs is None and not sources:
+            self._site.warn(
+                "open-to-anyone",
+                f"anyone can reach {service} at port {wanted.port} of the floating IP, "
+                "whatever the pool's own rules allow",
+                'give this listener allowed_cidrs (["0.0.0.0/0"] if anyone may connect), '
+                "or a load balancer of its own with no floating IP",
             )
         part, name = self._place_for(wanted.protocol, wanted.port, name)
         # Where members see the client's address, their own rules say who may connect.

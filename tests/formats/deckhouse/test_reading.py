@@ -125,3 +125,13 @@ def test_the_reference_example_is_refused_because_its_group_has_no_zone():
 @given(mutated(SAMPLE.read_text()))
 def test_a_damaged_file_is_read_or_refused_with_a_place(text):
     assert all(finding.place.startswith("in.yaml:") for finding in findings(text))
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [("sshAllowList:\n#  - 198.51.100.0/24", "has no entry"), ("", "there is no sshAllowList")],
+)
+def test_ssh_that_is_open_without_being_asked_for_draws_a_warning(line, cause):
+    (warning,) = findings(config().replace("sshAllowList: []", line))
+    assert warning.rule == "open-to-anyone" and cause in warning.summary
+    assert findings(config(sshAllowList=["0.0.0.0/0"])) == findings(config(sshAllowList=[])) == []

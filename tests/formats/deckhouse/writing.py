@@ -41,6 +41,7 @@ def group(machine=None, **fields):
 def config(layout="Standard", section=None, **fields):
     document = {key: _WHOLE[key] for key in ("apiVersion", "kind", "provider", "sshPublicKey")}
     document |= {"layout": layout, layout[0].lower() + layout[1:]: SECTIONS[layout] | (section or {})}
+    fields = ({"sshAllowList": []} if layout.startswith("Standard") else {}) | fields
     return yaml.safe_dump(document | {"masterNodeGroup": masters()} | fields, sort_keys=False)
 
 

@@ -68,7 +68,9 @@ def check_against(layout: Layout, config: Configuration, prefix: str, problems: 
         if node and node.value:
             problems.warn(node, summary, fix, rule="no-effect")
 
-    if not is_secured(layout):
+    if is_secured(layout):
+        _say_what_is_open(config, problems)
+    else:
         summary = "this cluster has no security group, so the list restricts nothing"
         idle(config.origin.get("sshAllowList"), summary, "put the rules in an additional security group")
         if isinstance(layout, schema.OwnNetwork):
@@ -94,6 +96,18 @@ def check_against(layout: Layout, config: Configuration, prefix: str, problems: 
         problems.warn(layout.origin.at("podNetworkMode"), summary, fix, rule="breaks-schema")
     if isinstance(layout, schema.OwnNetwork):
         _check_range(layout, problems)
+
+
+def _say_what_is_open(config: Configuration, problems: Problems) -> None:
+    if config.ssh_allow_list is None:
+        empty = config.origin.as_mapping().get("sshAllowList")
+        cause = "sshAllowList has no entry" if empty else "there is no sshAllowList"
+        summary = f"{cause}, so SSH to every server is open to 0.0.0.0/0, as in Deckhouse"
+        fix = "list the ranges that may connect in sshAllowList; [] admits nobody, and [0.0.0.0/0] anyone"
+        problems.warn(empty or config.origin, summary, fix, rule="open-to-anyone")
+    summary = "ICMP and TCP 30000-32767, for NodePort services, are open to 0.0.0.0/0, as in Deckhouse"
+    fix = "offer no private service as a NodePort on a node that has a public address"
+    problems.add(config.origin.at("layout").finding("info", summary, fix, rule="open-to-anyone"))
 
 
 def _check_range(layout: schema.OwnNetwork, problems: Problems) -> None:
