@@ -14,8 +14,9 @@ class Run:
 
 
 @pytest.fixture
-def run_synth(tmp_path, capsys):
+def run_synth(tmp_path, capsys, monkeypatch):
     """`hostspread synth` in this process, which saves starting Node each time."""
+    monkeypatch.chdir(tmp_path)
 
     def run(*arguments):
         output = tmp_path / "cdktf.out"

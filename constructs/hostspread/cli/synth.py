@@ -11,7 +11,8 @@ from hostspread.cloud.heat import read_stack
 from hostspread.findings import InputError
 from hostspread.formats.inputs import Inputs
 from hostspread.formats.settings import stack_settings
-from hostspread.formats.synthesis import adoption_file, default_stack_name, synthesize
+from hostspread.formats.state import adoption_file
+from hostspread.formats.synthesis import default_stack_name, synthesize
 
 _RUN_BY_CDKTF = "CDKTF_CONTINUE_SYNTH_ON_ERROR_ANNOTATIONS"
 
@@ -77,9 +78,9 @@ def run(arguments: Namespace) -> int:
         output = arguments.output or Path(os.environ.get("CDKTF_OUTDIR") or "cdktf.out")
         running, ids = None, adoption_file(inputs.stack_name)
         if arguments.from_stack and not ids.exists():  # later, Heat may have let go
-            with connect(settings.cloud) as connection:
+            with connect(settings.cloud, settings.region) as connection:
                 running = read_stack(connection, arguments.from_stack)
-        written = synthesize(inputs, settings, output, running)
+        written = synthesize(inputs, settings, output, running, is_named=arguments.stack is not None)
     except InputError as error:
         print_findings(error.findings, stderr=True)
         return 2

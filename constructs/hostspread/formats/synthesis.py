@@ -10,12 +10,21 @@ from tempfile import TemporaryDirectory
 
 from attrs import asdict
 
-from hostspread.files import Node, read_document, read_text, structure, write_atomically
+from hostspread.files import (
+    Node,
+    read_document,
+    read_json,
+    read_text,
+    structure,
+    write_atomically,
+    write_privately,
+)
 from hostspread.findings import input_error
 from hostspread.formats.conversion import built, checked
 from hostspread.formats.inputs import Inputs, refuse_stray_tokens
 from hostspread.formats.recognition import TITLES, Format, recognise
 from hostspread.formats.settings import StackSettings
+from hostspread.formats.state import Sources, State, adoption_file
 from hostspread.model.adoption import AdoptionFile, as_json
 from hostspread.model.running_stack import RunningStack
 
@@ -27,18 +36,19 @@ def default_stack_name(files: Sequence[str]) -> str:
     return re.sub(r"[^\w-]+", "-", name).strip("-") or "stack"
 
 
-def adoption_file(stack_name: str) -> Path:
-    """Beside the local state."""
-    return Path(f"{stack_name}.imported.json")
-
-
 def synthesize(
-    inputs: Inputs, settings: StackSettings, output: Path, running: RunningStack | None = None
+    inputs: Inputs,
+    settings: StackSettings,
+    output: Path,
+    running: RunningStack | None = None,
+    *,
+    is_named: bool = False,
 ) -> Path:
     """Write `stacks/NAME/cdk.tf.json` and `manifest.json` below `output`, and return the first.
 
     Nothing else there is touched: state, plug-ins and other stacks stay. With `running`, the adoption file
     is written too. Once that file is there, it is always used: without it, Terraform would replace servers.
+    `is_named` says that the user chose the stack's name, and so its state.
     """
     format = recognise(inputs.documents)
     _refuse_unusable_settings(inputs, format)
@@ -75,11 +85,22 @@ def synthesize(
         if adopted:
             adopt_resources(stack, adopted)
         app.synth()
+        (configuration,) = (path.relative_to(draft) for path in Path(draft).glob("stacks/*/cdk.tf.json"))
+        state, sources = (
+            State(inputs.stack_name, workspace),
+            Sources.of(inputs.files, inputs.environments, output),
+        )
+        shared = [] if is_named else state.check(sources, read_json(draft / configuration))
+        inputs.problems.add(*shared)
+        state.protect()
         if running and adopted:
             write_atomically(file, as_json(adopted))
-        (configuration,) = (path.relative_to(draft) for path in Path(draft).glob("stacks/*/cdk.tf.json"))
-        for name in (configuration, Path("manifest.json")):
-            write_atomically(output / name, (draft / name).read_bytes())
+        write_privately(output / configuration, (draft / configuration).read_bytes())  # it holds user data
+        write_atomically(output / "manifest.json", Path(draft, "manifest.json").read_bytes())
+    if shared:  # either may be applied, so the state must speak for itself
+        state.forget()
+    else:
+        state.record(sources)
     return output / configuration
 
 

@@ -54,7 +54,7 @@ def compare(heats, ours, case, folder):
         f"-p{name}={one if isinstance(one, str) else json.dumps(one)}" for name, one in parameters.items()
     ]
     words += [f"-e{path}" for path in case.environments]
-    hostspread("synth", case.template, *words, "--stack", NAME, "-o", folder)
+    hostspread("synth", case.template, *words, "--stack", NAME, "-o", folder, cwd=folder.parent)
     secrets = {f"TF_VAR_{name}": parameters[name] for name in case.secrets}
     terraform = Terraform(folder / "stacks" / NAME, ours.env | secrets)
     applied = terraform.apply(status=None)

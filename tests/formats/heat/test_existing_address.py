@@ -19,7 +19,7 @@ def test_an_existing_floating_ip_given_by_id_is_bound_to_a_new_port(project, tmp
     template = tmp_path / "vip.json"
     template.write_text(json.dumps({"heat_template_version": "rocky", "resources": resources}))
 
-    hostspread("synth", template, "-o", tmp_path / "out")
+    hostspread("synth", template, "-o", tmp_path / "out", cwd=tmp_path)
     terraform = project.terraform(tmp_path / "out/stacks/vip")
     terraform.apply()
 
