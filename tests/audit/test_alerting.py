@@ -9,7 +9,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from hostspread.cli import metrics
 from hostspread.cli.maps.layout import lay_out
-from hostspread.cloud.parts import Part, Port
+from hostspread.cloud.cinder import LiveVolume
+from hostspread.cloud.neutron import Port
 from hostspread.findings import InputError
 from hostspread.health.leftovers import with_missing_members, with_missing_volumes
 from hostspread.health.losses import Lost, find_places
@@ -52,7 +53,7 @@ def test_deleted_members_are_known_from_the_state_or_from_their_ports():
 def test_a_member_without_its_volume_is_down():
     held = [{}, {"db-1": False}, {"db-2": False}]
     project = Project.of(at(f"db-{n}", f"h{n}", intent=QUORUM, attached=own) for n, own in enumerate(held))
-    volumes = [Part(id=f"db-{number}", name=f"db-{number}-data") for number in range(3)]
+    volumes = [LiveVolume(id=f"db-{number}", name=f"db-{number}-data") for number in range(3)]
     assert "volume missing" in said(with_missing_volumes(project, volumes))["server-down"].summary
 
 

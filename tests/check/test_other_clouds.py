@@ -1,10 +1,10 @@
 """Clouds that differ from the lab, by what their APIs answer. The replies follow each service's source."""
 
 import pytest
-from keystoneauth1.exceptions import Forbidden, NotFound
 
-from hostspread.placement.inventory.live.hosts import read_hosts
-from hostspread.placement.inventory.live.usage import Usage
+from hostspread.cloud.errors import Forbidden, NotFound
+from hostspread.cloud.inventory.hosts import read_hosts
+from hostspread.cloud.inventory.usage import Usage
 from tests.support.checking import cloud, only, rules, server
 
 NOVA_QUOTAS = [
@@ -23,7 +23,7 @@ class Replies:
         self._replies = replies
 
     def get(self, service, path, **query):
-        if isinstance(reply := self._replies.get(path, NotFound()), Exception):
+        if isinstance(reply := self._replies.get(path, NotFound("", summary="", fix="")), Exception):
             raise reply
         return reply
 
@@ -48,7 +48,7 @@ def test_a_cloud_with_no_routers_has_an_inventory_that_allows_none(run):
     [
         ({"registered_limits": [{"resource_name": "servers"}]}, -1, []),
         ({"registered_limits": []}, 0, []),
-        (Forbidden(), 0, ["quotas.nova.server_groups"]),
+        (Forbidden("", summary="", fix=""), 0, ["quotas.nova.server_groups"]),
     ],
 )
 def test_under_unified_limits_a_limit_that_is_not_registered_is_none(registered, limit, unknown):

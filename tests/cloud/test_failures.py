@@ -1,11 +1,11 @@
 """A cloud that fails now and then, or for good."""
 
 import pytest
-from keystoneauth1.exceptions import ClientException
 
 from hostspread import InputError, audit, take_inventory
 from hostspread.cloud.api import Api
 from hostspread.cloud.connection import connect
+from hostspread.cloud.errors import NotFound, Unavailable
 from hostspread.cloud.nova import Nova
 
 GROUP = {"server_group": {"name": "apart", "policy": "anti-affinity"}}
@@ -62,7 +62,7 @@ def test_a_hang_ends_at_the_time_limit(cloud):
         nova.project()
         connection.session.timeout = 0.05
         cloud.inject("hang", times=None, service="nova")
-        with pytest.raises(ClientException, match="timed out"):
+        with pytest.raises(Unavailable, match="timed out"):
             nova.project()
     assert len([request for request in cloud.log if request.failure == "hang"]) > 1
 
@@ -74,9 +74,9 @@ def test_a_post_is_sent_again_only_if_it_was_surely_not_carried_out(cloud, proje
         assert api.send("compute", "POST", "/os-server-groups", GROUP)["server_group"]["name"] == "apart"
         for failure in "503", "drop", "page":
             cloud.inject(failure, service="nova", method="POST", after=True)
-            with pytest.raises(ClientException):
+            with pytest.raises(Unavailable):
                 api.send("compute", "POST", "/os-server-groups", GROUP)
-        with pytest.raises(ClientException, match="has no 'servers'"):
+        with pytest.raises(Unavailable, match="has no 'servers'"):
             api.get("compute", "/os-server-groups")["servers"]
         assert Nova(connection).find("0" * 32) is None
     assert len(list(project.cloud.compute.server_groups())) == 4
@@ -92,5 +92,5 @@ def test_a_post_is_sent_again_only_if_it_was_surely_not_carried_out(cloud, proje
     ],
 )
 def test_a_refusal_keeps_the_words_of_its_service(cloud, service, path, words):
-    with connect() as connection, pytest.raises(ClientException, match=words):
+    with connect() as connection, pytest.raises(NotFound, match=words):
         Api(connection).get(service, path)

@@ -11,9 +11,9 @@ from unittest.mock import Mock
 
 import psutil
 import pytest
-from keystoneauth1.exceptions import BadRequest
 
 from hostspread.cli import stepping
+from hostspread.cloud.errors import Refused
 from hostspread.findings import InputError
 from hostspread.operations.roll import rollout
 from hostspread.operations.roll.engine import Account, commands, power, waiting
@@ -117,7 +117,7 @@ def test_a_resize_that_nova_is_still_confirming_is_waited_for():
     statuses = iter(["VERIFY_RESIZE", "VERIFY_RESIZE", "SHUTOFF"])
     nova = SimpleNamespace(
         find=lambda id: a_server(address="a", id=id, status=next(statuses)),
-        act=Mock(side_effect=[None, BadRequest("Instance has not been resized.")]),
+        act=Mock(side_effect=[None, Refused("Instance has not been resized.", summary="", fix="")]),
     )
     assert power.settle(nova, "1", waiting.Waiter(print, 60)) and not list(statuses)
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from hostspread.cloud.parts import Port
+from hostspread.cloud.neutron import Port
 from hostspread.impact.options import GuardOptions
 from hostspread.impact.reading import read_disruption
 from hostspread.model.minimums import Minimum, Pattern

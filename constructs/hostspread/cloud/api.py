@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from hostspread.cloud.errors import as_cloud_errors
+
 if TYPE_CHECKING:
     from requests import Response
 
@@ -14,11 +16,17 @@ _VERSIONS = {"compute": (2, 64), "placement": (1, 14)}
 class Api:
     """`service` is openstacksdk's name for one, such as `compute` or `block_storage`.
 
-    `newest` gives, by service, the newest microversion to ask for. Every failure, even a key that a reply
-    lacks, is one of keystoneauth's exceptions.
+    `newest` gives, by service, the newest microversion to ask for. The region is the connection's own unless
+    another is named. Every failure, even a key that a reply lacks, is a `CloudError`.
     """
 
-    def __init__(self, connection: Any, newest: Mapping[str, tuple[int, int]] = _VERSIONS) -> None:
+    def __init__(
+        self, connection: Any, newest: Mapping[str, tuple[int, int]] = _VERSIONS, *, region: str | None = None
+    ) -> None:
+        config = connection.config
+        if region and region != config.get_region_name("compute"):
+            interface = config.get_interface("compute")
+            connection = type(connection)(session=connection.session, region_name=region, interface=interface)
         self._connection, self._newest = connection, newest
 
     def up_to(self, service: str, version: tuple[int, int]) -> "Api":
@@ -41,13 +49,15 @@ class Api:
         return self._request(service, method, path, json=body)
 
     def _request(self, service: str, method: str, path: str, **options: object) -> Json:
-        api = getattr(self._connection, service)
-        offered = service in self._newest and api.get_endpoint_data().max_microversion
-        version = min(offered, self._newest[service]) if offered else None
-        headers = {"Accept": "application/json"}
-        return _Reply(
-            api.request(path, method, headers=headers, microversion=version, raise_exc=True, **options)
-        )
+        with as_cloud_errors():
+            api = getattr(self._connection, service)
+            offered = service in self._newest and api.get_endpoint_data().max_microversion
+            version = min(offered, self._newest[service]) if offered else None
+            headers = {"Accept": "application/json"}
+            response = api.request(
+                path, method, headers=headers, microversion=version, raise_exc=True, **options
+            )
+        return _Reply(response)
 
 
 class _Reply(Json):
@@ -65,4 +75,5 @@ class _Reply(Json):
     def _refuse(self, fault: str) -> NoReturn:
         from hostspread.cloud.session import UnexpectedReply
 
-        raise UnexpectedReply(self._response, fault) from None
+        with as_cloud_errors():
+            raise UnexpectedReply(self._response, fault)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 from attrs import frozen
 
 from hostspread.cloud.credentials import Credentials, is_pem, settle
+from hostspread.cloud.errors import CloudError, as_cloud_errors
 from hostspread.findings import InputError, input_error
 
 if TYPE_CHECKING:
@@ -94,49 +95,11 @@ def _tls_file(key: str, file_or_text: str, stack: ExitStack) -> str:
 
 @contextmanager
 def failures_explained(cloud: str | None = None) -> Iterator[None]:
-    from keystoneauth1 import exceptions as keystone
-    from openstack import exceptions as sdk
-
     try:
-        yield
-    except (sdk.ConfigException, keystone.AuthPluginException) as error:
-        fix = "name an entry of clouds.yaml with --os-cloud, or set the OS_* variables"
-        raise _fault(cloud, "no-credentials", f"no usable credentials: {error}", fix) from None
-    except keystone.Unauthorized:
-        fix = "check the user, password, project and domains, or the application credential"
-        raise _fault(cloud, "wrong-credentials", "the cloud refused the credentials", fix) from None
-    except (keystone.ConnectionError, keystone.DiscoveryFailure) as error:
-        summary = f"the cloud cannot be reached: {error}"
-        raise _fault(cloud, "cloud-unreachable", summary, _advice(error)) from None
-    except (keystone.ClientException, sdk.SDKException) as error:
-        url = (getattr(error, "url", None) or "the cloud").partition("?")[0]
-        raise _fault(cloud, "cloud-error", f"a request to {url} failed: {error}", _advice(error)) from None
-
-
-def _advice(error: Exception) -> str:
-    from keystoneauth1 import exceptions as keystone
-
-    from hostspread.cloud.session import UnexpectedReply
-
-    status = getattr(error, "http_status", None) or getattr(error, "status_code", None) or 0
-    match error:
-        case keystone.SSLError():
-            return "set cacert (or OS_CACERT) to the cloud's CA certificate, and check the host's name"
-        case keystone.ConnectTimeout():
-            return "try again later; for a slow cloud, raise api_timeout in clouds.yaml"
-        case keystone.ConnectionError() | keystone.DiscoveryFailure():
-            return "check auth_url and the network; if they are right, the service is down: try again later"
-        case UnexpectedReply() | keystone.InvalidResponse():
-            return "a proxy or a maintenance page may be answering: try again later, or check the address"
-        case _ if status == 429:
-            return "the cloud limits how often you may ask: wait, and try again"
-        case _ if status >= 500:
-            return "the service is in trouble: try again later, and tell the operator if it lasts"
-        case _ if status == 403:
-            return "these credentials may not do that: check the account's roles and the project"
-        case _ if status == 409:
-            return "the resource is busy or locked: wait for its operation to end, and try again"
-    return "check the region, the project's domain and the service's address in the catalog"
+        with as_cloud_errors():
+            yield
+    except CloudError as error:
+        raise _fault(cloud, error.rule, error.summary, error.fix) from None
 
 
 def _settings(credentials: Credentials, tls_files: dict[str, str]) -> "CloudRegion":

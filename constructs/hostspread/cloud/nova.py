@@ -1,17 +1,20 @@
-"""Reads a project's servers and groups from Nova: a request for each page, never one for each server."""
+"""A project's servers and groups. A list takes a request for each page, never one for each server."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Literal
 
 from attrs import evolve
 
 from hostspread.cloud.api import Api, Json
+from hostspread.cloud.errors import CloudError, Forbidden, NotFound
+from hostspread.model.catalog import Flavor, Lookup
 from hostspread.model.group import Group
 from hostspread.model.intent import GROUPED, STACK, Intent
 from hostspread.model.live_server import Guest, HostState, LiveServer
 from hostspread.model.project import Project
-from hostspread.model.server import Server
+from hostspread.model.server import Server, ServerSpec
 
 if TYPE_CHECKING:
     from openstack.connection import Connection
@@ -19,6 +22,36 @@ if TYPE_CHECKING:
 NEWEST_VERSION = (2, 69)
 """The newest microversion that is asked for. It lists the servers of a cell that does not answer."""
 
+Verb = Literal[
+    "start",
+    "stop",
+    "reboot",
+    "unpause",
+    "resume",
+    "migrate live",
+    "migrate",
+    "confirm resize",
+    "evacuate",
+    "shelve",
+    "offload",
+    "unshelve",
+    "force delete",
+]
+_ACTIONS: dict[Verb, Json] = {
+    "start": {"os-start": None},
+    "stop": {"os-stop": None},
+    "reboot": {"reboot": {"type": "HARD"}},
+    "unpause": {"unpause": None},
+    "resume": {"resume": None},
+    "migrate live": {"os-migrateLive": {"host": None, "block_migration": "auto"}},
+    "migrate": {"migrate": None},
+    "confirm resize": {"confirmResize": None},
+    "evacuate": {"evacuate": {}},
+    "shelve": {"shelve": None},
+    "offload": {"shelveOffload": None},
+    "unshelve": {"unshelve": None},
+    "force delete": {"forceDelete": None},
+}
 _GUESTS: dict[int, Guest] = {0: "gone", 1: "running", 3: "paused", 4: "stopped", 6: "crashed", 7: "suspended"}
 _HOSTS: dict[str, HostState] = {"UP": "up", "UNKNOWN": "silent", "DOWN": "fenced", "MAINTENANCE": "silent"}
 """Nova says MAINTENANCE of any disabled host, alive or dead. Only the list of services tells which."""
@@ -28,11 +61,7 @@ class Nova:
     """The compute API of one region: the connection's own unless another is named."""
 
     def __init__(self, connection: "Connection", region: str | None = None) -> None:
-        config = connection.config
-        if region and region != config.get_region_name("compute"):
-            interface = config.get_interface("compute")
-            connection = type(connection)(session=connection.session, region_name=region, interface=interface)
-        self.api = Api(connection, {"compute": NEWEST_VERSION})
+        self._api = Api(connection, {"compute": NEWEST_VERSION}, region=region)
 
     def project(self, *, everyone: bool = False) -> Project:
         """With `everyone`, which is for administrators, all projects as one."""
@@ -45,50 +74,54 @@ class Nova:
             servers |= {member: again[member] for member in members if member in again}
         return Project.of(servers.values(), groups, unread)
 
-    def servers(self, other_project: str | None = None) -> dict[str, Server]:
-        """By id. It fails if the list breaks off. Only an administrator can name another project."""
-        query = {"all_tenants": True, "project_id": other_project} if other_project else {}
-        records = self.api.items("compute", "/servers/detail", "servers", **query)
-        live_hosts = cache(self._live_hosts)
-        return {record["id"]: _server(record, live_hosts) for record in records}
-
-    def server(self, server_id: str) -> Server:
-        record = self._get(f"/servers/{server_id}")["server"]
-        return _server(record, self._live_hosts)
+    def servers(self, other_project: str | None = None, *, everyone: bool = False) -> dict[str, Server]:
+        """By id. It fails if the list breaks off. Only an administrator can ask for other projects'."""
+        return {server.id: server for server in self._listed(other_project, everyone)}
 
     def find(self, server_id: str) -> Server | None:
-        from keystoneauth1.exceptions import NotFound
-
         try:
-            return self.server(server_id)
+            return _server(self._get(f"/servers/{server_id}")["server"], self._live_hosts)
         except NotFound:
             return None
 
-    def act(self, server_id: str, action: str, body: Json | None = None) -> None:
-        """Ask for an action such as `os-stop`. Nova answers before it is done."""
-        self.api.send("compute", "POST", f"/servers/{server_id}/action", {action: body})
+    def act(self, server_id: str, verb: Verb) -> None:
+        """Nova answers before it is done. It chooses the host for a move, so that a group's policy holds."""
+        self._api.send("compute", "POST", f"/servers/{server_id}/action", _ACTIONS[verb])
+
+    def delete(self, server_id: str) -> None:
+        """It also succeeds if the server is gone. A cloud may keep it as `SOFT_DELETED`, with its ports."""
+        with suppress(NotFound):
+            self._api.send("compute", "DELETE", f"/servers/{server_id}")
+
+    def attach_volume(self, server_id: str, volume_id: str) -> None:
+        body = {"volumeAttachment": {"volumeId": volume_id}}
+        self._api.send("compute", "POST", f"/servers/{server_id}/os-volume_attachments", body)
+
+    def keep_volume(self, server_id: str, volume_id: str) -> None:
+        """Switch off `delete_on_termination`, which Nova allows from microversion 2.85."""
+        body = {"volumeAttachment": {"volumeId": volume_id, "delete_on_termination": False}}
+        path = f"/servers/{server_id}/os-volume_attachments/{volume_id}"
+        self._api.up_to("compute", (2, 85)).send("compute", "PUT", path, body)
+
+    def _listed(self, other_project: str | None, everyone: bool) -> Iterator[Server]:
+        query = {"all_tenants": True, "project_id": other_project} if other_project or everyone else {}
+        live_hosts = cache(self._live_hosts)
+        for record in self._api.items("compute", "/servers/detail", "servers", **query):
+            server = _server(record, live_hosts)
+            yield evolve(server, other_project=record.get("tenant_id")) if query else server
 
     def _servers(self, unread: list[str], everyone: bool) -> dict[str, Server]:
-        from keystoneauth1.exceptions import ClientException
-
-        servers, live_hosts = {}, cache(self._live_hosts)
+        servers = {}
         try:
-            for record in self.api.items(
-                "compute", "/servers/detail", "servers", all_tenants=everyone or None
-            ):
-                server = _server(record, live_hosts)
-                servers[server.id] = (
-                    evolve(server, other_project=record.get("tenant_id")) if everyone else server
-                )
-        except ClientException as error:
+            for server in self._listed(None, everyone):
+                servers[server.id] = server
+        except CloudError as error:
             if not servers:
                 raise
             unread.append(f"the list of servers broke off after {len(servers)}: {error}")
         return servers
 
     def groups(self, unread: list[str], **query: object) -> Iterator[Group]:
-        from keystoneauth1.exceptions import ClientException
-
         seen: set[str] = set()
         try:
             # Groups come with no link and the page size is the operator's, so read until nothing is new.
@@ -97,7 +130,7 @@ class Nova:
                     break
                 seen.update(ids)
                 yield from map(_group, page)
-        except ClientException as error:
+        except CloudError as error:
             unread.append(f"the list of server groups broke off after {len(seen)}: {error}")
 
     def places(self) -> set[str]:
@@ -109,28 +142,13 @@ class Nova:
         return {service["host"] for service in self._services() if service.get("state") == "up"}
 
     def _services(self) -> list[Json]:
-        from keystoneauth1.exceptions import Forbidden, NotFound
-
         try:
             return list(self._get("/os-services", binary="nova-compute")["services"])
         except (Forbidden, NotFound):
             return []
 
     def _get(self, path: str, **query: object) -> Any:
-        return self.api.get("compute", path, **query)
-
-
-def project_name(connection: "Connection") -> str:
-    """The name in the token, as credentials may give only an id, or no project at all."""
-    return str((access := _access(connection)).project_name or access.project_id)
-
-
-def roles(connection: "Connection") -> set[str]:
-    return {name.lower() for name in _access(connection).role_names}
-
-
-def _access(connection: "Connection") -> Any:
-    return cast(Any, connection.session.auth).get_access(connection.session)
+        return self._api.get("compute", path, **query)
 
 
 def _server(record: Mapping[str, Any], live_hosts: Callable[[], set[str]]) -> Server:
@@ -149,6 +167,7 @@ def _server(record: Mapping[str, Any], live_hosts: Callable[[], set[str]]) -> Se
         guest=_GUESTS.get(record.get("OS-EXT-STS:power_state", -1)),
         host=record.get("hostId") or None,
         host_name=host_name,
+        node=record.get("OS-EXT-SRV-ATTR:hypervisor_hostname"),
         host_state=host_state,
         attached=None
         if volumes is None
@@ -166,7 +185,25 @@ def _server(record: Mapping[str, Any], live_hosts: Callable[[], set[str]]) -> Se
         stack=metadata.get(STACK),
         intent=Intent.from_metadata(metadata),
         grouped=GROUPED in metadata,
+        spec=ServerSpec(
+            flavor=_flavor(record.get("flavor") or {}),
+            image=Lookup(id=record["image"].get("id")) if record.get("image") else None,
+        ),
         live=live,
+    )
+
+
+def _flavor(record: Json) -> Flavor | Lookup:
+    """Before microversion 2.47, a server shows only the id of its flavor. From then on, all but that."""
+    if "original_name" not in record:
+        return Lookup(id=record.get("id"))
+    return Flavor(
+        name=record["original_name"],
+        vcpus=record["vcpus"],
+        ram_mb=record["ram"],
+        disk_gb=record["disk"],
+        ephemeral_gb=record["ephemeral"],
+        swap_mb=record["swap"] or 0,
     )
 
 

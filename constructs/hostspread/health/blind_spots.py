@@ -21,7 +21,7 @@ def blind_spots(projects: Sequence[Project], *, sizes_known: bool) -> Iterator[F
             details=(*unread, *([f"the status or host of {names(unseen)} is unknown"] if unseen else [])),
         )
     if failed := dict.fromkeys(reason for project in projects for reason in project.unchecked):
-        summary = "members that were deleted, or that lack a volume, may have been missed"
+        summary = "pools, deleted members or detached volumes may have been missed"
         yield new_finding("limited-view", summary, _STATE, details=failed, severity="warning")
     if any(
         each.live.host and not each.live.host_state
@@ -33,6 +33,11 @@ def blind_spots(projects: Sequence[Project], *, sizes_known: bool) -> Iterator[F
             "these credentials cannot see whether hosts are alive or disabled",
             "test the service itself, or run `hostspread audit` with credentials that may read host_status",
             details=["a server on a dead host stays ACTIVE, and is counted as up here"],
+        )
+    if any(project.hides_balancers for project in projects):
+        summary = "these credentials may not see load balancers, so servers that share only one form no pool"
+        yield new_finding(
+            "limited-view", summary, "name such servers with --quorum, or ask for a role in Octavia"
         )
     if not sizes_known:
         summary = "a deleted member is seen only while its port remains, and a deleted pool not at all"

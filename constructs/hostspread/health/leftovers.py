@@ -7,13 +7,15 @@ that of a member `db-1`.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from hostspread.cloud.parts import Part, Port
+from hostspread.cloud.cinder import LiveVolume
+from hostspread.cloud.neutron import Port
 from hostspread.model.intent import RETIRED
 from hostspread.model.live_server import LiveServer
 from hostspread.model.project import Project
 from hostspread.model.server import Server
 from hostspread.model.siblings import Numbered, numbering, numbers_in
 
+Part = Port | LiveVolume
 Shape = tuple[str, str]
 """What comes before and after a member's number in a name."""
 
@@ -42,10 +44,10 @@ def with_missing_members(project: Project, ports: Sequence[Port]) -> Project:
     return project.with_servers(missing.values())
 
 
-def with_missing_volumes(project: Project, volumes: Sequence[Part]) -> Project:
+def with_missing_volumes(project: Project, volumes: Sequence[LiveVolume]) -> Project:
     by_id = {volume.id: volume for volume in volumes}
 
-    def held(member: Server) -> list[Part]:
+    def held(member: Server) -> list[LiveVolume]:
         return [by_id[key] for key in member.live.attached or () if key in by_id]
 
     in_use = {key for server in project.servers.values() for key in server.live.attached or ()}

@@ -1,15 +1,20 @@
 """Reads what `audit` and `repair` judge: the servers that there are, and those that there should be."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from attrs import evolve
 
-from hostspread.cloud.nova import Nova, project_name
-from hostspread.cloud.parts import Part, read_ports, read_volumes
+from hostspread.cloud.cinder import Cinder, LiveVolume
+from hostspread.cloud.connection import place_of
+from hostspread.cloud.errors import CloudError, Forbidden, NoService
+from hostspread.cloud.keystone import project_names
+from hostspread.cloud.neutron import Neutron, Port
+from hostspread.cloud.nova import Nova
+from hostspread.cloud.octavia import Octavia
 from hostspread.files import FilePath
 from hostspread.findings import in_order, input_error, suggest
 from hostspread.health.leftovers import numbered_members, with_missing_members, with_missing_volumes
@@ -24,7 +29,7 @@ from hostspread.terraform.servers import read_servers
 if TYPE_CHECKING:
     from openstack.connection import Connection
 
-SomePart = TypeVar("SomePart", bound=Part)
+SomePart = TypeVar("SomePart", Port, LiveVolume)
 
 
 def read_projects(
@@ -34,20 +39,21 @@ def read_projects(
     stack: str | None = None,
     all_projects: bool = False,
 ) -> list[Project]:
-    nova = Nova(connection)
     if all_projects:
-        projects = _every_project(nova)
+        projects = _every_project(connection)
     else:
-        region = connection.compute.get_endpoint_data().region_name  # type: ignore[union-attr]
-        here = [server for server in managed if not region or server.region in ("", region)]
-        projects = {"": evolve(nova.project().with_state(here), name=project_name(connection))}
+        place = place_of(connection)
+        here = [server for server in managed if not place.region or server.region in ("", place.region)]
+        projects = {"": evolve(Nova(connection).project().with_state(here), name=place.project)}
     own = None if all_projects else connection.current_project_id
     members = [member for project in projects.values() for member in numbered_members(project)]
+    ports = cache(partial(Neutron(connection).ports, own))
     if members:
-        projects = _searched(projects, "ports", lambda: read_ports(nova.api, own), with_missing_members)
+        projects = _searched(projects, "ports", ports, with_missing_members)
     if any(member.live.attached for member in members):
-        volumes = partial(read_volumes, nova.api, everyone=all_projects)
+        volumes = partial(Cinder(connection).volumes, everyone=all_projects)
         projects = _searched(projects, "volumes", volumes, with_missing_volumes)
+    projects = _behind_balancers(projects, Octavia(connection), own, ports)
     found = sorted(projects.values(), key=lambda project: in_order(project.name))
     return found if stack is None else _of_stack(found, stack)
 
@@ -67,19 +73,14 @@ def managed_servers(index: Index) -> list[Server]:
     ]
 
 
-def _every_project(nova: Nova) -> dict[str, Project]:
+def _every_project(connection: "Connection") -> dict[str, Project]:
     """By id. Pools are found in each alone, as two projects may use the same names."""
-    from keystoneauth1.exceptions import Forbidden
-
     try:
-        whole = nova.project(everyone=True)
+        whole = Nova(connection).project(everyone=True)
     except Forbidden:
         summary = "these credentials may not list the servers of other projects"
         raise input_error("--all-projects", summary, "use an administrator's, or leave it out") from None
-    try:
-        names = {each["id"]: each["name"] for each in nova.api.get("identity", "/projects")["projects"]}
-    except Forbidden:
-        names = {}
+    names = project_names(connection)
     servers = defaultdict(list)
     for server in whole.servers.values():
         peers = whole.members(server.known_group) if server.known_group and not server.other_project else []
@@ -104,19 +105,49 @@ def _searched(
     search: Callable[[Project, Sequence[SomePart]], Project],
 ) -> dict[str, Project]:
     """Nova's answer is worth having even if another service gives none."""
-    from keystoneauth1.exceptions import ClientException, EndpointNotFound
-    from openstack.exceptions import SDKException
-
     parts = defaultdict(list)
     try:
         for part in read():
             parts[part.project_id if part.project_id in projects else ""].append(part)
-    except EndpointNotFound:
+    except NoService:
         return projects
-    except (ClientException, SDKException) as error:
-        reason = f"the list of {what} failed: {error}"
-        return {key: evolve(each, unchecked=(*each.unchecked, reason)) for key, each in projects.items()}
+    except CloudError as error:
+        return _unchecked(projects, what, error)
     return {key: each if each.unread else search(each, parts[key]) for key, each in projects.items()}
+
+
+def _behind_balancers(
+    projects: dict[str, Project], octavia: Octavia, project_id: str | None, ports: Callable[[], list[Port]]
+) -> dict[str, Project]:
+    """Tell each server which load balancers' pools it is in."""
+    try:
+        pools = octavia.pools(project_id)
+        backends = list(octavia.backends(pools, ports())) if pools else []
+    except NoService:
+        return projects
+    except Forbidden:
+        return {key: evolve(each, hides_balancers=True) for key, each in projects.items()}
+    except CloudError as error:
+        return _unchecked(projects, "load balancers", error)
+    uses = Counter((pool.project_id, pool.balancer, pool.name) for pool in pools)
+    fronts: dict[str, set[str]] = defaultdict(set)
+    for backend in backends:
+        pool = backend.pool
+        unique = uses[pool.project_id, pool.balancer, pool.name] == 1
+        fronts[backend.server_id].add(f"{pool.balancer}/{pool.name if unique else pool.id}")
+    return {
+        key: project.with_servers(
+            evolve(server, balancers=tuple(sorted(fronts[server.id])))
+            for server in project.servers.values()
+            if server.key in fronts
+        )
+        for key, project in projects.items()
+    }
+
+
+def _unchecked(projects: dict[str, Project], what: str, error: CloudError) -> dict[str, Project]:
+    reason = f"the list of {what} failed: {error}"
+    return {key: evolve(each, unchecked=(*each.unchecked, reason)) for key, each in projects.items()}
 
 
 def _of_stack(projects: Sequence[Project], stack: str) -> list[Project]:

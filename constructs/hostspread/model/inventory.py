@@ -22,6 +22,8 @@ DEFAULT_FILTERS = (
 WEIGHERS = ("ram", "cpu", "disk", "soft_affinity", "soft_anti_affinity")
 BARE_METAL = "ironic"
 """The hypervisor type of a host that is itself the server."""
+VERSION = 2
+"""Of the inventory files that this release writes."""
 ZONE_KEY = "availability_zone"
 """The metadata that makes an aggregate a zone."""
 BALANCER_KINDS = "load_balancers", "listeners", "pools", "members", "health_monitors", "l7policies"

@@ -49,6 +49,8 @@ class LiveServer:
     """Its name in an inventory, or Nova's `hostId`. A server that is on no host has none."""
     host_name: str | None = None
     """Nova tells only administrators."""
+    node: str | None = None
+    """Its hypervisor's name, which tells apart the bare metal machines behind one host."""
     host_state: HostState | None = None
     """None where the credentials cannot see it."""
     size: Mapping[str, int] = field(factory=dict, hash=False)

@@ -19,6 +19,8 @@ class Project:
     """Why parts of it could not be read."""
     unchecked: tuple[str, ...] = ()
     """Why its ports, volumes or load balancers could not be read."""
+    hides_balancers: bool = False
+    """Whether these credentials may not see its load balancers."""
 
     @classmethod
     def of(

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from hostspread.cloud.api import Api, Json
+from hostspread.cloud.errors import Forbidden, NoService, NotFound
 from hostspread.cloud.nova import Nova
 from hostspread.findings import in_order, input_error
 
@@ -78,10 +79,7 @@ class Holdings:
 
     def _list(self, service: str, path: str, key: str | None = None, **query: object) -> Records:
         """Empty where the cloud lacks the service, or the extension."""
-        from keystoneauth1.exceptions import EndpointNotFound, Forbidden, NotFound
-        from openstack.exceptions import ServiceDisabledException, ServiceDiscoveryException
-
-        absent = EndpointNotFound, NotFound, ServiceDisabledException, ServiceDiscoveryException
+        absent = NoService, NotFound
         with suppress(
             *(absent if service != "compute" else ()),
             *[Forbidden] * (service in ("load_balancer", "orchestration")),

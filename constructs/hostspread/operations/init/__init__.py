@@ -19,7 +19,7 @@ def init_project(folder: Path, *, cloud: str | None, stack: str | None, engine: 
     files.require_free(folder, files.NAMES, "name another folder: init never replaces a file")
     if has_credentials(cloud):
         with connect(cloud) as connection:
-            from hostspread.placement.inventory.live import read_inventory  # it needs openstacksdk
+            from hostspread.cloud.inventory.reader import read_inventory  # it needs openstacksdk
 
             choices = choose(
                 parse_inventory(Node.of(read_inventory(connection), "inventory")), Api(connection), ask

@@ -3,6 +3,7 @@
 from typing import Any
 
 from hostspread.cloud.connection import connect
+from hostspread.cloud.inventory.reader import read_inventory
 
 
 def take_inventory(cloud: str | None = None, *, project: str | None = None) -> dict[str, Any]:
@@ -11,7 +12,5 @@ def take_inventory(cloud: str | None = None, *, project: str | None = None) -> d
     `cloud` is an entry of clouds.yaml; without it, the `OS_*` variables apply. An administrator can name
     the `project` whose quotas and resources to read; without it, that is the project of the credentials.
     """
-    with connect(cloud) as connection:  # first, as it explains a missing extra
-        from hostspread.placement.inventory.live import read_inventory
-
+    with connect(cloud) as connection:
         return read_inventory(connection, project)

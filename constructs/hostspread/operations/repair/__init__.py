@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from attrs import evolve, frozen
 
 from hostspread.cloud.connection import connect, place_of
-from hostspread.cloud.nova import Nova, roles
-from hostspread.cloud.parts import read_ports
+from hostspread.cloud.keystone import roles
+from hostspread.cloud.neutron import Neutron
+from hostspread.cloud.nova import Nova
 from hostspread.findings import Finding, input_error
 from hostspread.findings.waivers import mark_waived
 from hostspread.health.commands import Commands
@@ -113,7 +114,7 @@ class _Run:
             Nova(self.connection),
             None if self.request.all_projects else self.connection.current_project_id,
         )
-        begun = begun_servers(read_ports(nova.api, own))
+        begun = begun_servers(Neutron(self.connection).ports(own))
         for server_id in begun:
             power.settle(nova, server_id, self.waiter)
         return begun

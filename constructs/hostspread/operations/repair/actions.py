@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from attrs import frozen
 
-from hostspread.cloud.api import Json
-from hostspread.cloud.nova import Nova
+from hostspread.cloud.cinder import Cinder
+from hostspread.cloud.errors import Forbidden, NoValidHost
+from hostspread.cloud.nova import Nova, Verb
 from hostspread.health.losses import Lost
 from hostspread.model.server import Server
 from hostspread.model.status_advice import explain
@@ -14,7 +15,7 @@ from hostspread.operations.roll.engine import Engine, power
 from hostspread.operations.roll.stops import Stopped
 
 TRIES = 3
-_WAKING = {"PAUSED": "unpause", "SUSPENDED": "resume"}
+_WAKING: dict[str, Verb] = {"PAUSED": "unpause", "SUSPENDED": "resume"}
 _SHELVED = "SHELVED", "SHELVED_OFFLOADED"
 _MAKE_ROOM = "have the operator add or free a host in its zone that its group's policy allows"
 
@@ -33,7 +34,7 @@ class Actions:
                 if (
                     self._look().live.shown_status != "SHUTOFF"
                 ):  # the engine starts one that it could shut down
-                    self._ask("reboot", {"type": "HARD"})
+                    self._ask("reboot")
             case "evacuate":
                 self._evacuate()
             case way:
@@ -49,12 +50,12 @@ class Actions:
             self._attach(volume)
 
     def _attach(self, volume_id: str) -> None:
-        api, server, waiter = self._nova.api, self.remedy.server, self.engine.waiter
+        server, waiter = self.remedy.server, self.engine.waiter
 
         def attached() -> bool:
-            volume = api.get("block_storage", f"/volumes/{volume_id}")["volume"]
-            holders = [each["server_id"] for each in volume["attachments"]]
-            if holders and server.id not in holders and not volume["multiattach"]:
+            volume = Cinder(self.engine.roster.cloud, server.region).volume(volume_id)
+            holders = volume.server_ids
+            if holders and server.id not in holders and not volume.multiattach:
                 summary = (
                     f"volume {volume_id} is attached to server {holders[0]}, "
                     "and two guests on one disk corrupt it"
@@ -62,9 +63,8 @@ class Actions:
                 fix = "if that server has no use for it, shut it down and detach the volume"
                 raise Stopped.by("cannot-repair", summary, fix, place=server.address)
             if volume_id not in (self._look().live.attached or ()):
-                body = {"volumeAttachment": {"volumeId": volume_id}}
-                api.send("compute", "POST", f"/servers/{server.id}/os-volume_attachments", body)
-            return server.id in holders and volume["status"] == "in-use"
+                self._nova.attach_volume(server.id, volume_id)
+            return server.id in holders and volume.status == "in-use"
 
         if not waiter.until(f"volume {volume_id} to be attached", waiter.for_cloud, attached):
             fix = f"see its status and zone with `openstack volume show {volume_id}`"
@@ -77,7 +77,7 @@ class Actions:
         if (old := self._look()).live.host_state != "fenced":
             summary = "its host is no longer marked as down, so it was not evacuated"
             raise Stopped.by("cannot-repair", summary, "run repair again", place=old.address)
-        if (new := self._ask("evacuate", {})).live.host == old.live.host:
+        if (new := self._ask("evacuate")).live.host == old.live.host:
             raise self._no_room("the evacuation failed, and it is still down", _MAKE_ROOM, *explain(new)[0])
         self._say_where(new)
 
@@ -97,28 +97,23 @@ class Actions:
         raise self._no_room(f"after {TRIES} tries {fault}", fix)
 
     def _migrate(self) -> Server:
-        from keystoneauth1.exceptions import BadRequest, Forbidden
-
         try:
             if self._look().live.shown_status != "SHUTOFF":
-                return self._ask("os-migrateLive", {"host": None, "block_migration": "auto"})
+                return self._ask("migrate live")
             self._ask("migrate")
             power.settle(self._nova, self.remedy.server.id, self.engine.waiter)
-        except BadRequest as error:
-            if "No valid host" not in str(error):
-                raise
+        except NoValidHost:
+            pass
         except Forbidden:
             summary, fix = "Nova does not let these credentials migrate a server", "run repair with --shelve"
             raise Stopped.by("cannot-repair", summary, fix, place=self.remedy.server.address) from None
         return self._look()
 
     def _shelve(self) -> Server:
-        from keystoneauth1.exceptions import Forbidden
-
         power.shut_down([self._look()], self.engine.roster, self.engine.waiter)
         if self._ask("shelve").live.status == "SHELVED":  # this cloud keeps it on its host for a while
             try:
-                self._ask("shelveOffload")
+                self._ask("offload")
             except Forbidden:
                 self._unshelve()
                 summary = "this cloud keeps a shelved server on its host, so shelving does not move it"
@@ -155,7 +150,7 @@ class Actions:
             )
         return "it is apart from its group" if here < max(map(hosts.count, hosts), default=0) else None
 
-    def _ask(self, action: str, body: Json | None = None) -> Server:
+    def _ask(self, action: Verb) -> Server:
         """Ask, unless a request whose reply was lost has had its effect. Then wait until Nova is done."""
         waiter, before = self.engine.waiter, self._look()
 
@@ -165,7 +160,7 @@ class Actions:
                 before.live.shown_status,
                 before.live.host,
             ):
-                self._nova.act(before.id, action, body)
+                self._nova.act(before.id, action)
 
         waiter.retried(ask)
         if not waiter.until(f"Nova's {action}", waiter.for_cloud, lambda: not self._look().live.task):

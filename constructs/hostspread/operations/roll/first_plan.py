@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from hostspread.cloud.connection import connect
+from hostspread.cloud.neutron import Neutron
 from hostspread.cloud.nova import Nova
-from hostspread.cloud.parts import read_ports
 from hostspread.findings import Finding, InputError, input_error, suggest
 from hostspread.model.minimums import Pattern
 from hostspread.model.server import Server
@@ -97,7 +97,7 @@ def _ask_nova(cloud: str | None, said: str, waiter: Waiter) -> tuple[bool, list[
         with connect(cloud) as connection:
             nova = Nova(connection)
             blamed = [server for server in nova.servers().values() if server.id in said]
-            ports = read_ports(nova.api, connection.current_project_id) if blamed else []
+            ports = Neutron(connection).ports(connection.current_project_id) if blamed else []
             begun = begun_servers(ports) & {server.id for server in blamed}
             with stopping_on_failure():
                 for id in begun:

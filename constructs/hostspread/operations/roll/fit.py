@@ -35,7 +35,7 @@ def fit(plan: Deployment, disruption: Disruption, cloud: "Connection", waiter: W
 
 def _check(plan: Deployment, cloud: "Connection", waiter: Waiter) -> tuple[Verdict, list[Finding]]:
     # These are slow to load, and a roll that replaces nothing has no use for them.
-    from hostspread.placement.inventory.live import read_inventory
+    from hostspread.cloud.inventory.reader import read_inventory
     from hostspread.placement.inventory.parsing import parse_inventory
     from hostspread.placement.reading import read_workload
     from hostspread.placement.verdict import assess

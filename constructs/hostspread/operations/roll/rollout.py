@@ -6,7 +6,7 @@ from functools import partial
 
 from attrs import evolve, frozen
 
-from hostspread.cloud.parts import Port, keep_volume, set_holder
+from hostspread.cloud.neutron import Neutron, Port
 from hostspread.findings import Finding
 from hostspread.impact.reading import read_disruption
 from hostspread.model.live_server import LiveServer
@@ -149,7 +149,7 @@ class Rollout:
             nova, id = roster.nova(each.before.known_text("region")), each.before.known_text("id")
             attached = (id in roster.live and roster.live[id].live.attached) or {}
             for volume in filter(attached.get, each.after.of_blocks("block_device", "uuid")):
-                self.engine.waiter.retried(partial(keep_volume, nova.api, id, volume))
+                self.engine.waiter.retried(partial(nova.keep_volume, id, volume))
 
     @contextmanager
     def _ports_kept(self, saved: SavedPlan) -> Iterator[None]:
@@ -166,12 +166,14 @@ class Rollout:
         kept = [port for port in kept if port.server_id in {each.id for each in roster.servers.values()}]
         try:
             for port in kept:
-                waiter.retried(partial(set_holder, roster.nova(regions[port.id]).api, port, held=False))
+                waiter.retried(partial(Neutron(roster.cloud, regions[port.id]).set_holder, port, held=False))
             yield
         except BaseException:
             for port in kept:
-                if (nova := roster.nova(regions[port.id])).find(port.server_id):
-                    waiter.retried(partial(set_holder, nova.api, port, held=True))
+                if roster.nova(regions[port.id]).find(port.server_id):
+                    waiter.retried(
+                        partial(Neutron(roster.cloud, regions[port.id]).set_holder, port, held=True)
+                    )
             raise
 
     def _faults(self, step: Step) -> Iterator[Finding]:

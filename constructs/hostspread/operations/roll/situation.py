@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve
 
+from hostspread.cloud.neutron import Neutron
 from hostspread.cloud.nova import Nova
-from hostspread.cloud.parts import read_ports
 from hostspread.findings import Finding
 from hostspread.impact.disruption import Disruption
 from hostspread.impact.reading import read_disruption
@@ -25,7 +25,7 @@ def read_situation(plan: Deployment, cloud: "Connection", waiter: Waiter) -> tup
     with waiter.awaiting("Nova's list of servers"):
         if any(server.change.action == "create" for server in disruption.servers):
             nova = Nova(cloud)
-            strays = stray_servers(Index(plan), read_ports(nova.api, cloud.current_project_id))
+            strays = stray_servers(Index(plan), Neutron(cloud).ports(cloud.current_project_id))
             ours = {stray.address: stray for stray in strays if stray.ours}
             for stray in ours.values():
                 power.settle(nova, stray.server_id, waiter)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from attrs import evolve, frozen
 
-from hostspread.cloud.parts import Port
+from hostspread.cloud.neutron import Port
 from hostspread.findings import Finding, new_finding
 from hostspread.model.live_server import LiveServer
 from hostspread.model.outage import Outage

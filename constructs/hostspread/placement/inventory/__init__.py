@@ -1,4 +1,1 @@
-"""The inventory file: `schema` has its keys, `parsing` reads one, and `live` makes one from a cloud.
-
-Only `live` needs openstacksdk.
-"""
+"""The inventory file: `schema` has its keys, and `parsing` reads one."""

@@ -8,9 +8,7 @@ from attrs import field, frozen
 from hostspread.files import Check, Node, Problems, between
 from hostspread.findings import suggest
 from hostspread.model.group import Policy
-from hostspread.model.inventory import DEFAULT_VOLUME_TYPE
-
-VERSION = 2
+from hostspread.model.inventory import DEFAULT_VOLUME_TYPE, VERSION
 
 Size = Annotated[int, between(0, 2**31 - 1)]
 Positive = Annotated[int, between(1, 2**31 - 1)]

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from hostspread.cloud.backends import Backend, read_backends, set_enabled
+from hostspread.cloud.errors import Forbidden, NoService
+from hostspread.cloud.octavia import Backend, Octavia
 from hostspread.findings import new_finding
 from hostspread.model.server import Server
 from hostspread.operations.roll.engine.marks import DRAINED, Marks
@@ -35,7 +36,7 @@ class Balancers:
 
     def vouch_for(self, servers: Iterable[Server]) -> None:
         """These members are known to serve."""
-        self._choosy |= {each.pool_id for one in servers for each in self.of(one) if each.status == "ERROR"}
+        self._choosy |= {each.pool.id for one in servers for each in self.of(one) if each.status == "ERROR"}
 
     def drain(self, servers: Sequence[Server]) -> bool:
         """Say whether there was anything to do."""
@@ -44,7 +45,7 @@ class Balancers:
         for server, backend in enabled:
             self._marks.add(server, DRAINED + backend.id)
             self._set(server, backend.id, enabled=False)
-            self._waiter.note(f"{server.address}: drained from load balancer {backend.balancer}")
+            self._waiter.note(f"{server.address}: drained from load balancer {backend.pool.balancer}")
         return bool(enabled)
 
     def restore(self, servers: Sequence[Server]) -> None:
@@ -64,15 +65,15 @@ class Balancers:
         for server in awaited:
             for backend in self.of(server):
                 unchecked = ", so nothing checks it there" * (backend.status == "NO_MONITOR")
-                said = f"{backend.status} in load balancer {backend.balancer}{unchecked}"
+                said = f"{backend.status} in load balancer {backend.pool.balancer}{unchecked}"
                 self._waiter.note(f"{server.address}: {said}")
 
     def _offline(self, server: Server) -> list[Backend]:
-        served = {backend.pool_id for backend in self._backends if backend.serves}
+        served = {backend.pool.id for backend in self._backends if backend.serves}
         return [
             backend
             for backend in self.of(server)
-            if backend.enabled and not backend.serves and backend.pool_id not in self._choosy & served
+            if backend.enabled and not backend.serves and backend.pool.id not in self._choosy & served
         ]
 
     def _stop_for(self, servers: Collection[Server]) -> None:
@@ -80,7 +81,7 @@ class Balancers:
         findings = [
             new_finding(
                 "not-online",
-                f"load balancer {each.balancer} still calls the member {each.status} after {limit}",
+                f"load balancer {each.pool.balancer} still calls the member {each.status} after {limit}",
                 "repair the member, undo the change or raise --time-limit; "
                 "if the balancer passes only a leader, give --ready",
                 server.address,
@@ -97,7 +98,7 @@ class Balancers:
             self.look()
             backend = next((each for each in self._backends if each.id == backend_id), None)
             if backend and backend.settled and backend.enabled != enabled:
-                set_enabled(self._roster.nova(server.region).api, backend, enabled=enabled)
+                Octavia(self._roster.cloud, server.region).set_enabled(backend, enabled=enabled)
             return not backend or (backend.settled and backend.enabled == enabled)
 
         if not self._waiter.until("the load balancer to take a change", self._waiter.for_cloud, done):
@@ -106,15 +107,12 @@ class Balancers:
             raise Stopped.by("not-online", summary, fix, place=server.address)
 
     def _read(self) -> list[Backend]:
-        from keystoneauth1.exceptions import EndpointNotFound, Forbidden
-        from openstack.exceptions import ServiceDisabledException
-
         found: list[Backend] = []
         for region in self._roster.regions - self._without:
-            api, ports = self._roster.nova(region).api, self._marks.ports.get(region, ())
+            octavia, ports = Octavia(self._roster.cloud, region), self._marks.ports.get(region, ())
             try:
-                found += read_backends(api, self._roster.project_id, ports)
-            except (EndpointNotFound, ServiceDisabledException, Forbidden) as error:
+                found += octavia.backends(octavia.pools(self._roster.project_id), ports)
+            except (NoService, Forbidden) as error:
                 self._without.add(region)
                 if isinstance(error, Forbidden):
                     self._waiter.note("these credentials may not see load balancers, so none is drained")

@@ -6,7 +6,8 @@ The marks are tags on a member's ports, which outlive a replaced server and show
 from collections.abc import Iterable
 from contextlib import suppress
 
-from hostspread.cloud.parts import Port, read_ports, set_tag
+from hostspread.cloud.errors import Forbidden, NotFound
+from hostspread.cloud.neutron import Neutron, Port
 from hostspread.model.intent import PREFIX
 from hostspread.model.server import Server
 from hostspread.operations.roll.engine.roster import Roster
@@ -36,7 +37,7 @@ class Marks:
         with self._waiter.awaiting("Neutron's list of ports"):
             self.ports = self._waiter.retried(
                 lambda: {
-                    region: read_ports(roster.nova(region).api, roster.project_id)
+                    region: Neutron(roster.cloud, region).ports(roster.project_id)
                     for region in roster.regions
                 }
             )
@@ -66,8 +67,6 @@ class Marks:
         self.of(server).clear()
 
     def _tag(self, server: Server, port: Port, mark: str, *, present: bool) -> None:
-        from keystoneauth1.exceptions import Forbidden, NotFound
-
-        api = self._roster.nova(server.region).api
+        neutron = Neutron(self._roster.cloud, server.region)
         with suppress(Forbidden, NotFound), self._waiter.awaiting("Neutron to tag a port"):
-            self._waiter.retried(lambda: set_tag(api, port, mark, present=present))
+            self._waiter.retried(lambda: (neutron.tag if present else neutron.untag)(port.id, mark))

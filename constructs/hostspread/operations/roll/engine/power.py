@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from hostspread.cloud.errors import Refused
 from hostspread.cloud.nova import Nova
 from hostspread.model.server import Server
 from hostspread.operations.roll.engine.roster import Roster
@@ -33,7 +34,7 @@ def shut_down(servers: Sequence[Server], roster: Roster, waiter: Waiter) -> None
             elif live.live.host_is_down:
                 raise _not_stopped(live, address, "its host does not answer")
             elif not live.live.task:
-                nova.act(live.id, "unpause" if live.live.shown_status == "PAUSED" else "os-stop")
+                nova.act(live.id, "unpause" if live.live.shown_status == "PAUSED" else "stop")
         return not running
 
     if not waiter.until("the shutdown", waiter.for_cloud, all_off):
@@ -55,7 +56,7 @@ def await_active(addresses: Sequence[str], roster: Roster, waiter: Waiter) -> No
             elif server.live.shown_status in ("ERROR", "MISSING") or server.live.host_is_down:
                 raise Stopped(not_active(server, server.address))
             elif server.live.shown_status == "SHUTOFF" and not server.live.task:
-                roster.nova(server.region).act(server.id, "os-start")
+                roster.nova(server.region).act(server.id, "start")
         return not left
 
     if not waiter.until("Nova to say ACTIVE", waiter.for_cloud, all_active):
@@ -67,8 +68,6 @@ def settle(nova: Nova, server_id: str, waiter: Waiter) -> bool:
 
     The provider can read neither a resize that is not confirmed nor a server that is softly deleted.
     """
-    from keystoneauth1.exceptions import BadRequest
-
     seen = []
 
     def settled() -> bool:
@@ -77,10 +76,10 @@ def settle(nova: Nova, server_id: str, waiter: Waiter) -> bool:
             return True
         seen.append(live.live.shown_status)
         if not live.live.task and live.live.shown_status == "SOFT_DELETED":
-            nova.act(server_id, "forceDelete")
+            nova.act(server_id, "force delete")
         elif not live.live.task and live.live.shown_status == "VERIFY_RESIZE":
-            with suppress(BadRequest):  # Nova shows no task while it confirms, and refuses a second request
-                nova.act(server_id, "confirmResize")
+            with suppress(Refused):  # Nova shows no task while it confirms, and refuses a second request
+                nova.act(server_id, "confirm resize")
         return False
 
     return waiter.until(f"Nova to finish with server {server_id}", waiter.for_cloud, settled) and bool(seen)
@@ -88,12 +87,7 @@ def settle(nova: Nova, server_id: str, waiter: Waiter) -> bool:
 
 def delete(nova: Nova, server_id: str, waiter: Waiter) -> None:
     """For good: a server that is softly deleted keeps its ports and volumes."""
-    from keystoneauth1.exceptions import NotFound
-
-    try:
-        waiter.retried(lambda: nova.api.send("compute", "DELETE", f"/servers/{server_id}"))
-    except NotFound:
-        return
+    waiter.retried(lambda: nova.delete(server_id))
     settle(nova, server_id, waiter)
 
 

@@ -29,6 +29,7 @@ class Roster:
         self, cloud: "Connection", servers: Iterable[Server], waiter: Waiter, fenced: Collection[str]
     ) -> None:
         self.servers = {server.address: server for server in servers}
+        self.cloud = cloud
         self.nova = cache(partial(Nova, cloud))
         self._other_project = next((each.other_project for each in self.servers.values()), None)
         self.project_id = self._other_project or cloud.current_project_id

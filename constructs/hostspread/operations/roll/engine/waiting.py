@@ -8,6 +8,8 @@ from typing import TypeVar
 
 from attrs import define, field
 
+from hostspread.cloud.errors import CloudError
+
 T = TypeVar("T")
 
 PAUSE_SECONDS = 2.0
@@ -16,8 +18,6 @@ BRIEF_SECONDS = 60
 """The longest wait for something that should be well already."""
 CLOUD_SECONDS = 90
 """The least that the cloud gets for an action. Nova gives a guest a minute to shut down."""
-
-_LASTING = 400, 401, 403, 404
 
 
 def ticks(seconds: float) -> Iterator[float]:
@@ -74,13 +74,11 @@ class Waiter:
             return any(self.retried(check) for _ in ticks(seconds))
 
     def retried(self, ask: Callable[[], T]) -> T:
-        from keystoneauth1.exceptions import ClientException, EndpointNotFound
-
         for left in ticks(self.briefly):
             try:
                 return ask()
-            except ClientException as error:
-                if isinstance(error, EndpointNotFound) or getattr(error, "http_status", None) in _LASTING:
+            except CloudError as error:
+                if not error.may_pass:
                     raise
                 if left == self.briefly:
                     self.note(f"trying again: {' '.join(str(error).split())}")

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from attrs import define, field
-from keystoneauth1 import exceptions as keystone
 
 from hostspread.cloud.api import Api, Json
+from hostspread.cloud.errors import CloudError, Forbidden, NotFound
 from hostspread.model.inventory import DEFAULT_QUOTAS
 
 _NEUTRON_LISTS = "networks", "subnets", "ports", "routers", "security_groups"
@@ -59,14 +59,14 @@ class Usage:
             limits.setdefault(name, {"limit": 0, "used": 0})  # the cloud lacks that extension
         limits["security_group_rule"]["used"] = rules.total()
         self.holds["security_groups"] = _by_name(listed["security_groups"], rules)
-        with suppress(keystone.Forbidden):
+        with suppress(Forbidden):
             addresses = Counter(each["port_id"] for each in self._from_neutron("floatingips"))
             self.holds["ports"] = _by_name(listed["ports"], addresses)
         return limits
 
     def _from_neutron(self, kind: str) -> list[Json]:
         """A cloud that has no routers, for one, answers 404."""
-        with suppress(keystone.NotFound):
+        with suppress(NotFound):
             return list(
                 self._api.items("network", f"/{kind.replace('_', '-')}", kind, project_id=self._project)
             )
@@ -107,7 +107,7 @@ class Usage:
         zeros = [name for name, quota in limits.items() if not quota["limit"]]
         try:
             found = self._api.get("identity", "/registered_limits")["registered_limits"] if zeros else []
-        except keystone.ClientException:
+        except CloudError:
             self._unknown += (f"quotas.nova.{name}" for name in zeros)
             return
         registered = {each["resource_name"] for each in found} & set(_UNIFIED_NAMES.values())

@@ -3,31 +3,25 @@
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
-
-from keystoneauth1 import exceptions as keystone
-from openstack import exceptions as sdk
-from openstack.connection import Connection
+from typing import TYPE_CHECKING, Any
 
 from hostspread.cloud.api import Api, Json
+from hostspread.cloud.connection import place_of
+from hostspread.cloud.errors import Forbidden, NoService, NotFound
+from hostspread.cloud.inventory.catalog import Catalog
+from hostspread.cloud.inventory.hosts import read_aggregates, read_hosts
+from hostspread.cloud.inventory.servers import group_entries, server_entries
+from hostspread.cloud.inventory.usage import Usage
+from hostspread.cloud.keystone import project_names
 from hostspread.cloud.nova import Nova
 from hostspread.findings import input_error
-from hostspread.model.inventory import DEFAULT_FILTERS, WEIGHERS, ZONE_KEY
-from hostspread.placement.inventory.live.catalog import Catalog
-from hostspread.placement.inventory.live.hosts import read_aggregates, read_hosts
-from hostspread.placement.inventory.live.servers import group_entries, server_entries
-from hostspread.placement.inventory.live.usage import Usage
-from hostspread.placement.inventory.schema import VERSION
+from hostspread.model.inventory import DEFAULT_FILTERS, VERSION, WEIGHERS, ZONE_KEY
 
-_OUT_OF_SIGHT = (
-    keystone.Forbidden,
-    keystone.EndpointNotFound,
-    sdk.ServiceDisabledException,
-    sdk.ServiceDiscoveryException,
-)
+if TYPE_CHECKING:
+    from openstack.connection import Connection
 
 
-def read_inventory(connection: Connection, project: str | None = None) -> Json:
+def read_inventory(connection: "Connection", project: str | None = None) -> Json:
     return _Reader(connection, project).inventory()
 
 
@@ -59,7 +53,7 @@ class _Reader:
         if catalog.private and not self._one_project:  # the administrator may be the one who deploys
             found["private"] = sorted(catalog.private)
         _join(found.get("hosts", {}), found.get("aggregates", {}))
-        with suppress(keystone.NotFound, *_OUT_OF_SIGHT):
+        with suppress(NotFound, Forbidden, NoService):
             default = self._api.get("block_storage", "/types/default")["volume_type"]
             found["default_volume_type"] = default["name"]
         found |= self._servers(found, administrator=administrator)
@@ -85,18 +79,21 @@ class _Reader:
         for section, read in readers.items():
             try:
                 found[section] = read()
-            except _OUT_OF_SIGHT:
+            except (Forbidden, NoService):
                 self._unknown.append(section)
         return found
 
     def _find(self, project: str) -> str:
-        if project in (self._own, self._connection.current_project.name):
+        if project in (self._own, place_of(self._connection).project):
             return str(self._own)
-        try:
-            return str(self._connection.identity.find_project(project, ignore_missing=False).id)
-        except (sdk.ForbiddenException, sdk.NotFoundException):
+        found = [key for key, name in project_names(self._connection).items() if project in (key, name)]
+        if len(found) > 1:
+            fix = f"give the id of one: {', '.join(found)}"
+            raise input_error(None, f"{len(found)} projects are called {project!r}", fix)
+        if not found:
             fix = "give its name or id; only an administrator can read another project"
-            raise input_error(None, f"these credentials see no project {project!r}", fix) from None
+            raise input_error(None, f"these credentials see no project {project!r}", fix)
+        return found[0]
 
     def _zones(self, service: str) -> list[str]:
         zones = self._api.get(service, "/os-availability-zone")["availabilityZoneInfo"]
@@ -126,17 +123,17 @@ class _Reader:
         groups = list(nova.groups(unread, all_projects=True)) if administrator else own
         if unread:
             raise input_error(None, unread[0], "try again when the cloud is well", rule="cloud-error")
-        query = {"all_tenants": True, "project_id": self._project if self._one_project else None}
-        records = list(
-            self._api.items("compute", "/servers/detail", "servers", **query if administrator else {})
+        servers = nova.servers(
+            self._project if administrator and self._one_project else None, everyone=administrator
         )
         if self._project != self._own:  # Nova lists groups for one's own project or for all
-            ids = {each["id"] for each in records}
-            own = [each for each in groups if not ids.isdisjoint(each.members)]
+            own = [each for each in groups if not servers.keys().isdisjoint(each.members)]
         self._existing["server_groups"] = sorted(each.name for each in own)
         return {
             "server_groups": group_entries(groups),
-            "servers": server_entries(records, groups, found.get("hosts", {}), found.get("flavors", {})),
+            "servers": server_entries(
+                servers.values(), groups, found.get("hosts", {}), found.get("flavors", {}), self._own
+            ),
         }
 
 

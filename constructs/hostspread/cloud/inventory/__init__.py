@@ -1,0 +1,1 @@
+"""A live cloud, in the form of an inventory file."""

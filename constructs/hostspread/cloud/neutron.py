@@ -1,0 +1,67 @@
+"""A project's ports, which outlive their servers."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from attrs import frozen
+
+from hostspread.cloud.api import Api, Json
+from hostspread.cloud.errors import NotFound
+
+if TYPE_CHECKING:
+    from openstack.connection import Connection
+
+_SERVICE = "network"
+_PORT_FIELDS = ["id", "name", "description", "device_id", "device_owner", "project_id", "tags", "fixed_ips"]
+
+
+@frozen(kw_only=True)
+class Port:
+    id: str
+    name: str
+    project_id: str = ""
+    server_id: str = ""
+    """Empty if nothing holds it."""
+    owner: str = ""
+    description: str = ""
+    tags: frozenset[str] = frozenset()
+    addresses: tuple[tuple[str, str], ...] = ()
+    """Each is a subnet's id, and an address in it."""
+
+
+class Neutron:
+    def __init__(self, connection: "Connection", region: str | None = None) -> None:
+        self._api = Api(connection, region=region)
+
+    def ports(self, project_id: str | None) -> list[Port]:
+        """Those that a server has or could have. With no project, all that the credentials see."""
+        records = self._api.items(_SERVICE, "/ports", "ports", fields=_PORT_FIELDS, project_id=project_id)
+        return [_port(each) for each in records if each["device_owner"].partition(":")[0] in ("", "compute")]
+
+    def tag(self, port_id: str, tag: str) -> None:
+        """It also succeeds if the port has that tag."""
+        self._api.send(_SERVICE, "PUT", f"/ports/{port_id}/tags/{quote(tag, safe='')}")
+
+    def untag(self, port_id: str, tag: str) -> None:
+        """It also succeeds if the tag or the port is gone."""
+        with suppress(NotFound):
+            self._api.send(_SERVICE, "DELETE", f"/ports/{port_id}/tags/{quote(tag, safe='')}")
+
+    def set_holder(self, port: Port, *, held: bool) -> None:
+        """Nova deletes the ports that it made along with their server, but finds them by its id alone."""
+        holder = {"device_id": port.server_id if held else "", "device_owner": port.owner if held else ""}
+        self._api.send(_SERVICE, "PUT", f"/ports/{port.id}", {"port": holder})
+
+
+def _port(record: Json) -> Port:
+    return Port(
+        id=record["id"],
+        name=record["name"],
+        project_id=record["project_id"],
+        server_id=record["device_id"],
+        owner=record["device_owner"],
+        description=record.get("description") or "",
+        tags=frozenset(record.get("tags") or ()),
+        addresses=tuple((each["subnet_id"], each["ip_address"]) for each in record["fixed_ips"]),
+    )
