@@ -7,60 +7,50 @@ from hostspread.files import read_json, read_text
 from hostspread.findings import InputError, input_error
 from hostspread.model.unknown import Unknown
 from hostspread.terraform.language.evaluation import Evaluator
-from hostspread.terraform.language.syntax import Unreadable, parse_expression, parse_template
-from hostspread.terraform.language.values import Failure, NotYet, as_text
+from hostspread.terraform.language.syntax import Unreadable, parse_expression
+from hostspread.terraform.language.values import Failure, NotYet
 from hostspread.terraform.shapes import expect
+from hostspread.terraform.syntax_tree import SyntaxTree, descendants, entries, line_of
 
 _WRITE_VALUES = 'write one `name = "value"` on each line, with text in double quotes'
+
+
+def automatic_tfvars(folder: Path) -> list[Path]:
+    """The files that Terraform loads by itself, in its order."""
+    first = [folder / "terraform.tfvars", folder / "terraform.tfvars.json"]
+    later = sorted([*folder.glob("*.auto.tfvars"), *folder.glob("*.auto.tfvars.json")])
+    return [path for path in (*first, *later) if path.is_symlink() or path.is_file()]
 
 
 def read_tfvars(path: Path) -> dict[str, Any]:
     """Refuses what Terraform refuses. A value that it takes and we cannot evaluate is `Unknown`."""
     if path.suffix == ".json":
         return dict(expect(read_json(path), dict, str(path)))
-    import hcl2  # slow to load, and most folders have no such file
-    from lark import Tree, UnexpectedInput
-
-    try:
-        (body,) = hcl2.parses_to_tree(read_text(path)).children
-    except UnexpectedInput as error:
-        fix = f"{_WRITE_VALUES}, and close every quote and bracket above this place"
-        raise _bad_syntax(f"{path}:{error.line}", "this is not valid HCL", fix) from None
-    options = hcl2.SerializationOptions(with_comments=False, preserve_heredocs=False)
+    tree = SyntaxTree(read_text(path) + "\n")
+    if line := tree.error_line():
+        fix = f"{_WRITE_VALUES}, and close every quote and bracket"
+        raise _bad_syntax(f"{path}:{line}", "this is not valid HCL", fix)
     values: dict[str, Any] = {}
-    for entry in body.children:
-        place = f"{path}:{entry.meta.line}"
-        if entry.data == "block":
+    for entry in entries(tree.root):
+        place = f"{path}:{line_of(entry)}"
+        if entry.type == "block":
             raise _bad_syntax(place, "a file of values cannot hold a block", _WRITE_VALUES)
-        if any(entry.find_data("function_call")):
+        if any(node.type == "function_call" for node in descendants(entry)):
             raise _bad_syntax(place, "a file of values cannot call a function", "write the result itself")
-        if entry.data == "attribute":
-            alone = hcl2.transform(Tree("start", [Tree("body", [entry])]), discard_comments=True)
-            ((name, value),) = hcl2.serialize(alone, serialization_options=options).items()
-            if name in values:
-                raise input_error(place, f"{name} is set twice", "keep one of the two", rule="duplicate-key")
-            values[name] = _evaluated(value, f"{place}: {name}")
+        if (name := tree.text(entry.children[0])) in values:
+            raise input_error(place, f"{name} is set twice", "keep one of the two", rule="duplicate-key")
+        values[name] = _evaluated(tree.text(entry.children[-1]), f"{place}: {name}")
+    if any(node.type == "object" for node in tree.root.children):
+        raise _bad_syntax(str(path), "the values are within braces", "remove them, or name it *.tfvars.json")
     return values
 
 
-def _evaluated(value: Any, place: str) -> Any:
-    """python-hcl2 leaves text as its source, in quotes, and any other expression inside `${}`."""
-
+def _evaluated(source: str, place: str) -> Any:
     def refuse_name(_: str) -> NoReturn:
         raise _bad_syntax(place, "a file of values cannot refer to a name", "put text in double quotes")
 
-    def key_of(source: object) -> str:
-        return as_text(_evaluated(source, place) if str(source).startswith(('"', "$", "(")) else source)
-
     try:
-        if isinstance(value, list):
-            return [_evaluated(item, place) for item in value]
-        if isinstance(value, dict):
-            return {key_of(key): _evaluated(item, place) for key, item in value.items()}
-        if not isinstance(value, str):
-            return value
-        parse = parse_template if value.startswith("${") else parse_expression
-        return Evaluator(refuse_name).value(parse(value), {})
+        return Evaluator(refuse_name).value(parse_expression(source), {})
     except (Unreadable, Failure, NotYet):
         return Unknown(f"the value at {place} cannot be read")
 

@@ -8,6 +8,7 @@
 """
 
 import re
+import textwrap
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -23,6 +24,7 @@ _TOKEN = re.compile(
 )
 _SPECIAL = re.compile(r"\$\$\{|%%\{|[$%]\{~?|\Z")
 _SPECIAL_IN_QUOTES = re.compile(r'\$\$\{|%%\{|[$%]\{~?|"|\\(?:u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)|\Z')
+_HEREDOC = re.compile(r"<(-?)([\w-]+)\n(.*?)^[ \t]*\2[ \t]*$", re.DOTALL | re.MULTILINE)
 _ESCAPES = {"$${": "${", "%%{": "%{", r"\n": "\n", r"\r": "\r", r"\t": "\t", r"\"": '"', r"\\": "\\"}
 _KEYWORDS = {"true": True, "false": False, "null": None}
 _LEVELS = [("||",), ("&&",), ("==", "!="), ("<", ">", "<=", ">="), ("+", "-"), ("*", "/", "%")]
@@ -30,7 +32,7 @@ _PRECEDENCE = {operator: level for level, operators in enumerate(_LEVELS) for op
 
 
 class Unreadable(ValueError):
-    """The text is not an expression, or uses a form that is not read: a heredoc or a `%{}` directive."""
+    """The text is not an expression, or uses a form that is not read: a `%{}` directive."""
 
 
 @lru_cache(maxsize=2**16)
@@ -137,6 +139,10 @@ class _Parser:
             tree = self.template(_SPECIAL_IN_QUOTES)
             self._take()
             return tree
+        if self._token == "<" and (heredoc := _HEREDOC.match(self._text, self._end)):
+            self._end = heredoc.end()
+            self._take()
+            return parse_template(textwrap.dedent(heredoc[3]) if heredoc[1] else heredoc[3])
         token = self._take()
         if token == "(":
             tree = self._expression()
