@@ -9,17 +9,11 @@ from tests.lab.layout import default_topology
 from tests.support.checking import only, rules
 from tests.support.commands import hostspread
 from tests.support.corpus import SHARED, needs_shared
+from tests.support.folders import PROVIDERS, checked, folder_of
 from tests.support.terraform import Terraform
 
 pytestmark = pytest.mark.slow
 
-PROVIDERS = """
-terraform {
-  required_providers {
-    openstack = { source = "terraform-provider-openstack/openstack" }
-  }
-}
-"""
 CLUSTER = """
 variable "size" { type = number }
 variable "zone" { default = null }
@@ -72,21 +66,8 @@ output "exit" { value = local.exit }
 """
 
 
-def folder_of(root, **files):
-    """`a__b_tf` is the file `a/b.tf`."""
-    for name, text in files.items():
-        path = root / name.replace("__", "/").replace("_", ".")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text.encode())
-    return root
-
-
 def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
-
-
-def checked(folder, program="terraform", **variables):
-    return check(folder, default_topology(), parallelism=1, variables=variables, terraform=program)
 
 
 def test_modules_locals_and_look_ups_get_a_verdict_and_the_folder_stays_as_it_was(tmp_path):
@@ -99,7 +80,7 @@ def test_modules_locals_and_look_ups_get_a_verdict_and_the_folder_stays_as_it_wa
     assert contents(tmp_path) == before
 
 
-def test_the_command_takes_variables_and_the_providers_that_the_folder_has(tmp_path):
+def test_the_command_takes_variables_in_a_folder_that_was_initialised(tmp_path):
     folder = folder_of(
         tmp_path / "a folder", main_tf=PROVIDERS + CLUSTER, big_tfvars='size = 4\nzone = "az2"\n'
     )
@@ -107,10 +88,12 @@ def test_the_command_takes_variables_and_the_providers_that_the_folder_has(tmp_p
     (inventory := tmp_path / "cloud.json").write_text(json.dumps(default_topology()))
     (no_mirror := tmp_path / "terraformrc").write_text("provider_installation {}\n")
     before, words = contents(folder), ("check", folder, "--inventory", inventory, "--parallelism=1")
-    options = {"cwd": folder, "env": {"TF_CLI_CONFIG_FILE": str(no_mirror)}}
+    options = {"cwd": folder}
     assert "only 3 qualify" in hostspread(*words, "--var-file=big.tfvars", status=1, **options).stdout
     assert "--var NAME=VALUE" in hostspread(*words, status=2, **options).stderr
     assert "too-large" in hostspread(*words, "--var=size=199000", status=2, **options).stderr
+    offline = hostspread(*words, "--var=size=1", env={"TF_CLI_CONFIG_FILE": str(no_mirror)}).stdout
+    assert "does not run the one in .terraform" in offline and "verdict: unknown" in offline
     assert contents(folder) == before
 
 
@@ -210,7 +193,7 @@ def test_an_error_names_the_users_own_line_and_not_its_text(tmp_path):
     main = 'provider "openstack" {\n  region = "one"\n}\nlocals {\n  password = "hunter2" + \n}\n'
     with pytest.raises(InputError) as error:
         checked(folder_of(tmp_path, main_tf=main))
-    assert "main.tf line 5" in str(error.value) and "hunter2" not in str(error.value)
+    assert "main.tf:5" in str(error.value) and "hunter2" not in str(error.value)
 
 
 @needs_shared

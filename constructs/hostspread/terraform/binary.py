@@ -76,6 +76,8 @@ class Terraform:
     variables: Sequence[str] = ()
     """`-var` and `-var-file` options."""
     environment: Mapping[str, str] = field(factory=dict)
+    starts_in: Path | None = None
+    """Terraform looks for providers where it starts, and a version manager for the program to run."""
     progress: Progress = print
     lock_seconds: float = 0
     """How long to wait for the state. The Terraform of a run that was killed may still be at work."""
@@ -151,6 +153,7 @@ class Terraform:
                 stdout=stdout,
                 stderr=stderr,
                 env={**os.environ, "TF_IN_AUTOMATION": "1", **self.environment},
+                cwd=self.starts_in,
                 start_new_session=True,
             )
             limit = self.silence_seconds if command in ("plan", "test") else math.inf

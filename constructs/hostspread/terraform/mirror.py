@@ -33,13 +33,6 @@ class Mirror:
         return twin
 
 
-def replace(file: Path, content: bytes | None) -> None:
-    """Write in place of a link, and never through it. None only removes the link."""
-    file.unlink(missing_ok=True)
-    if content is not None:
-        file.write_bytes(content)
-
-
 @contextmanager
 def mirrored(folder: Path, scratch: Path, edited: Mapping[str, str]) -> Iterator[Path]:
     """The twin of a folder, with the `edited` files in place of its own."""
@@ -51,5 +44,6 @@ def mirrored(folder: Path, scratch: Path, edited: Mapping[str, str]) -> Iterator
             children[:] = [name for name in children if name not in (".git", scratch.name)]
             mirror.opened(Path(inner))
         for name, text in edited.items():
-            replace(twin / name, text.encode())
+            (twin / name).unlink(missing_ok=True)  # or the text would go through the link
+            (twin / name).write_text(text, "utf-8")
         yield twin

@@ -9,11 +9,12 @@ from attrs import field, frozen
 
 from hostspread.findings import input_error, suggest
 from hostspread.model.unknown import Unknown
+from hostspread.terraform.boundary import Boundary
 from hostspread.terraform.language.evaluation import Evaluator
 from hostspread.terraform.language.syntax import Tree, Unreadable, parse_expression
 from hostspread.terraform.language.values import Failure, NotYet, as_bool, as_number, as_set, as_text
 from hostspread.terraform.shapes import expect
-from hostspread.terraform.tfvars import read_tfvars
+from hostspread.terraform.tfvars import automatic_tfvars, read_tfvars
 
 _LABELS = {"resource": 2, "data": 2, "variable": 1, "module": 1}
 _PREFIXES = {"resource": (), "data": ("data",), "variable": ("var",), "module": ("module",)}
@@ -84,12 +85,9 @@ def variables(blocks: Mapping[str, Block], folder: Path, given: Variables) -> di
     values |= {
         name: read(name, os.environ[key]) for name in declared if (key := f"TF_VAR_{name}") in os.environ
     }
-    automatic = sorted([*folder.glob("*.auto.tfvars"), *folder.glob("*.auto.tfvars.json")])
-    for path in filter(
-        Path.is_file, [folder / "terraform.tfvars", folder / "terraform.tfvars.json", *automatic]
-    ):
-        values |= read_tfvars(path)
-    for path in given.files:
+    automatic = automatic_tfvars(folder)
+    Boundary.around(folder).require(path for path in automatic if path.is_symlink())
+    for path in (*automatic, *given.files):
         values |= read_tfvars(path)
     values |= {name: read(name, text) for name, text in given.values.items()}
     return {name: _value(name, body, values) for name, body in declared.items()}

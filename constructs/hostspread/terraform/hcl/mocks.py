@@ -1,7 +1,7 @@
-"""The mocks that answer for every provider, and the test file that holds them."""
+"""The mocks that answer for the OpenStack provider, and the test file that holds them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from hostspread.model.inventory import Inventory
@@ -75,17 +75,13 @@ def flavor_sizes(inventory: Inventory) -> dict[str, dict[str, int]]:
     }
 
 
-def test_file(providers: Mapping[str, str], aliases: Iterable[tuple[str, str]], answered: Json) -> Json:
-    """`providers` gives each one's source by its name. It only plans: a mocked apply runs provisioners."""
-    openstack = {
+def test_file(configurations: Iterable[Json], answered: Json) -> Json:
+    """With a mock for each configuration of the provider. It only plans."""
+    mock = {
         "mock_resource": {
             kind: {"override_during": "plan", "defaults": each} for kind, each in WITH_IDS.items()
         },
         "mock_data": {kind: {"defaults": each} for kind, each in answered.items()},
     }
-    blocks = [*((name, {}) for name in providers), *((name, {"alias": alias}) for name, alias in aliases)]
-    mocked = [
-        {name: body | (openstack if providers.get(name, "").endswith("/openstack") else {})}
-        for name, body in blocks
-    ]
+    mocked = [{"openstack": each | mock} for each in configurations]
     return {"run": {"check": {"command": "plan"}}} | ({"mock_provider": mocked} if mocked else {})

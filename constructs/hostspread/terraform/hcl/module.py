@@ -1,97 +1,81 @@
-"""Makes the copy of one module safe to plan: nothing in it can reach a cloud, a backend or a program."""
+"""Writes the copy of one module. Only what is named here is let in."""
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from hostspread.files import read_text
 from hostspread.terraform.configuration import MAX_SERVERS
-from hostspread.terraform.hcl.files import Block, parse
-from hostspread.terraform.mirror import replace
+from hostspread.terraform.hcl.expressions import Rewriter, StandIn
+from hostspread.terraform.hcl.file_access import FileAccess
+from hostspread.terraform.hcl.files import Block, quoted
+from hostspread.terraform.hcl.names import LATER, OURS, PROBE, STAND_IN, TOO_MANY, UNKNOWN
+from hostspread.terraform.hcl.provider import ProviderUse
+from hostspread.terraform.hcl.tree import ModuleTree
+from hostspread.terraform.language.syntax import Unreadable, parse_expression, references
 from hostspread.terraform.resource_types import FLAVOR
 
-OPENSTACK = "terraform-provider-openstack/openstack"
-OURS = "hostspread_"
-"""Starts the name of each resource that is added."""
-PROBE = f"{OURS}probe_"
-LATER = f"terraform_data.{OURS}later"
-"""Whatever waits for this is left for an apply, which never comes."""
-TOO_MANY = f"{OURS}too_many"
-
-# A mock leaves these lists empty where the provider leaves them unknown, and an index into them would fail.
-_FILLED_IN = re.compile(
-    r"(\bopenstack_\w+\.[\w-]+(?:\[[^]\n]*\]|\.\d+|\.\*)?)"
-    r"\.(?:external_fixed_ip|allocation_pool|attachment|segments|binding|network)\b"
-)
-
-
-def source_files(folder: Path, *, tofu: bool) -> list[Path]:
-    endings = (".tf", ".tf.json", *(".tofu", ".tofu.json") * tofu)
-    return [
-        f for f in sorted(folder.iterdir()) if f.name.endswith(endings) and f.name[0] != "." and f.is_file()
-    ]
+_REPEATS = "count", "for_each"
+_NOT_VALUES = (*_REPEATS, "provider", "depends_on", "lifecycle", "provisioner", "connection", "dynamic")
+_PROVIDED = "resource", "data", "ephemeral"
 
 
 class Module:
-    def __init__(self, folder: Path, *, is_root: bool, tofu: bool) -> None:
-        self._folder, self._is_root = folder, is_root
-        texts = {path: read_text(path) for path in source_files(folder, tofu=tofu)}
-        self.text = "\n".join(texts.values())
-        self._files = {
-            path: parse(_FILLED_IN.sub(rf"\1[{LATER}.id]", text), path) for path, text in texts.items()
-        }
-        self._overriding = {
-            block
-            for path, file in self._files.items()
-            if f"_{path.name.partition('.')[0]}".endswith("_override")
-            for block in file.blocks
-        }
-        self.aliases = {
-            (block.labels[0], alias.strip('"'))
-            for block in self._blocks("provider")
-            if (alias := block.get("alias"))
-        }
-        self.names_a_cloud = any(
-            block.labels == ["openstack"] and any(map(block.get, ("region", "cloud", "auth_url")))
-            for block in self._blocks("provider")
+    def __init__(
+        self, tree: ModuleTree, folder: Path, copy: Path, access: FileAccess, workspace: str | None
+    ) -> None:
+        self._tree, self._folder, self._copy, self._files = tree, folder, copy, tree.files[folder]
+        self._is_root = folder == tree.root
+        self.text = "\n".join(file.edited() for file in self._files.values())
+        self.provider = ProviderUse(list(self._blocks("terraform", "provider")), is_root=self._is_root)
+        self.uses_openstack = any(
+            block.labels[0].startswith("openstack_") for block in self._blocks("resource", "data")
         )
-        self._required = " ".join(block.get("required_providers") for block in self._blocks("terraform"))
-        if is_root:
-            lists = re.findall(r"configuration_aliases\W+([^]]*)", self._required)
-            self.aliases |= set(re.findall(r"([\w-]+)\.([\w-]+)", " ".join(lists)))
+        self._stand_ins = {
+            address: _stand_in(address, _arguments(blocks))
+            for address, blocks in self._by_address(*_PROVIDED).items()
+            if not self._lets_in(blocks[0])
+        }
+        rewriter = Rewriter(folder, self._stand_ins, access, workspace)
+        for block in self._blocks():
+            if not self._lets_in(block) and block.kind not in _PROVIDED:
+                block.remove()
+            elif block.kind in _PROVIDED:
+                _drop_programs(block)
+        self._files = {path: file.rewritten(rewriter) for path, file in self._files.items()}
+        self.withheld = rewriter.withheld
 
-    def disarm(self, answered: Collection[str], flavor_sizes: Mapping[str, Mapping[str, int]]) -> None:
-        """Only the data sources whose types are `answered` are read. Each gets a probe, which shows it."""
-        for block in self._blocks("provider", "import", "check", "removed", *["output"] * self._is_root):
-            block.remove()
-        for block in self._blocks("terraform"):
-            block.drop("backend")
-            block.drop("cloud")
-        for block in self._blocks("resource", "data", "module"):
-            self._bound(block)
-            self._inherit_provider(block)
-        added: dict[str, Any] = {LATER.partition(".")[2]: {}}
-        for block in (each for each in self._blocks("data") if each not in self._overriding):
-            kind, name = block.labels
-            if kind in answered:
-                _add_sizes(block, flavor_sizes if kind == FLAVOR else {})
-                repeats = bool(block.get("count") or block.get("for_each"))
-                value = f"${{data.{kind}.{name}}}"
-                added[f"{PROBE}{len(added)}"] = {
-                    "input": {"type": kind, "name": name, "many" if repeats else "one": value}
-                }
-            else:
-                block.put("depends_on", f"[{LATER}]")
-        self.add("added", {"resource": {"terraform_data": added}})
-        if "openstack_" in self.text and not re.search(r"/openstack\b", self._required):
-            self.add(
-                "source_override", {"terraform": {"required_providers": {"openstack": {"source": OPENSTACK}}}}
-            )
-        self._write()
+    def write(
+        self,
+        answered: Collection[str],
+        flavor_sizes: Mapping[str, Mapping[str, int]],
+        own_locals: Mapping[str, str],
+        *,
+        with_openstack: bool,
+    ) -> None:
+        """Only the data sources whose types are `answered` are read."""
+        added = {LATER.partition(".")[2]: {}, **self._set_aside(), **self._probe(answered, flavor_sizes)}
+        for block in filter(self._lets_in, self._blocks("resource", "data", "module")):
+            if count := block.arguments().get("count"):
+                block.put("count", _bounded(count))
+            self.provider.redirect(block, with_openstack=with_openstack)
+        for block in self._blocks("module"):
+            if way := self._tree.local_sources.get((self._folder, block.labels[0])):
+                block.put("source", quoted(way))
+        for block in self._blocks("variable"):
+            if re.search(f"{UNKNOWN}|{STAND_IN}", block.get("validation")):
+                block.drop("validation")  # before Terraform 1.9, it can refer only to its variable
+        content = {
+            "resource": {"terraform_data": added},
+            "locals": {UNKNOWN.partition(".")[2]: f"${{jsondecode({LATER}.id)}}", **own_locals},
+            **({"terraform": self.provider.requirement()} if with_openstack else {}),
+        }
         if self._is_root:
-            self._excuse_unused_variables()
+            self._excuse_unused_variables(json.dumps(added))
+        self._write()
+        self.add("added", content)
 
     def forget_order(self, answered: Collection[str]) -> None:
         """A look-up that waits for a resource is not read, and neither is one in a module that waits."""
@@ -101,43 +85,106 @@ class Module:
         self._write()
 
     def add(self, name: str, content: object) -> None:
-        replace(self._folder / f"{OURS}{name}.tf.json", json.dumps(content).encode())
+        (self._copy / f"{OURS}{name}.tf.json").write_text(json.dumps(content))
+
+    def _lets_in(self, block: Block) -> bool:
+        match block.kind, block.labels:
+            case ("resource", ["terraform_data", _]) | ("variable" | "locals" | "module", _):
+                return True
+            case "resource" | "data", [kind, _]:
+                return kind.startswith("openstack_")
+        return block.kind == "output" and not self._is_root
 
     def _blocks(self, *kinds: str) -> Iterator[Block]:
-        return (block for file in self._files.values() for block in file.blocks if block.kind in kinds)
+        blocks = (block for file in self._files.values() for block in file.blocks)
+        return (block for block in blocks if block.kind in kinds or not kinds)
 
-    def _bound(self, block: Block) -> None:
-        """Terraform would work for minutes on a huge count."""
-        if (count := block.get("count")) and not count.startswith("<<"):
-            block.put("count", f'[for n in [({count})] : n > {MAX_SERVERS} ? tonumber("{TOO_MANY}") : n][0]')
+    def _by_address(self, *kinds: str) -> dict[str, list[Block]]:
+        """Each block, and then those that override it."""
+        found = defaultdict(list)
+        for block in self._blocks(*kinds):
+            found[".".join([block.kind, *block.labels]).removeprefix("resource.")].append(block)
+        return found
 
-    def _inherit_provider(self, block: Block) -> None:
-        """A module's own provider would escape the mocks, so its users get the root's."""
-        for argument in ("provider", "providers") if self.aliases and not self._is_root else ():
-            if source := block.get(argument):
-                for name, alias in self.aliases:
-                    source = re.sub(rf"\b{name}\.{alias}(?![\w-])", name, source)
-                block.put(argument, source)
+    def _set_aside(self) -> dict[str, Any]:
+        """Gives the stand-ins, which keep the number of instances, and what they wait for."""
+        bodies = {}
+        for address, blocks in self._by_address(*_PROVIDED).items():
+            if stand_in := self._stand_ins.get(address):
+                given = _arguments(blocks)
+                values = {name: f"${{{given[name]}\n}}" for name in stand_in.written}
+                body: dict[str, Any] = {"triggers_replace": values, "depends_on": _awaited(given)}
+                if repeat := stand_in.repeat:
+                    body[repeat] = f"${{{_bounded(given[repeat]) if repeat == 'count' else given[repeat]}\n}}"
+                bodies[stand_in.name] = body
+                for block in blocks:
+                    block.remove()
+        return bodies
 
-    def _excuse_unused_variables(self) -> None:
+    def _probe(self, answered: Collection[str], sizes: Mapping[str, Mapping[str, int]]) -> dict[str, Any]:
+        """Gives a probe for each look-up that is answered, which shows it. The others are put off."""
+        probes: dict[str, Any] = {}
+        for address, blocks in self._by_address("data").items():
+            (kind, name), given = blocks[0].labels, _arguments(blocks)
+            if kind in answered:
+                _add_sizes(blocks[0], given, sizes if kind == FLAVOR else {})
+                shape = "one" if given.keys().isdisjoint(_REPEATS) else "many"
+                shown = {"type": kind, "name": name, shape: f"${{{address}}}"}
+                probes[f"{PROBE}{len(probes)}"] = {"input": shown}
+            elif address not in self._stand_ins:
+                blocks[0].put("depends_on", f"[{LATER}]")
+        return probes
+
+    def _excuse_unused_variables(self, added: str) -> None:
         """Those that held credentials were used only by what has been left out."""
-        left = b" ".join(file.edited() for file in self._files.values()).decode()
+        left = " ".join([added, *(file.edited() for file in self._files.values())])
         used = set(re.findall(r"\bvar\.([\w-]+)", left))
-        for block in self._blocks("variable"):
-            if block.labels[0] not in used and not block.get("default"):
-                block.drop("nullable")
-                block.put("default", "null")
-        self._write()
+        for blocks in self._by_address("variable").values():
+            if blocks[0].labels[0] not in used and not any(block.get("default") for block in blocks):
+                blocks[0].drop("nullable")
+                blocks[0].put("default", "null")
 
     def _write(self) -> None:
+        self._copy.mkdir(parents=True, exist_ok=True)
         for path, file in self._files.items():
-            replace(path, file.edited())
+            (self._copy / path.name).write_text(file.edited(), "utf-8")
 
 
-def _add_sizes(flavor: Block, sizes: Mapping[str, Mapping[str, int]]) -> None:
+def _drop_programs(block: Block) -> None:
+    block.drop("provisioner")
+    block.drop("connection")
+    for lifecycle in block.inner("lifecycle"):
+        lifecycle.drop("action_trigger")
+        lifecycle.drop("replace_triggered_by")
+
+
+def _arguments(blocks: list[Block]) -> dict[str, str]:
+    return {name: source for block in blocks for name, source in block.arguments().items()}
+
+
+def _stand_in(address: str, given: Mapping[str, str]) -> StandIn:
+    repeat = next((name for name in _REPEATS if name in given), "")
+    # An ephemeral block and a write-only argument can take values that no resource may keep.
+    kept = [name for name in given if name not in _NOT_VALUES and not name.endswith("_wo")]
+    return StandIn(address, repeat, [] if address.startswith("ephemeral.") else kept)
+
+
+def _awaited(given: Mapping[str, str]) -> list[str]:
+    try:
+        return [name for name, _ in references(parse_expression(given.get("depends_on", "[]")))]
+    except Unreadable:
+        return []
+
+
+def _bounded(count: str) -> str:
+    """Terraform would work for minutes on a huge count."""
+    return f'[for n in [({count})] : n > {MAX_SERVERS} ? tonumber("{TOO_MANY}") : n][0]'
+
+
+def _add_sizes(flavor: Block, given: Mapping[str, str], sizes: Mapping[str, Mapping[str, int]]) -> None:
     """As arguments, which Terraform then shows as the flavor's attributes. One that is not found gets 1."""
-    if keys := [f"({source})" for source in map(flavor.get, ("flavor_id", "name")) if source]:
+    if keys := [f"({given[name]})" for name in ("flavor_id", "name") if name in given]:
         for name, table in sizes.items():
-            if table and not flavor.get(name):
-                text = json.dumps(table).replace("${", "$${").replace("%{", "%%{")
-                flavor.put(name, f'lookup({text}, coalesce({", ".join(keys)}, "-"), 1)')
+            if table and name not in given:
+                text = ", ".join(f"{quoted(key)} = {size}" for key, size in table.items())
+                flavor.put(name, f'lookup({{{text}}}, coalesce({", ".join(keys)}, "-"), 1)')

@@ -11,7 +11,7 @@ from hostspread.model.unknown import Unknown
 from hostspread.terraform.attributes import Reference
 from hostspread.terraform.blocks import Blocks, Json
 from hostspread.terraform.hcl.mocks import MADE_UP, MADE_UP_RANGE, WITH_IDS
-from hostspread.terraform.hcl.module import PROBE
+from hostspread.terraform.hcl.names import PROBE
 
 _ID_ARGUMENTS = "flavor_id", "network_id", "subnet_id", "router_id", "secgroup_id"
 _ONLY_THE_CLOUD = Unknown("only the cloud knows it", fix="write the value out, or check a plan")

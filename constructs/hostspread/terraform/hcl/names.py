@@ -1,0 +1,11 @@
+"""The names of what is added to the copy of a folder."""
+
+OURS = "hostspread_"
+"""Starts each of them."""
+PROBE = f"{OURS}probe_"
+NULLS = f"{OURS}nulls"
+STAND_IN = f"{OURS}for_"
+LATER = f"terraform_data.{OURS}later"
+"""Whatever waits for this is left for an apply, which never comes."""
+UNKNOWN = f"local.{OURS}unknown"
+TOO_MANY = f"{OURS}too_many"
