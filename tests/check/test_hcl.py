@@ -217,3 +217,18 @@ def test_a_file_that_only_opentofu_reads_is_not_passed_over_in_silence(tmp_path)
     for name in "main.tf", "more.tofu":
         (tmp_path / name).touch()
     assert only(check(tmp_path), "unknown-value").place == str(tmp_path / "more.tofu")
+
+
+@pytest.mark.parametrize("program", ["terraform", "tofu"])
+def test_the_verdict_is_for_the_selected_workspace(tmp_path, monkeypatch, program):
+    main = CLUSTER.replace("var.size", "{ default = 1, test = 2, prod = 3 }[terraform.workspace]")
+
+    def servers():
+        return checked(tmp_path, program).stacks[0].servers
+
+    folder_of(tmp_path, main_tf=main)
+    assert servers() == 1
+    folder_of(tmp_path, _terraform__environment="test")
+    assert servers() == 2
+    monkeypatch.setenv("TF_WORKSPACE", "prod")
+    assert servers() == 3

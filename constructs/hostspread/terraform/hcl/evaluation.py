@@ -20,7 +20,7 @@ from hostspread.terraform.hcl.explanations import SECONDS, explained, reword_unk
 from hostspread.terraform.hcl.file_access import FileAccess, twin
 from hostspread.terraform.hcl.module import Module
 from hostspread.terraform.hcl.names import OURS
-from hostspread.terraform.hcl.tree import ModuleTree
+from hostspread.terraform.hcl.tree import ModuleTree, own_file
 from hostspread.terraform.hcl.unmocking import unmocked
 from hostspread.terraform.log import messages
 from hostspread.terraform.plan import parse_plan
@@ -92,7 +92,7 @@ class _Copy:
         tree.boundary.require(path for path in automatic_tfvars(tree.root) if path.is_symlink())
         for path in automatic_tfvars(tree.root):
             (folder / path.name).write_text(read_text(path) + "\n", "utf-8")
-        access, workspace = FileAccess(tree.boundary, top, self.scratch / "readable"), "default"
+        access, workspace = FileAccess(tree.boundary, top, self.scratch / "readable"), _workspace(tree)
         modules = [Module(tree, each, twin(top, each), access, workspace) for each in tree.files]
         self.withheld.update(*(module.withheld for module in modules))
         text = "\n".join(module.text for module in modules)
@@ -140,3 +140,12 @@ class _Copy:
                 not_known(None, "whether the servers share a cloud", reason, fix, rule="not-modelled")
             )
         return gaps
+
+
+def _workspace(tree: ModuleTree) -> str | None:
+    """The one that a plan would be for. None if that is for Terraform Cloud to say."""
+    selected = own_file(tree.root, ".terraform/environment")
+    if name := os.getenv("TF_WORKSPACE") or (selected and read_text(selected).strip()):
+        return name
+    blocks = (block for file in tree.files[tree.root].values() for block in file.blocks)
+    return None if any(block.kind == "terraform" and block.get("cloud") for block in blocks) else "default"
