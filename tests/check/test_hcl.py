@@ -232,3 +232,61 @@ def test_the_verdict_is_for_the_selected_workspace(tmp_path, monkeypatch, progra
     assert servers() == 2
     monkeypatch.setenv("TF_WORKSPACE", "prod")
     assert servers() == 3
+
+
+@pytest.mark.parametrize("program", ["terraform", "tofu"])
+def test_an_argument_that_is_null_by_any_way_is_not_set(tmp_path, program):
+    main = """
+variable "zone" { default = null }
+variable "port" { default = null }
+locals {
+  none    = var.zone
+  members = { a = { zone = null }, b = { zone = "az2" } }
+}
+resource "terraform_data" "it" {}
+resource "openstack_networking_network_v2" "it" {}
+resource "openstack_networking_subnet_v2" "it" {
+  network_id = openstack_networking_network_v2.it.id
+  cidr       = "10.0.0.0/24"
+  gateway_ip = local.none
+}
+resource "openstack_compute_instance_v2" "each" {
+  for_each            = local.members
+  name                = "${each.key}-${terraform_data.it.id}"
+  flavor_name         = "m1.small"
+  flavor_id           = local.none
+  image_name          = "linux"
+  availability_zone   = each.value.zone
+  hypervisor_hostname = local.none
+  network {
+    uuid        = openstack_networking_subnet_v2.it.network_id
+    port        = local.none
+    fixed_ip_v4 = local.none
+  }
+  scheduler_hints { group = local.none }
+}
+module "child" {
+  source = "./child"
+  zone   = local.none
+}
+"""
+    child = """
+variable "zone" {}
+resource "openstack_compute_instance_v2" "counted" {
+  count             = 2
+  name              = "counted-${count.index}"
+  flavor_name       = "m1.small"
+  image_name        = "linux"
+  image_id          = var.zone
+  availability_zone = count.index == 0 ? var.zone : "az1"
+  network_mode      = "none"
+}
+"""
+    report = checked(folder_of(tmp_path, main_tf=main, child__main_tf=child), program)
+    assert report.verdict == "fits", report
+    assert {each.zone for each in report.stacks[0].hosts_needed} == {"az1", "az2", "(any zone)"}
+
+    report = checked(
+        folder_of(tmp_path, main_tf=main.replace("= var.zone", "= terraform_data.it.id")), program
+    )
+    assert report.verdict == "unknown" and "-target" not in str(report)

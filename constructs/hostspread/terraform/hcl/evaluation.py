@@ -20,6 +20,7 @@ from hostspread.terraform.hcl.explanations import SECONDS, explained, reword_unk
 from hostspread.terraform.hcl.file_access import FileAccess, twin
 from hostspread.terraform.hcl.module import Module
 from hostspread.terraform.hcl.names import OURS
+from hostspread.terraform.hcl.nulls import with_nulls
 from hostspread.terraform.hcl.tree import ModuleTree, own_file
 from hostspread.terraform.hcl.unmocking import unmocked
 from hostspread.terraform.log import messages
@@ -82,7 +83,7 @@ class _Copy:
             nowhere = {"auth_url": "nowhere://", "delayed_auth": True}
             root.add("providers", {"provider": [{"openstack": each | nowhere} for each in configurations]})
         plan = self._mocked(modules, configurations, answered) if mocks_work else self._plan()
-        deployment = parse_plan(plan, str(self._original), with_uses=True)
+        deployment = parse_plan(with_nulls(plan), str(self._original), with_uses=True)
         reword_unknowns(deployment, self.withheld)
         return evolve(deployment, unread=[*deployment.unread, *self._gaps(modules, tofu=tofu)])
 

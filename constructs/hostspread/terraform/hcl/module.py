@@ -11,7 +11,8 @@ from hostspread.terraform.configuration import MAX_SERVERS
 from hostspread.terraform.hcl.expressions import Rewriter, StandIn
 from hostspread.terraform.hcl.file_access import FileAccess
 from hostspread.terraform.hcl.files import Block, quoted
-from hostspread.terraform.hcl.names import LATER, OURS, PROBE, STAND_IN, TOO_MANY, UNKNOWN
+from hostspread.terraform.hcl.names import LATER, NULLS, OURS, PROBE, STAND_IN, TOO_MANY, UNKNOWN
+from hostspread.terraform.hcl.nulls import null_tests
 from hostspread.terraform.hcl.provider import ProviderUse
 from hostspread.terraform.hcl.tree import ModuleTree
 from hostspread.terraform.language.syntax import Unreadable, parse_expression, references
@@ -57,6 +58,13 @@ class Module:
     ) -> None:
         """Only the data sources whose types are `answered` are read."""
         added = {LATER.partition(".")[2]: {}, **self._set_aside(), **self._probe(answered, flavor_sizes)}
+        resources = {
+            address: blocks
+            for address, blocks in self._by_address("resource").items()
+            if self._lets_in(blocks[0])
+        }
+        if tests := null_tests({address: _arguments(blocks) for address, blocks in resources.items()}):
+            added[NULLS] = {"input": tests}
         for block in filter(self._lets_in, self._blocks("resource", "data", "module")):
             if count := block.arguments().get("count"):
                 block.put("count", _bounded(count))
