@@ -269,6 +269,31 @@ def test_a_subnet_is_in_use_by_ports_that_do_not_name_it(judge):
     assert not judge(subnet, kept(f"{PORT}.b", elsewhere), replaced(f"{PORT}.a", on_it, network_id="new"))
 
 
+def test_a_security_group_cannot_go_while_something_that_stays_has_it(judge):
+    group = "openstack_networking_secgroup_v2.old", {"id": "sg", "name": "old"}
+    port = f"{PORT}.a", {"id": "port-a", "security_group_ids": ["sg"], "all_security_group_ids": ["sg"]}
+    association = (
+        "openstack_networking_port_secgroup_associate_v2.a",
+        {"port_id": "port-a", "security_group_ids": ["sg"]},
+    )
+    moved = updated(*port, security_group_ids=["new"])
+    by_nova = server("a", network=[{"uuid": "net", "port": ""}], security_groups=["old"])
+    balancer = kept("openstack_lb_loadbalancer_v2.a", {"id": "lb", "security_group_ids": ["sg"]})
+    for loss in deleted(*group), replaced(*group, delete_default_rules=True):
+        for user in moved, kept(*port), kept(*association), kept(f"{SERVER}.a", by_nova), balancer:
+            assert user["address"] in judge(loss, user)["error security-group-in-use"]
+
+    made_first = change(group[0], "create delete", group[1], {"name": "old"})
+    for changes in [
+        (made_first, moved, kept(f"{SERVER}.a", server("a", security_groups=["old"]))),
+        (deleted(*group), deleted(*port)),
+        (deleted(*group), kept(*port), deleted(*association)),
+        (deleted(*group), kept(port[0], port[1] | {"all_security_group_ids": []})),
+        (kept(*group), moved),
+    ]:
+        assert not errors(judge(*changes))
+
+
 @pytest.mark.parametrize(
     ("argument", "now", "words"),
     [

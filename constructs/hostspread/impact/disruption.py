@@ -1,5 +1,7 @@
 """What a plan does to running servers, their data and their traffic. No message holds a sensitive value."""
 
+from typing import Literal
+
 from attrs import field, frozen
 
 from hostspread.model.group import Group
@@ -39,7 +41,10 @@ class LostGroup:
 
 
 @frozen(kw_only=True)
-class StuckSubnet:
+class StillInUse:
+    """What a plan destroys under something that stays. Neutron refuses, and the provider keeps trying."""
+
+    kind: Literal["subnet", "security group"]
     address: str
     cause: str
     users: tuple[str, ...]
@@ -71,7 +76,7 @@ class Disruption:
     servers: tuple[Server, ...] = ()
     groups: tuple[Group, ...] = ()
     lost_groups: tuple[LostGroup, ...] = ()
-    stuck_subnets: tuple[StuckSubnet, ...] = ()
+    still_in_use: tuple[StillInUse, ...] = ()
     not_judged: tuple[Change, ...] = ()
     other_providers: tuple[str, ...] = ()
     """The addresses of other providers' resources that are changed or destroyed."""

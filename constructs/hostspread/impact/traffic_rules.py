@@ -9,13 +9,13 @@ from hostspread.impact.options import GuardOptions
 
 
 def losses(disruption: Disruption, options: GuardOptions) -> Iterator[Finding]:
-    for subnet in disruption.stuck_subnets:
+    for used in disruption.still_in_use:
         yield new_finding(
-            "subnet-in-use",
-            f"a subnet is destroyed under ports that stay, because {subnet.cause}",
-            "add the new subnet beside this one, move the ports to it, and only then remove this one",
-            subnet.address,
-            details=("Neutron will refuse, and the apply will hang until it times out", *subnet.users),
+            "subnet-in-use" if used.kind == "subnet" else "security-group-in-use",
+            f"a {used.kind} is destroyed under ports that stay, because {used.cause}",
+            f"keep this {used.kind} for one more apply, in which the ports leave it; only then remove it",
+            used.address,
+            details=("Neutron will refuse, and the apply will hang until it times out", *used.users),
         )
     for lost in disruption.lost_balancers:
         advice = "undo that, or add a second one and move the clients first; to accept the outage,"

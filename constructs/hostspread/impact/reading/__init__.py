@@ -8,8 +8,8 @@ from attrs import evolve
 from hostspread.impact.disruption import BalancerPool, Disruption
 from hostspread.impact.reading import attachments, holders, storage
 from hostspread.impact.reading.balancers import Balancers
+from hostspread.impact.reading.in_use import security_groups_in_use, subnets_in_use
 from hostspread.impact.reading.servers import with_outages
-from hostspread.impact.reading.subnets import stuck_subnets
 from hostspread.impact.reading.traffic import traffic_cuts
 from hostspread.model.server import Server
 from hostspread.terraform.deployment import Deployment
@@ -28,7 +28,7 @@ def read_disruption(plan: Deployment) -> Disruption:
         servers=_behind(balancer_pools, attachments.with_missing_volumes(servers, index)),
         groups=tuple(groups.all()),
         lost_groups=tuple(holders.lost_groups(index, groups)),
-        stuck_subnets=tuple(stuck_subnets(index)),
+        still_in_use=(*subnets_in_use(index), *security_groups_in_use(index)),
         not_judged=tuple(holders.not_judged(index)),
         other_providers=tuple(holders.other_providers(index)),
         lost_volumes=tuple(storage.lost_volumes(index)),
