@@ -17,7 +17,7 @@ from hostspread.health.losses import Lost, find_places
 from hostspread.model.group import Group
 from hostspread.model.intent import RETIRED, Intent
 from hostspread.model.project import Project
-from hostspread.operations.audit import audit_project
+from tests.support.auditing import audit_project
 from tests.support.commands import run
 from tests.support.servers import a_server
 from tools.promtool import PROMTOOL
@@ -48,6 +48,18 @@ def test_deleted_members_are_known_from_the_state_or_from_their_ports():
         assert "hostspread repair STACK_FOLDER" in found["server-missing"].fix
     retired = [ports[0], *(evolve(port, description=RETIRED) for port in ports[1:])]
     assert "server-missing" not in said(with_missing_members(left, retired))
+
+
+def test_a_pool_says_whether_it_was_declared_and_stays_whole_in_one_stack():
+    behind = [at(name, "a1", stack=name, balancers=("front/web",)) for name in ("blue", "green")]
+    counted = [evolve(at(f"s{n}", "b1"), address=f"server.counted[{n}]") for n in range(2)]
+    project = Project.of([*behind, *counted])
+    pools = audit_project(project).pools
+    assert {pool.name: pool.declared for pool in pools} == {"front/web": True, "server.counted": False}
+    [pool] = audit_project(project.of_stack("blue")).pools
+    assert pool.members == ("blue", "green")
+    hidden = audit_project(evolve(project, hides_balancers=True)).findings
+    assert any("may not see load balancers" in each.summary for each in hidden)
 
 
 def test_a_member_without_its_volume_is_down():

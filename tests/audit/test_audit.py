@@ -6,7 +6,7 @@ from hostspread.model.intent import Intent
 from hostspread.model.minimums import Minimum, Pattern
 from hostspread.model.project import Project
 from hostspread.model.status_advice import explain
-from hostspread.operations.audit import audit_project
+from tests.support.auditing import audit_project
 from tests.support.servers import a_server
 
 QUORUM = Intent(stack="prod", pool="db", min_up="majority")

@@ -7,8 +7,8 @@ import requests
 
 from hostspread.cloud.nova import Nova
 from hostspread.model.intent import GROUPED, Intent
-from hostspread.operations.audit import audit_project
 from tests.lab.layout import OPTIONAL, default_topology
+from tests.support.auditing import audit_project
 from tests.support.commands import hostspread
 from tests.support.project import new_project
 from tests.support.quorum import copy_plain, upload_image

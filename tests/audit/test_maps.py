@@ -10,7 +10,7 @@ from hostspread.cli.maps import page, terminal
 from hostspread.cli.maps.layout import lay_out
 from hostspread.model.group import Group
 from hostspread.model.project import Project
-from hostspread.operations.audit import audit_project
+from tests.support.auditing import audit_project
 from tests.support.servers import a_server
 
 AWKWARD = '"><script>x</script>[/b]\x1b[2J:smile:{{7*7}}名'

@@ -56,6 +56,13 @@ def test_a_lasting_failure_is_a_clear_error_with_its_own_advice(cloud):
     assert "/flavors/detail is empty" in refusal(take_inventory).summary
 
 
+def test_an_audit_says_that_it_could_not_read_the_load_balancers(cloud):
+    cloud.inject("503", times=None, service="octavia")
+    [finding] = audit().findings
+    assert (finding.rule, finding.severity) == ("limited-view", "warning")
+    assert "the list of load balancers failed" in finding.details[0]
+
+
 def test_a_hang_ends_at_the_time_limit(cloud):
     with connect() as connection:
         nova = Nova(connection)

@@ -12,7 +12,7 @@ from hostspread.model.group import Group
 from hostspread.model.intent import Intent
 from hostspread.model.minimums import read_minimums
 from hostspread.model.project import Project
-from hostspread.operations.audit import audit_project
+from tests.support.auditing import audit_project
 from tests.support.planning import GROUP, SERVER, created, kept, plan, server
 from tests.support.servers import a_server
 

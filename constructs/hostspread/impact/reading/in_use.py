@@ -75,7 +75,7 @@ def security_groups_in_use(index: Index) -> Iterator[StillInUse]:
 
 def _held_groups(index: Index) -> Iterator[tuple[Resource, str, Collection[str]]]:
     """Each resource that puts a port in security groups, its argument, and their ids or names."""
-    associated = defaultdict(list)
+    associated: dict[str, list[str]] = defaultdict(list)
     for association in index.of(PORT_SECURITY_GROUPS):
         held = association.before.known_texts(_GROUP_IDS)
         associated[association.before.known_text("port_id")] += held

@@ -1,9 +1,19 @@
 """The result of `audit`. The fields are the keys of `--format json`."""
 
+from collections.abc import Sequence
+
 from attrs import frozen
 
 from hostspread.findings.report import Report
 from hostspread.health.audited import AuditedGroup, AuditedPool, AuditedServer
+from hostspread.health.commands import Commands
+from hostspread.health.judgement import judge_projects
+from hostspread.health.losses import Lost
+from hostspread.health.rules import misplaced
+from hostspread.model.group import Group
+from hostspread.model.minimums import Minimum
+from hostspread.model.project import Project
+from hostspread.model.server import Server
 
 
 @frozen(kw_only=True)
@@ -17,3 +27,51 @@ class AuditReport(Report):
     pools: tuple[AuditedPool, ...]
     lose: tuple[str, ...] = ()
     region: str = ""
+
+
+def report_on(
+    projects: Sequence[Project],
+    minimums: Sequence[Minimum],
+    lost: Lost,
+    run: Commands,
+    *,
+    with_state: bool = False,
+) -> AuditReport:
+    findings, pools = judge_projects(projects, minimums, lost, run, with_state=with_state)
+    return AuditReport(
+        findings=tuple(findings),
+        project="" if run.all_projects else projects[0].name,
+        complete=all(project.complete for project in projects),
+        servers=tuple(_server(each, one, lost) for one in projects for each in one.servers.values()),
+        groups=tuple(_group(each, one) for one in projects for each in one.groups.values()),
+        pools=tuple(pools),
+        lose=lost.names,
+    )
+
+
+def _server(server: Server, project: Project, lost: Lost) -> AuditedServer:
+    return AuditedServer(
+        id=server.key,
+        name=server.name,
+        status=server.live.shown_status,
+        up=server.live.up,
+        zone=server.live.zone,
+        host=server.live.host,
+        host_label=server.live.host_label,
+        condition=server.live.condition,
+        host_state=server.live.host_state,
+        lost=lost.takes(server),
+        project=project.name,
+    )
+
+
+def _group(group: Group, project: Project) -> AuditedGroup:
+    return AuditedGroup(
+        id=group.key,
+        name=group.name,
+        policy=group.policy or "none",
+        max_server_per_host=None if group.max_is_assumed else group.max_per_host,
+        members=group.members,
+        hosts_against_policy=tuple(servers[0].live.host or "" for servers in misplaced(group, project)),
+        project=project.name,
+    )

@@ -14,11 +14,11 @@ from hostspread.cloud.nova import Nova
 from hostspread.findings import Finding, input_error
 from hostspread.findings.waivers import mark_waived
 from hostspread.health.commands import Commands
+from hostspread.health.judgement import judge_projects, pools_of
 from hostspread.health.losses import Lost, find_places
 from hostspread.health.reading import managed_servers, read_projects
 from hostspread.model.project import Project
 from hostspread.model.server import Server
-from hostspread.operations.audit import audit_projects, pools_of
 from hostspread.operations.repair.actions import Actions
 from hostspread.operations.repair.choosing import choose
 from hostspread.operations.repair.folder import Folder
@@ -203,7 +203,7 @@ class _Run:
         request, folder = self.request, self.folder
         projects = self._read(managed_servers(folder.planner.terraform.state()) if folder else ())
         run = Commands(cloud=request.cloud, stack=request.stack, all_projects=request.all_projects)
-        found = audit_projects(projects, settings.options.minimums, run=run).findings
+        found, _ = judge_projects(projects, settings.options.minimums, Lost(), run)
         explained = {
             f"server {each.id}" for one in projects for each in one.servers.values() if each.address in told
         }
