@@ -1,6 +1,7 @@
 """`run-task` against the stand-in."""
 
 import json
+from datetime import UTC, datetime
 from urllib.error import URLError
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from hostspread import ServerPool
 from hostspread.operations.run_task.judge import Judging
 from hostspread.operations.run_task.protocol import MAX_PLAN_BYTES, Origin
-from hostspread.operations.run_task.server import MAX_BODY_BYTES, MOST_WAITING
+from hostspread.operations.run_task.server import AT_ONCE, MAX_BODY_BYTES, MOST_WAITING
 from tests.compute.samples import basics
 from tests.support.commands import hostspread
 from tests.support.planning import QUORUM, SERVER, kept, plan, replaced, server
@@ -71,7 +72,7 @@ def test_a_request_that_cannot_be_trusted_calls_nothing():
 
 
 def test_json_that_is_no_plan_is_a_fault_that_cannot_be_waived():
-    [finding] = Judging(guard={}, inventory=None, waivers=[("task-failed", "never")]).findings("[]")
+    [finding] = Judging(waivers=[("task-failed", "never")]).verdict("[]", datetime.now(UTC)).findings
     assert (finding.rule, finding.severity) == ("task-failed", "error")
 
 
@@ -120,6 +121,52 @@ def test_it_answers_at_once_bounds_its_queue_and_finishes_its_work_on_sigterm():
         task.process.communicate()
         assert task.process.returncode == 0 and "too-few-up" in outcomes(service.result(first))
         assert sum(method == "PATCH" for method, *_ in service.api.requests) == MOST_WAITING
+
+
+def test_plans_that_are_unfinished_hold_up_no_other_run():
+    with run_task() as task:
+        service = task.service
+        stuck = [service.request(UNSAFE) for _ in range(AT_ONCE + 1)]
+        service.unfinished.update(request["run_id"] for request in stuck)
+        assert {task.send(request) for request in stuck} == {200}
+        assert task.judge(SAFE)["attributes"]["status"] == "passed"
+        assert sum(method == "PATCH" for method, *_ in service.api.requests) == 1
+        service.unfinished.clear()
+        assert all("too-few-up" in outcomes(service.result(request)) for request in stuck)
+
+
+def test_no_empty_list_of_outcomes_is_sent_and_a_refused_result_is_sent_with_less():
+    with run_task() as task:
+        service = task.service
+        assert "relationships" not in task.judge(quorum_plan(0))
+        service.first_replies += [(200, {}, UNSAFE), (422, {}, b"{}"), (422, {}, b"{}")]
+        task.send(service.request(UNSAFE))
+        assert task.stop().count("not taken") == 0
+        whole, plain, bare = (json.loads(body)["data"] for *_, body in service.api.requests[-3:])
+    assert "relationships" in whole and "relationships" not in plain and plain["attributes"]["message"]
+    assert bare["attributes"] == {"status": "failed"}
+
+
+def test_each_workspace_is_judged_with_its_own_credentials(project):
+    flags = "--workspace-cloud=other/*=lab-admin", "--workspace-cloud=pro*=lab"
+    with run_task(*flags, env={"OS_CLIENT_CONFIG_FILE": str(project.clouds_file)}) as task:
+        assert (
+            f"project {project.name}, region"
+            in task.judge(json.dumps(plan()).encode())["attributes"]["message"]
+        )
+        assert "wrong-project" in outcomes(task.judge(SAFE))
+        assert task.judge(SAFE, workspace_name="test")["attributes"]["status"] == "passed"
+
+
+def test_a_quorum_reaches_check_too(project, tmp_path):
+    def build(stack):
+        ServerPool(stack, "db", **basics(stack, routed=False), count=3)
+
+    folder = synthesize(tmp_path, build).folder
+    project.terraform(folder).plan()
+    with run_task("--inventory", str(ROOT / "tests/lab/topology.json"), "--quorum", "*db=3") as task:
+        found = outcomes(task.judge((folder / "plan.json").read_bytes()))
+    assert "the 3 that it needs" in found["host-loss"]["description"]
 
 
 def test_it_does_not_start_without_a_key_or_with_plain_http_elsewhere():

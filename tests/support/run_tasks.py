@@ -61,6 +61,8 @@ class Service:
         self.api, self.archive = Site(self._answer), Site(lambda _, path: (200, {}, self._plans[path[1:]]))
         self.first_replies: list[Reply] = []
         """For the next requests to the API, in place of the usual ones."""
+        self.unfinished: set[str] = set()
+        """The runs whose plans answer 204."""
         self.open = threading.Event()
         self.open.set()
         self._plans: dict[str, bytes] = {}
@@ -74,6 +76,8 @@ class Service:
             "access_token": TOKEN,
             "capabilities": {"outcomes": True},
             "run_id": run,
+            "organization_name": "acme",
+            "workspace_name": "prod",
             "task_result_callback_url": f"{self.api.url}/api/v2/task-results/{run}",
             "plan_json_api_url": f"{self.api.url}/api/v2/plans/{run}",
         } | changes
@@ -92,6 +96,8 @@ class Service:
         self.open.wait()
         if self.first_replies:
             return self.first_replies.pop(0)
+        if method == "GET" and path.rpartition("/")[2] in self.unfinished:
+            return 204, {}, b""
         link = f"{self.archive.url}/{path.rpartition('/')[2]}"
         return (307, {"Location": link}, b"") if method == "GET" else (200, {}, b"{}")
 

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from functools import partial
 
 from hostspread.cli import flags, report
+from hostspread.cloud.credentials import has_credentials, settle
 from hostspread.files import read_document
 from hostspread.findings import input_error
 from hostspread.impact.options import GuardOptions
@@ -29,6 +30,19 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="the only service that is called, such as https://app.terraform.io",
     )
     add("--inventory", metavar="FILE", help="also run check on each plan; the file is read anew each time")
+    add(
+        "--accept-consent",
+        action="store_true",
+        help="let a run's variables allow what would fail, as roll needs; whoever queues a run sets them",
+    )
+    add(
+        "--workspace-cloud",
+        type=_workspace_cloud,
+        action="append",
+        default=[],
+        metavar="[ORGANIZATION/]WORKSPACE=CLOUD",
+        help="this workspace's entry of clouds.yaml; * is any text, and the first match counts; repeatable",
+    )
     flags.add_guard_options(parser)
     flags.add_offline(parser)
     flags.add_cloud(parser)
@@ -52,9 +66,16 @@ def run(arguments: Namespace) -> int:
     GuardOptions.of(dict(arguments.quorum), arguments.allow_destroy)
     if arguments.inventory:
         parse_inventory(read_document(arguments.inventory))
-    guard = {"quorum": dict(arguments.quorum), "allow_destroy": arguments.allow_destroy}
+    for cloud in [arguments.os_cloud, *(cloud for _, cloud in arguments.workspace_cloud)]:
+        if has_credentials(cloud) and not arguments.offline:
+            settle(cloud)
     judging = Judging(
-        guard=guard | {"cloud": arguments.os_cloud, "offline": arguments.offline},
+        quorum=dict(arguments.quorum),
+        allow_destroy=arguments.allow_destroy,
+        cloud=arguments.os_cloud,
+        workspace_clouds=arguments.workspace_cloud,
+        offline=arguments.offline,
+        accept_consent=arguments.accept_consent,
         inventory=arguments.inventory,
         waivers=arguments.waive,
         fail_on=arguments.fail_on,
@@ -64,6 +85,13 @@ def run(arguments: Namespace) -> int:
     )
     asyncio.run(server.serve(*arguments.listen))
     return 0
+
+
+def _workspace_cloud(text: str) -> tuple[str, str]:
+    workspace, _, cloud = text.partition("=")
+    if not (workspace and cloud):
+        raise ArgumentTypeError("write it as WORKSPACE=CLOUD, such as shop-prod=production")
+    return workspace, cloud
 
 
 def _address(text: str) -> tuple[str, int]:

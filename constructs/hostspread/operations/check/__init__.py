@@ -73,11 +73,13 @@ def check_deployments(
     minimums: Sequence[Minimum] = (),
     parallelism: int = 10,
     time_limit: float | None = None,
+    *,
+    must_match: bool = True,
 ) -> CheckReport:
     workloads = list(map(read_workload, deployments))
     assessed = [
         assess(workload, cloud, pools, parallelism=parallelism, time_limit=time_limit)
-        for workload, pools in zip(workloads, _pools(workloads, minimums), strict=True)
+        for workload, pools in zip(workloads, _pools(workloads, minimums, must_match=must_match), strict=True)
     ]
     stacks = [stack for stack, _ in assessed]
     findings = [
@@ -95,9 +97,12 @@ def check_deployments(
     )
 
 
-def _pools(workloads: Sequence[Workload], minimums: Sequence[Minimum]) -> list[list[Pool]]:
+def _pools(
+    workloads: Sequence[Workload], minimums: Sequence[Minimum], *, must_match: bool
+) -> list[list[Pool]]:
     """Those of each workload, after its apply. A name need match in only one of them."""
     servers = [[server.applied() for server in workload.remaining] for workload in workloads]
     pools = [find_pools(some, minimums) for some in servers]
-    require_matches(minimums, list(chain(*pools)), list(chain(*servers)))
+    if must_match:
+        require_matches(minimums, list(chain(*pools)), list(chain(*servers)))
     return pools

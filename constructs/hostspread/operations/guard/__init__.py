@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from attrs import evolve
+
 from hostspread.cloud.connection import connect, place_of
 from hostspread.cloud.credentials import has_credentials
 from hostspread.files import FilePath
@@ -15,6 +17,7 @@ from hostspread.impact.statuses import with_statuses
 from hostspread.model.intent import MinUp
 from hostspread.model.pool import find_pools, require_matches
 from hostspread.operations.guard.report import GuardedPool, GuardReport
+from hostspread.terraform.deployment import Deployment
 from hostspread.terraform.plan import parse_plan, read_plan
 
 
@@ -37,7 +40,18 @@ def guard(
     """
     options = GuardOptions.of(quorum, allow_destroy)
     parsed = parse_plan(dict(plan), "plan") if isinstance(plan, Mapping) else read_plan(Path(plan))
-    disruption = read_disruption(parsed)
+    report = guard_plan(parsed, options, GuardOptions(), cloud=cloud, offline=offline)
+    return evolve(report, findings=tuple(waive(report.findings, read_waivers(waivers))))
+
+
+def guard_plan(
+    plan: Deployment, own: GuardOptions, carried: GuardOptions, *, cloud: str | None, offline: bool
+) -> GuardReport:
+    """`carried` options come from another command, which has checked their names against the whole change."""
+    options = GuardOptions(
+        minimums=[*own.minimums, *carried.minimums], may_destroy=[*own.may_destroy, *carried.may_destroy]
+    )
+    disruption = read_disruption(plan)
     project, regions = "", set[str]()
     if live := has_credentials(cloud) and not offline:
         with connect(cloud) as connection:
@@ -46,10 +60,10 @@ def guard(
         project = place.project
         regions = {server.region or place.region for server in disruption.servers} or {place.region}
     pools = find_pools(disruption.servers, options.minimums)
-    require_matches(options.minimums, pools, disruption.servers, disruption.groups)
+    require_matches(own.minimums, pools, disruption.servers, disruption.groups)
     findings = [*judge(disruption, options, pools), *plain_apply(disruption, options, pools)]
     return GuardReport(
-        findings=tuple(waive(findings, read_waivers(waivers))),
+        findings=tuple(findings),
         statuses_from="cloud" if live else "plan",
         project=project,
         regions=tuple(sorted(regions)),

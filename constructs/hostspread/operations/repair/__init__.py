@@ -60,7 +60,7 @@ def repair(
         )
     if settings.replace and not terraform:
         raise input_error("--replace", "only Terraform can replace a server", "name the stack's folder too")
-    folder = Folder.open(terraform, request.cloud, waiter) if terraform else None
+    folder = Folder.open(terraform, request.cloud, waiter, settings) if terraform else None
     with connect(request.cloud) as connection:
         waiter.note(f"in {place_of(connection)}")
         run = _Run(request, connection, folder, waiter, account)

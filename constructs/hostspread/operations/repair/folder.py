@@ -39,8 +39,8 @@ class Folder:
     _replace: Sequence[str] = ()
 
     @classmethod
-    def open(cls, terraform: Terraform, cloud: str | None, waiter: Waiter) -> "Folder":
-        planner = open_planner(terraform, waiter)
+    def open(cls, terraform: Terraform, cloud: str | None, waiter: Waiter, settings: Settings) -> "Folder":
+        planner = open_planner(terraform, waiter, settings)
         with stopping_on_failure():
             folder = cls(planner, cloud, managed_servers(terraform.state()))
         try:
@@ -83,7 +83,7 @@ class Folder:
             findings += _entangled(addresses, {key: each.pulls for key, each in work.items()})
             stop_on_errors(findings, settings.waivers)
             targets = [target for address in addresses for target in work[address].targets]
-            part = self.planner.plan(targets, self._replace).plan
+            part = self.planner.plan(targets, self._replace, preview=True).plan
             disruption, _ = read_situation(part, connection, waiter)
             pools = find_pools(disruption.servers, settings.options.minimums)
             findings += [

@@ -41,7 +41,7 @@ def roll(
 
     A roll that stops, or is not approved, raises `Stopped`.
     """
-    planner = open_planner(terraform, waiter)
+    planner = open_planner(terraform, waiter, settings)
     with stopping_on_failure():
         account.replaced = named(settings.replace, terraform.servers() if settings.replace else ())
     require_single(account.replaced)

@@ -10,7 +10,7 @@ from hostspread.model.minimums import Pattern
 from hostspread.model.server import Server
 from hostspread.model.status_advice import BLOCKS_TERRAFORM
 from hostspread.operations.roll.chains import without_chains
-from hostspread.operations.roll.engine import Waiter, power
+from hostspread.operations.roll.engine import Settings, Waiter, power
 from hostspread.operations.roll.engine.marks import begun_servers
 from hostspread.operations.roll.planner import TRIES, Planner
 from hostspread.operations.roll.stops import (
@@ -37,20 +37,20 @@ _REFUSALS = {
 }
 
 
-def open_planner(terraform: Terraform, waiter: Waiter) -> Planner:
+def open_planner(terraform: Terraform, waiter: Waiter, settings: Settings) -> Planner:
     try:
         with waiter.awaiting(f"{terraform.program} init"):
             terraform.init()
     except TerraformError as error:
         raise _failure(error) from None
-    return Planner(terraform, waiter, without_chains(terraform.folder))
+    return Planner(terraform, waiter, without_chains(terraform.folder), settings)
 
 
 def first_plan(planner: Planner, cloud: str | None, replace: Sequence[str]) -> SavedPlan:
     """`replace` holds addresses."""
     for tries_left in reversed(range(TRIES)):
         try:
-            whole = planner.plan(replace=replace)
+            whole = planner.plan(replace=replace, preview=True)
             break
         except TerraformError as error:
             if isinstance(failure := _failure(error), Stopped):

@@ -4,74 +4,130 @@ import asyncio
 import gc
 import json
 import os
+import shlex
 import sys
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import IO, Any
 
-from attrs import asdict, field, frozen
+from attrs import asdict, evolve, field, frozen
 
 from hostspread.files import parse_json, read_document
 from hostspread.findings import Finding, InputError, new_finding
-from hostspread.findings.waivers import Waiver, waive
+from hostspread.findings.waivers import Waiver, mark_waived, waive
+from hostspread.impact import task_consent
+from hostspread.impact.options import GuardOptions
+from hostspread.model import consent
+from hostspread.model.intent import MinUp
+from hostspread.model.minimums import Pattern
 from hostspread.operations.check import check_deployments
-from hostspread.operations.guard import guard
+from hostspread.operations.guard import guard_plan
 from hostspread.placement.inventory.parsing import parse_inventory
 from hostspread.terraform.plan import parse_plan
 
 KEY_VARIABLE = "HOSTSPREAD_HMAC_KEY"
 
 
+@frozen
+class Verdict:
+    findings: Sequence[Finding]
+    notes: Sequence[str] = ()
+    """Sentences for the result's message: where the cloud was asked, and how to allow what failed."""
+
+
 @frozen(kw_only=True)
 class Judging:
-    """`guard`'s arguments, as plain data, and an inventory for `check`."""
+    """The operator's flags, as plain data."""
 
-    guard: dict[str, Any] = field(factory=dict)
+    quorum: Mapping[str, MinUp] = field(factory=dict)
+    allow_destroy: Sequence[str] = ()
+    cloud: str | None = None
+    workspace_clouds: Sequence[Sequence[str]] = ()
+    """Each is a workspace's name or pattern, and an entry of clouds.yaml."""
+    offline: bool = False
     inventory: str | None = None
     waivers: Sequence[Sequence[str]] = ()
     fail_on: str = "error"
+    accept_consent: bool = False
+    before_apply: bool = False
+    """Whether the run is past its plan and its approval."""
 
-    def fails(self, findings: Sequence[Finding]) -> bool:
-        return any(finding.severity in ("error", self.fail_on) for finding in findings)
+    def for_run(self, organization: str, workspace: str, stage: str) -> "Judging":
+        names = workspace, f"{organization}/{workspace}"
+        clouds = (cloud for pattern, cloud in self.workspace_clouds if Pattern(pattern).names(names))
+        return evolve(self, cloud=next(clouds, self.cloud), before_apply=stage != "post_plan")
 
-    async def in_own_process(self, plan: bytes | bytearray) -> list[Finding]:
+    def failing(self, findings: Sequence[Finding]) -> list[Finding]:
+        return [finding for finding in findings if finding.severity in ("error", self.fail_on)]
+
+    async def in_own_process(self, plan: IO[bytes]) -> Verdict:
+        plan.seek(0)
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", __name__, json.dumps(asdict(self))),
-            stdin=asyncio.subprocess.PIPE,
+            stdin=plan,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.DEVNULL,  # a trace could show the plan's values
             env={name: value for name, value in os.environ.items() if name != KEY_VARIABLE},
             start_new_session=True,  # a signal to the whole group must let it finish too
         )
         try:
-            output, _ = await process.communicate(plan)
+            output, _ = await process.communicate()
         finally:
             if process.returncode is None:
                 process.kill()
                 await process.wait()
         if process.returncode:
-            return [own_fault(f"the process that judges the plan ended with status {process.returncode}")]
-        return [Finding(**each | {"details": tuple(each["details"])}) for each in json.loads(output)]
+            return unjudged(f"the process that judges the plan ended with status {process.returncode}")
+        sent = json.loads(output)
+        findings = [Finding(**each | {"details": tuple(each["details"])}) for each in sent["findings"]]
+        return Verdict(findings, sent["notes"])
 
-    def findings(self, text: str) -> list[Finding]:
+    def verdict(self, text: str, now: datetime) -> Verdict:
         """Bad input cannot be waived."""
         try:
-            if not isinstance(plan := parse_json(text, "the plan"), dict):
-                return [own_fault("what was fetched is not a plan")]
-            found = list(guard(plan, **self.guard).findings)
-            if self.inventory:
+            if not isinstance(document := parse_json(text, "the plan"), dict):
+                return unjudged("what was fetched is not a plan")
+            plan, options = parse_plan(document, "the plan"), GuardOptions.of(self.quorum, self.allow_destroy)
+            items = _consent_in(document, now) if self.accept_consent else frozenset()
+            allowed = task_consent.carried_options(items)
+            report = guard_plan(plan, options, allowed, cloud=self.cloud, offline=self.offline)
+            found = list(report.findings)
+            if self.inventory:  # guard has matched the names; a pool that is being removed matches none here
                 inventory = parse_inventory(read_document(self.inventory))
-                found += check_deployments([parse_plan(plan, "the plan")], inventory).findings
+                found += check_deployments([plan], inventory, options.minimums, must_match=False).findings
         except InputError as error:
-            return list(error.findings)
-        return waive(found, [Waiver(*words) for words in self.waivers])
+            return Verdict(error.findings)
+        found = mark_waived(found, task_consent.carried_waivers(items, before_apply=self.before_apply))
+        found = waive(found, [Waiver(*words) for words in self.waivers])
+        notes = [self._how_to_allow(failing, items, now)] if (failing := self.failing(found)) else []
+        if report.project:
+            notes.append(f"Statuses are from project {report.project}, region {', '.join(report.regions)}.")
+        return Verdict(found, notes)
+
+    def _how_to_allow(self, failing: Sequence[Finding], given: Collection[str], now: datetime) -> str:
+        if not self.accept_consent:
+            return "Only the task's operator can pass flags, such as the --accept-consent that `roll` needs."
+        value = task_consent.consent_for(failing, given, now)
+        return (
+            f"A run takes no flags. To allow this, run again with "
+            f"{consent.ENVIRONMENT_VARIABLE}={shlex.quote(value)} "
+            f"or with that value in the workspace's variable {consent.VARIABLE}."
+        )
 
 
-def own_fault(reason: str) -> Finding:
+def unjudged(reason: str) -> Verdict:
     fix = "run the plan again; if this stays, run `hostspread guard` on it yourself"
-    return new_finding("task-failed", f"the plan was not judged, because {reason}", fix)
+    return Verdict([new_finding("task-failed", f"the plan was not judged, because {reason}", fix)])
+
+
+def _consent_in(plan: Mapping[str, Any], now: datetime) -> frozenset[str]:
+    match plan:
+        case {"variables": {consent.VARIABLE: {"value": value}}}:
+            return consent.allowed_harms(value, now)
+    return frozenset()
 
 
 if __name__ == "__main__":
     gc.disable()  # a plan is many objects and no garbage
-    found = Judging(**json.loads(sys.argv[1])).findings(sys.stdin.buffer.read().decode(errors="replace"))
-    print(json.dumps([asdict(each) for each in found]))
+    judging, text = Judging(**json.loads(sys.argv[1])), sys.stdin.buffer.read().decode(errors="replace")
+    print(json.dumps(asdict(judging.verdict(text, datetime.now(UTC)))))

@@ -8,12 +8,13 @@ import signal
 from collections.abc import Callable
 from contextlib import suppress
 from logging import getLogger
+from tempfile import TemporaryFile
 
 from aiohttp import ClientSession, ClientTimeout, DummyCookieJar, web
 from yarl import URL
 
-from hostspread.findings import Finding, input_error
-from hostspread.operations.run_task.judge import Judging, own_fault
+from hostspread.findings import input_error
+from hostspread.operations.run_task.judge import Judging, Verdict, unjudged
 from hostspread.operations.run_task.protocol import Origin, Task, Unjudged
 
 MAX_BODY_BYTES = 2**20
@@ -89,6 +90,9 @@ class Server:
         capabilities = sent.get("capabilities")
         return Task(
             run=re.sub(r"[^\w-]", "?", str(sent.get("run_id")))[:40],
+            organization=str(sent.get("organization_name")),
+            workspace=str(sent.get("workspace_name")),
+            stage=str(sent.get("stage")),
             token=token,
             callback=callback,
             plan=sent.get("plan_json_api_url"),
@@ -99,22 +103,24 @@ class Server:
         async with ClientSession(
             cookie_jar=DummyCookieJar(), timeout=ClientTimeout(sock_connect=30, sock_read=30)
         ) as session:
-            findings = await self._judge(task, session)
-            failed = self._judging.fails(findings)
-            taken = await task.report(session, findings, failed=failed)
-        rules = ", ".join(sorted({each.rule for each in findings if self._judging.fails([each])}))
-        self._log(
-            f"{task.run}: {f'failed ({rules})' if failed else 'passed'}"
-            + ", but the result was not taken" * (not taken)
-        )
+            verdict = await self._judge(task, session)
+            failing = self._judging.failing(verdict.findings)
+            taken = await task.report(session, verdict, failed=bool(failing))
+        result = f"failed ({', '.join(sorted({each.rule for each in failing}))})" if failing else "passed"
+        self._log(f"{task.run}: {result}" if taken else f"{task.run}: {result}, but the result was not taken")
 
-    async def _judge(self, task: Task, session: ClientSession) -> list[Finding]:
+    async def _judge(self, task: Task, session: ClientSession) -> Verdict:
+        """A task takes its turn only with its whole plan in hand, so that a slow one holds up no other."""
+        judging = self._judging.for_run(task.organization, task.workspace, task.stage)
         try:
-            async with asyncio.timeout(TASK_SECONDS), self._turns:
-                return await self._judging.in_own_process(await task.fetch_plan(session, self._origin))
+            with TemporaryFile() as plan:  # private, and with no name
+                async with asyncio.timeout(TASK_SECONDS):
+                    await task.fetch_plan(session, self._origin, plan)
+                    async with self._turns:
+                        return await judging.in_own_process(plan)
         except Unjudged as reason:
-            return [own_fault(str(reason))]
+            return unjudged(str(reason))
         except TimeoutError:
-            return [own_fault(f"that took over {TASK_SECONDS} s")]
+            return unjudged(f"that took over {TASK_SECONDS} s")
         except Exception as error:  # whatever it was, the task must fail, and not hang
-            return [own_fault(f"of a fault in hostspread ({type(error).__name__})")]
+            return unjudged(f"of a fault in hostspread ({type(error).__name__})")
