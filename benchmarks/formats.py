@@ -54,13 +54,13 @@ def time_manifests(folder: Path, runs: int) -> None:
     for count in (10, 100, 1000, 4000):
         file = folder / f"manifests-{count}.yaml"
         file.write_text(yaml.safe_dump_all(manifests(count)))
-        commands[f"{count:,} OpenMCF manifests"] = hostspread("synth", file, "-o", folder / "out")
+        commands[f"{count:,} OpenMCF manifests"] = hostspread("synth", file, "-o", folder / "out", cwd=folder)
     machine = ("-pflavor=m1.small", "-pimage=linux", "-pnetwork=private")
     for count in (10, 100, 1000):
         file = folder / f"deployments-{count}.yaml"
         file.write_text(yaml.safe_dump_all(deployments(count)))
         commands[f"{count:,} Kubernetes Deployments"] = hostspread(
-            "synth", file, *machine, "-o", folder / "out"
+            "synth", file, *machine, "-o", folder / "out", cwd=folder
         )
     print_results(measure(commands, runs))
 
@@ -70,7 +70,7 @@ def time_corpus(folder: Path) -> None:
     seconds: dict[str, dict[str, float]] = defaultdict(dict)
     for entry in corpus_entries():
         if entry["core"] and not entry.get("placeholders"):
-            command = hostspread("synth", *synth_arguments(entry), "-o", folder / "out")
+            command = hostspread("synth", *synth_arguments(entry), "-o", folder / "out", cwd=folder)
             seconds[entry["format"]][entry["id"]] = run_once(command).seconds
     rows = (
         [

@@ -54,7 +54,7 @@ def main() -> None:
         (folder / "member.yaml").write_text(MEMBER)
         commands = {
             f"ResourceGroup of {count:,} servers with ports, in a server group": hostspread(
-                "synth", folder / "group.yaml", "-p", f"count={count}", "-o", folder / "out"
+                "synth", folder / "group.yaml", "-p", f"count={count}", "-o", folder / "out", cwd=folder
             )
             for count in (10, 100, 1000)
         }

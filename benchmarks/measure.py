@@ -50,8 +50,12 @@ class Measurement:
     slowest: float
 
 
-def hostspread(*arguments: str | Path, env: Mapping[str, str] | None = None, status: int = 0) -> Command:
-    return Command([Path(sys.executable).with_name("hostspread"), *arguments], env=env or {}, status=status)
+def hostspread(
+    *arguments: str | Path, cwd: Path = ROOT, env: Mapping[str, str] | None = None, status: int = 0
+) -> Command:
+    return Command(
+        [Path(sys.executable).with_name("hostspread"), *arguments], cwd=cwd, env=env or {}, status=status
+    )
 
 
 def options(

@@ -3,10 +3,19 @@
 import json
 import os
 import random
+import ssl
+import threading
+from datetime import UTC, datetime, timedelta
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from ipaddress import ip_address
 from pathlib import Path
 
 import pytest
 import yaml
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from hostspread.cloud.connection import connect, place_of
 from hostspread.cloud.credentials import provider_variables, settle
@@ -88,6 +97,33 @@ def test_variables_decide_about_certificates_above_the_entry(given):
     assert settle().insecure
 
 
+def test_a_certificate_may_be_a_file_or_its_text(given, pauses, tmp_path):
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    name = x509.Name.from_rfc4514_string("CN=test")
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now, now + timedelta(days=1))
+    builder = builder.add_extension(
+        x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), False
+    )
+    pem = builder.sign(key, SHA256()).public_bytes(Encoding.PEM)
+    Path("ca.pem").write_bytes(pem)
+    Path("key.pem").write_bytes(key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
+    (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain("ca.pem", "key.pem")
+    with HTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as site:  # it answers everything with 501
+        site.socket = context.wrap_socket(site.socket, server_side=True)
+        threading.Thread(target=site.serve_forever, daemon=True).start()
+
+        def failure(**variables):
+            given({"auth": LOGIN | {"auth_url": f"https://127.0.0.1:{site.server_port}/v3"}}, **variables)
+            with pytest.raises(InputError) as raised, connect():
+                pass
+            return str(raised.value)
+
+        assert "CERTIFICATE_VERIFY_FAILED" in failure()
+        for trust in {"cacert": "ca.pem"}, {"cacert": pem.decode()}, {"insecure": "1"}:
+            assert "CERTIFICATE" not in failure(**trust)
+        site.shutdown()
+
+
 def combinations(project, other, count):
     """Ways to give credentials, whole or not, each as an entry and variables."""
     rng, cloud = random.Random(1), project.cloud
@@ -164,5 +200,5 @@ def test_reports_name_the_project_and_the_region(project, given, tmp_path):
     login = {"application_credential_id": made.id, "application_credential_secret": made.secret}
     given(None, auth_url=project.env["OS_AUTH_URL"], **login)
     (tmp_path / "plan.json").write_text('{"format_version": "1.2", "planned_values": {}}')
-    for command in ["audit"], ["guard", "plan.json"], ["servers", "--format=ssh"], ["repair"]:
+    for command in ["audit"], ["guard", "plan.json"], ["servers", "--format=ssh"], ["repair"], ["inventory"]:
         assert f"project {project.name}, region {REGION}" in hostspread(*command).stdout

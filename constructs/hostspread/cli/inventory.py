@@ -7,8 +7,9 @@ from argparse import ArgumentParser, Namespace
 import yaml
 
 from hostspread.cli import flags
+from hostspread.cli.report import printable
 from hostspread.files import write_privately
-from hostspread.operations.inventory import take_inventory
+from hostspread.operations.inventory import inventory_and_place
 
 _HEADER = """\
 # An inventory for `hostspread check --inventory`. No API reveals what is under `config`: it holds Nova's
@@ -26,11 +27,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    inventory = take_inventory(arguments.os_cloud, project=arguments.project)
+    inventory, place = inventory_and_place(arguments.os_cloud, arguments.project)
     if (arguments.format or (arguments.output or "").rpartition(".")[2].lower()) == "json":
         text = json.dumps(inventory, indent=2) + "\n"
     else:
-        text = _HEADER + yaml.safe_dump(inventory, sort_keys=False, default_flow_style=None, width=110)
+        text = _HEADER + f"# Read with credentials for {' '.join(printable(str(place)).split())}.\n"
+        text += yaml.safe_dump(inventory, sort_keys=False, default_flow_style=None, width=110)
     if arguments.output:
         write_privately(arguments.output, text)
     else:

@@ -42,7 +42,7 @@ def read_entry(name: str, region: str | None, *, as_terraform: bool = False) -> 
     entries, secrets = _section(file, "clouds"), _section(secure, "clouds")
     if name not in entries and name not in secrets and not as_terraform:
         summary = f"{file} has no such entry" if file else "no clouds.yaml was found"
-        fix = suggest(name, entries) if entries else "name the file in OS_CLIENT_CONFIG_FILE"
+        fix = suggest(name, entries) if entries else "add it, or name another file in OS_CLIENT_CONFIG_FILE"
         raise input_error(f"cloud {name}", summary, fix, rule="no-credentials")
     entry = _merged(_entry(entries.get(name), file), _entry(secrets.get(name), secure))
     if profile := str(entry.pop("profile", "") or entry.pop("cloud", "")):
