@@ -10,23 +10,18 @@ if TYPE_CHECKING:
 
 Json = dict[str, Any]
 
-_VERSIONS = {"compute": (2, 64), "placement": (1, 14)}
+# From 2.69, Nova also lists the servers of a cell that does not answer.
+_VERSIONS = {"compute": (2, 69), "placement": (1, 14)}
 
 
 class Api:
     """`service` is openstacksdk's name for one, such as `compute` or `block_storage`.
 
-    `newest` gives, by service, the newest microversion to ask for. The region is the connection's own unless
-    another is named. Every failure, even a key that a reply lacks, is a `CloudError`.
+    `newest` gives, by service, the newest microversion to ask for. Every failure, even a key that a reply
+    lacks, is a `CloudError`.
     """
 
-    def __init__(
-        self, connection: Any, newest: Mapping[str, tuple[int, int]] = _VERSIONS, *, region: str | None = None
-    ) -> None:
-        config = connection.config
-        if region and region != config.get_region_name("compute"):
-            interface = config.get_interface("compute")
-            connection = type(connection)(session=connection.session, region_name=region, interface=interface)
+    def __init__(self, connection: Any, newest: Mapping[str, tuple[int, int]] = _VERSIONS) -> None:
         self._connection, self._newest = connection, newest
 
     def up_to(self, service: str, version: tuple[int, int]) -> "Api":
@@ -58,6 +53,17 @@ class Api:
                 path, method, headers=headers, microversion=version, raise_exc=True, **options
             )
         return _Reply(response)
+
+
+class Service:
+    """One service of one region: the connection's own, unless another is named."""
+
+    def __init__(self, connection: Any, region: str | None = None) -> None:
+        config = connection.config
+        if region and region != config.get_region_name("compute"):
+            interface = config.get_interface("compute")
+            connection = type(connection)(session=connection.session, region_name=region, interface=interface)
+        self._api = Api(connection)
 
 
 class _Reply(Json):

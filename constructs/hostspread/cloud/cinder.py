@@ -1,13 +1,8 @@
 """A project's volumes, with their attachments and snapshots."""
 
-from typing import TYPE_CHECKING
-
 from attrs import frozen
 
-from hostspread.cloud.api import Api, Json
-
-if TYPE_CHECKING:
-    from openstack.connection import Connection
+from hostspread.cloud.api import Json, Service
 
 _SERVICE = "block_storage"
 _SHOWS_ATTACHMENTS = (3, 27)
@@ -45,10 +40,7 @@ class Snapshot:
     volume_id: str
 
 
-class Cinder:
-    def __init__(self, connection: "Connection", region: str | None = None) -> None:
-        self._api = Api(connection, {_SERVICE: _SHOWS_ATTACHMENTS}, region=region)
-
+class Cinder(Service):
     def volumes(self, *, everyone: bool = False) -> list[LiveVolume]:
         """With `everyone`, which is for administrators, those of all projects."""
         records = self._api.items(_SERVICE, "/volumes/detail", "volumes", all_tenants=everyone or None)
@@ -73,12 +65,16 @@ class Cinder:
                 server_id=each["instance"] or "",
                 status=each["status"],
             )
-            for each in self._api.items(_SERVICE, "/attachments", "attachments", volume_id=volume_id)
+            for each in self._api.up_to(_SERVICE, _SHOWS_ATTACHMENTS).items(
+                _SERVICE, "/attachments", "attachments", volume_id=volume_id
+            )
         ]
 
     def delete_attachment(self, attachment_id: str) -> None:
         """Only for a record that no guest uses: Nova is not told."""
-        self._api.send(_SERVICE, "DELETE", f"/attachments/{attachment_id}")
+        self._api.up_to(_SERVICE, _SHOWS_ATTACHMENTS).send(
+            _SERVICE, "DELETE", f"/attachments/{attachment_id}"
+        )
 
 
 def _volume(record: Json) -> LiveVolume:
@@ -86,7 +82,7 @@ def _volume(record: Json) -> LiveVolume:
         id=record["id"],
         name=record["name"] or "",
         project_id=record.get("os-vol-tenant-attr:tenant_id", ""),
-        status=record["status"],
-        multiattach=record["multiattach"],
-        server_ids=tuple(each["server_id"] for each in record["attachments"]),
+        status=record.get("status", ""),
+        multiattach=record.get("multiattach", False),
+        server_ids=tuple(each["server_id"] for each in record.get("attachments", ())),
     )

@@ -1,16 +1,12 @@
 """A project's ports, which outlive their servers."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from attrs import frozen
 
-from hostspread.cloud.api import Api, Json
+from hostspread.cloud.api import Json, Service
 from hostspread.cloud.errors import NotFound
-
-if TYPE_CHECKING:
-    from openstack.connection import Connection
 
 _SERVICE = "network"
 _PORT_FIELDS = ["id", "name", "description", "device_id", "device_owner", "project_id", "tags", "fixed_ips"]
@@ -30,10 +26,7 @@ class Port:
     """Each is a subnet's id, and an address in it."""
 
 
-class Neutron:
-    def __init__(self, connection: "Connection", region: str | None = None) -> None:
-        self._api = Api(connection, region=region)
-
+class Neutron(Service):
     def ports(self, project_id: str | None) -> list[Port]:
         """Those that a server has or could have. With no project, all that the credentials see."""
         records = self._api.items(_SERVICE, "/ports", "ports", fields=_PORT_FIELDS, project_id=project_id)

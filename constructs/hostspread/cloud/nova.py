@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from attrs import evolve
 
-from hostspread.cloud.api import Api, Json
+from hostspread.cloud.api import Json, Service
 from hostspread.cloud.errors import CloudError, Forbidden, NotFound
 from hostspread.model.catalog import Flavor, Lookup
 from hostspread.model.group import Group
@@ -15,12 +15,6 @@ from hostspread.model.intent import GROUPED, STACK, Intent
 from hostspread.model.live_server import Guest, HostState, LiveServer
 from hostspread.model.project import Project
 from hostspread.model.server import Server, ServerSpec
-
-if TYPE_CHECKING:
-    from openstack.connection import Connection
-
-NEWEST_VERSION = (2, 69)
-"""The newest microversion that is asked for. It lists the servers of a cell that does not answer."""
 
 Verb = Literal[
     "start",
@@ -57,12 +51,7 @@ _HOSTS: dict[str, HostState] = {"UP": "up", "UNKNOWN": "silent", "DOWN": "fenced
 """Nova says MAINTENANCE of any disabled host, alive or dead. Only the list of services tells which."""
 
 
-class Nova:
-    """The compute API of one region: the connection's own unless another is named."""
-
-    def __init__(self, connection: "Connection", region: str | None = None) -> None:
-        self._api = Api(connection, {"compute": NEWEST_VERSION}, region=region)
-
+class Nova(Service):
     def project(self, *, everyone: bool = False) -> Project:
         """With `everyone`, which is for administrators, all projects as one."""
         unread: list[str] = []

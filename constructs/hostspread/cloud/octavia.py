@@ -2,15 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from attrs import frozen
 
-from hostspread.cloud.api import Api, Json
+from hostspread.cloud.api import Json, Service
 from hostspread.cloud.neutron import Port
-
-if TYPE_CHECKING:
-    from openstack.connection import Connection
 
 _SERVICE = "load_balancer"
 
@@ -50,10 +46,7 @@ class Backend:
         return self.enabled and self.status in ("ONLINE", "NO_MONITOR", "DRAINING")
 
 
-class Octavia:
-    def __init__(self, connection: "Connection", region: str | None = None) -> None:
-        self._api = Api(connection, region=region)
-
+class Octavia(Service):
     def pools(self, project_id: str | None) -> list[BackendPool]:
         """Leave out one that is empty, turned off or without a listener, as nothing checks or uses it."""
         balancers = self._turned_on("loadbalancers", project_id)

@@ -4,19 +4,14 @@ from collections.abc import Iterator, Sequence, Set
 from shlex import quote
 
 from hostspread.findings import Finding, counted, new_finding
-from hostspread.impact.disruption import Disruption, LostGroup, LostVolume
+from hostspread.impact.disruption import Change, Disruption, LostGroup
 from hostspread.impact.options import GuardOptions
 from hostspread.model.server import Server
 
-_BACK_UP = "undo that, or back it up and"
-
 
 def losses(disruption: Disruption, options: GuardOptions) -> Iterator[Finding]:
-    yield from (_lost_volume(volume, options) for volume in disruption.lost_volumes)
-    for lost in disruption.lost_holders:
-        fix, severity = options.verdict(lost.address, lost.names, _BACK_UP)
-        summary = f"{lost.what}, because {lost.cause}"
-        yield new_finding("data-destroyed", summary, fix, lost.address, severity=severity)
+    yield from (_lost_data("data-volume-destroyed", each, options) for each in disruption.lost_volumes)
+    yield from (_lost_data("data-destroyed", each, options) for each in disruption.lost_holders)
     for group in disruption.lost_groups:
         yield from _lost_group(group, disruption.servers, options)
 
@@ -50,13 +45,12 @@ def _about(rule: str, summary: str, fix: str, disks: Sequence[tuple[str, str]], 
     return new_finding(rule, summary, fix, None, map(": ".join, disks), "info" if allowed else "warning")
 
 
-def _lost_volume(volume: LostVolume, options: GuardOptions) -> Finding:
-    fix, severity = options.verdict(volume.address, volume.names, _BACK_UP)
-    if volume.protected and not any(each.text in volume.names for each in options.may_destroy):
-        fix = f"undo that; only its whole address lets it go: --allow-destroy {quote(volume.address)}"
+def _lost_data(rule: str, lost: Change, options: GuardOptions) -> Finding:
+    fix, severity = options.verdict(lost.address, lost.names, "undo that, or back it up and")
+    if lost.protected and not any(each.text in lost.names for each in options.may_destroy):
+        fix = f"undo that; only its whole address lets it go: --allow-destroy {quote(lost.address)}"
         severity = "error"
-    summary = f"a {'protected' if volume.protected else 'data'} volume is destroyed, because {volume.cause}"
-    return new_finding("data-volume-destroyed", summary, fix, volume.address, severity=severity)
+    return new_finding(rule, lost.summary, fix, lost.address, severity=severity)
 
 
 def _lost_group(lost: LostGroup, servers: Sequence[Server], options: GuardOptions) -> Iterator[Finding]:

@@ -1,7 +1,5 @@
 """What a plan does to running servers, their data and their traffic. No message holds a sensitive value."""
 
-from typing import Literal
-
 from attrs import field, frozen
 
 from hostspread.model.group import Group
@@ -20,34 +18,23 @@ class Change:
     """Such as "a load balancer is deleted"."""
     cause: str
     """Completes "because …"."""
+    protected: bool = False
+    """Whether it destroys a volume that is marked as protected."""
+    users: tuple[str, ...] = ()
+    """The addresses of what stays, and still uses what it destroys."""
+
+    @property
+    def summary(self) -> str:
+        return f"{self.what}, because {self.cause}"
 
     def __str__(self) -> str:
-        return f"{self.address}: {self.what}, because {self.cause}"
-
-
-@frozen(kw_only=True)
-class LostVolume:
-    address: str
-    """Its own, or that of the server with which it is deleted."""
-    names: tuple[str, ...] = ()
-    cause: str
-    protected: bool = False
+        return f"{self.address}: {self.summary}"
 
 
 @frozen(kw_only=True)
 class LostGroup:
     group: Group
     change: Change
-
-
-@frozen(kw_only=True)
-class StillInUse:
-    """What a plan destroys under something that stays. Neutron refuses, and the provider keeps trying."""
-
-    kind: Literal["subnet", "security group"]
-    address: str
-    cause: str
-    users: tuple[str, ...]
 
 
 @frozen(kw_only=True)
@@ -76,13 +63,15 @@ class Disruption:
     servers: tuple[Server, ...] = ()
     groups: tuple[Group, ...] = ()
     lost_groups: tuple[LostGroup, ...] = ()
-    still_in_use: tuple[StillInUse, ...] = ()
+    subnets_in_use: tuple[Change, ...] = ()
+    security_groups_in_use: tuple[Change, ...] = ()
     not_judged: tuple[Change, ...] = ()
     other_providers: tuple[str, ...] = ()
     """The addresses of other providers' resources that are changed or destroyed."""
 
     # Data.
-    lost_volumes: tuple[LostVolume, ...] = ()
+    lost_volumes: tuple[Change, ...] = ()
+    """One that is deleted with its server has that server's address."""
     lost_holders: tuple[Change, ...] = ()
     """What holds data or servers, other than volumes and server groups."""
     wiped_local_disks: tuple[tuple[str, str], ...] = ()

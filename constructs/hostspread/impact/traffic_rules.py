@@ -9,19 +9,12 @@ from hostspread.impact.options import GuardOptions
 
 
 def losses(disruption: Disruption, options: GuardOptions) -> Iterator[Finding]:
-    for used in disruption.still_in_use:
-        yield new_finding(
-            "subnet-in-use" if used.kind == "subnet" else "security-group-in-use",
-            f"a {used.kind} is destroyed under ports that stay, because {used.cause}",
-            f"keep this {used.kind} for one more apply, in which the ports leave it; only then remove it",
-            used.address,
-            details=("Neutron will refuse, and the apply will hang until it times out", *used.users),
-        )
+    yield from (_in_use("subnet-in-use", each) for each in disruption.subnets_in_use)
+    yield from (_in_use("security-group-in-use", each) for each in disruption.security_groups_in_use)
     for lost in disruption.lost_balancers:
         advice = "undo that, or add a second one and move the clients first; to accept the outage,"
         fix, severity = options.verdict(lost.address, lost.names, advice)
-        summary = f"{lost.what}, because {lost.cause}"
-        yield new_finding("balancer-down", summary, fix, lost.address, severity=severity)
+        yield new_finding("balancer-down", lost.summary, fix, lost.address, severity=severity)
     cuts = list(disruption.traffic_cuts)
     for pool in disruption.balancer_pools:
         if pool.backends and all(backend.loss for backend in pool.backends):
@@ -49,6 +42,12 @@ def emptied_with_servers(disruption: Disruption, options: GuardOptions) -> Itera
         serving = [backend for backend in pool.backends if backend.server not in down]
         if others and serving and all(backend.server in down for backend in others):
             yield _emptied(pool, options)
+
+
+def _in_use(rule: str, lost: Change) -> Finding:
+    fix = "keep it for one more apply, in which the ports move to another; only then remove it"
+    details = "Neutron will refuse, and the apply will hang until it times out", *lost.users
+    return new_finding(rule, lost.summary, fix, lost.address, details)
 
 
 def _emptied(pool: BalancerPool, options: GuardOptions) -> Finding:

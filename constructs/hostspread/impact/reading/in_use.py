@@ -1,11 +1,11 @@
 """Subnets and security groups that a plan destroys while something that it keeps still uses them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from ipaddress import ip_address, ip_network
 
-from hostspread.impact.disruption import StillInUse
+from hostspread.impact.disruption import Change
 from hostspread.impact.reading.causes import why_destroyed
 from hostspread.terraform.index import Index
 from hostspread.terraform.resource import Resource
@@ -27,7 +27,7 @@ _NAMED_IN = {
 }
 
 
-def subnets_in_use(index: Index) -> Iterator[StillInUse]:
+def subnets_in_use(index: Index) -> Iterator[Change]:
     subnets = [subnet for subnet in index.of(SUBNET) if subnet.destroyed]
     if not subnets:
         return
@@ -52,13 +52,10 @@ def subnets_in_use(index: Index) -> Iterator[StillInUse]:
             if not _moves_first(user, "fixed_ip", subnet)
         ]
         if users:
-            addresses = tuple(dict.fromkeys(user.address for user in users))
-            yield StillInUse(
-                kind="subnet", address=subnet.address, cause=why_destroyed(subnet), users=addresses
-            )
+            yield _in_use(subnet, "a subnet", users)
 
 
-def security_groups_in_use(index: Index) -> Iterator[StillInUse]:
+def security_groups_in_use(index: Index) -> Iterator[Change]:
     groups = index.of(SECURITY_GROUP, OLD_SECURITY_GROUP)
     if not any(group.destroyed for group in groups):
         return
@@ -68,9 +65,16 @@ def security_groups_in_use(index: Index) -> Iterator[StillInUse]:
             users[id_or_name].append((user, argument))
     for group in (each for each in groups if each.destroyed):
         holders = *users[group.before.known_text("id")], *users[group.before.known_text("name")]
-        if stuck := [user.address for user, argument in holders if not _moves_first(user, argument, group)]:
-            cause, addresses = why_destroyed(group), tuple(dict.fromkeys(stuck))
-            yield StillInUse(kind="security group", address=group.address, cause=cause, users=addresses)
+        if stuck := [user for user, argument in holders if not _moves_first(user, argument, group)]:
+            yield _in_use(group, "a security group", stuck)
+
+
+def _in_use(used: Resource, noun: str, users: Iterable[Resource]) -> Change:
+    what, addresses = (
+        f"{noun} is destroyed under ports that stay",
+        dict.fromkeys(user.address for user in users),
+    )
+    return Change(address=used.address, what=what, cause=why_destroyed(used), users=tuple(addresses))
 
 
 def _held_groups(index: Index) -> Iterator[tuple[Resource, str, Collection[str]]]:

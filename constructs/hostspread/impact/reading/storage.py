@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from hostspread.impact.disruption import LostVolume
+from hostspread.impact.disruption import Change
 from hostspread.impact.reading.attachments import attached_volumes
 from hostspread.impact.reading.causes import forcing, names_of, what_befalls, why_destroyed
 from hostspread.model.intent import PROTECTED
@@ -63,7 +63,7 @@ def _local_disk(size: object, server: Resource) -> str:
     return f"a local disk of {size} GB" if shown else "a local disk"
 
 
-def lost_volumes(index: Index) -> Iterator[LostVolume]:
+def lost_volumes(index: Index) -> Iterator[Change]:
     servers = list(index.of(SERVER))
     roots = {boot.known_text("uuid") for server in servers if (boot := _boot_volume(server.before))}
     attached = {attachment.before.known_text("volume_id") for attachment in index.of(VOLUME_ATTACHMENT)}
@@ -73,10 +73,7 @@ def lost_volumes(index: Index) -> Iterator[LostVolume]:
         idle = key not in attached and not volume.before.known_blocks("attachment")
         root = key in roots or (idle and any(_was_root_of(server, volume) for server in new_servers))
         if _is_protected(volume) or not root:
-            names, cause = names_of(volume), why_destroyed(volume)
-            yield LostVolume(
-                address=volume.address, names=names, cause=cause, protected=_is_protected(volume)
-            )
+            yield _lost(volume, names_of(volume), why_destroyed(volume), protected=_is_protected(volume))
     for server in (each for each in servers if each.destroyed):
         for number, device in enumerate(server.before.known_blocks("block_device")):
             if _is_volume(device) and device.get("delete_on_termination"):
@@ -84,7 +81,7 @@ def lost_volumes(index: Index) -> Iterator[LostVolume]:
                 yield from _lost_with(server, _volume_id(device), cause, index, root=_boots(device))
 
 
-def unrecorded_losses(server: Resource, attached: Mapping[str, bool], index: Index) -> Iterator[LostVolume]:
+def unrecorded_losses(server: Resource, attached: Mapping[str, bool], index: Index) -> Iterator[Change]:
     """The volumes that Nova will delete with a server, though the state does not say so.
 
     `attached` is Nova's list. The state lacks the ids of volumes that Nova made, which come first in it.
@@ -107,13 +104,18 @@ def root_goes_too(server: Resource, attached: Mapping[str, bool]) -> bool:
     return bool(boot and attached.get(_volume_id(boot)))
 
 
-def _lost_with(server: Resource, key: str, cause: str, index: Index, *, root: bool) -> Iterator[LostVolume]:
+def _lost_with(server: Resource, key: str, cause: str, index: Index, *, root: bool) -> Iterator[Change]:
     own = index.by_id.get(key)
     protected = bool(own and _is_protected(own))
     if not (own and own.destroyed) and (protected or not root):
         cause += f", and its server goes: {why_destroyed(server)}"
         names = (*names_of(server), key, *(names_of(own) if own else ()))
-        yield LostVolume(address=server.address, names=names, cause=cause, protected=protected)
+        yield _lost(server, names, cause, protected=protected)
+
+
+def _lost(owner: Resource, names: tuple[str, ...], cause: str, *, protected: bool) -> Change:
+    what = f"a {'protected' if protected else 'data'} volume is destroyed"
+    return Change(address=owner.address, names=names, what=what, cause=cause, protected=protected)
 
 
 def _is_protected(volume: Resource) -> bool:
