@@ -84,6 +84,7 @@ class Hands:
         wait_for(lambda: self.cinder.get_volume(volume.id).status == "available", "a volume")
         self.nova.create_volume_attachment(server, volume.id)
         wait_for(lambda: self.cinder.get_volume(volume.id).status == "in-use", "an attachment")
+        return volume
 
     def floating_ip(self, server, network):
         (port,) = self.neutron.ports(device_id=server.id, network_id=network.id)

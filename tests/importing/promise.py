@@ -8,9 +8,10 @@ from tests.support.terraform import actions
 
 
 class Imported:
-    def __init__(self, project, folder, *options):
-        self.project, self.folder = project, folder
-        self.said = hostspread("import", "-o", folder, *options, env=project.env).stdout
+    def __init__(self, project, folder, *options, admin=False):
+        self.project, self.folder, self.admin = project, folder, admin
+        env = project.admin_env if admin else project.env
+        self.said = hostspread("import", "-o", folder, *options, env=env).stdout
         self.main = folder / "main.py"
         print(self.said, self.main.read_text("utf-8"))
         self.synthesize()
@@ -18,7 +19,7 @@ class Imported:
     def synthesize(self):
         run(sys.executable, "main.py", cwd=self.folder)
         (stack,) = read_stacks(self.folder / "cdktf.out").values()
-        self.terraform = self.project.terraform(stack.folder)
+        self.terraform = self.project.terraform(stack.folder, admin=self.admin)
 
     def edit(self, old, new):
         text = self.main.read_text("utf-8")

@@ -4,11 +4,13 @@ import json
 
 import pytest
 
-from hostspread import InputError, Volume, adopt, adopt_all, guard, moved
+from hostspread import InputError, Instance, Volume, adopt, adopt_all, guard, moved
 from hostspread.model.intent import BOOT
 from hostspread.projects.source import Call, Code, written
 from tests.compute.scene import Scene
 from tests.support.planning import SERVER, change, plan, replaced, server
+from tests.support.stacks import synthesize
+from tests.support.terraform import Terraform, actions
 
 
 def imports(scene):
@@ -71,6 +73,33 @@ def test_guard_knows_what_an_apply_would_do_wrong_to_an_adopted_server():
     assert rules(change(f"{SERVER}.db", "update", old, old | {"tags": ["new", f"{BOOT}1"]})) == set()
     assert {"user-data-missing", "port-may-go"} <= rules(replaced(f"{SERVER}.db", old, key_pair="new"))
     assert "user-data-missing" not in rules(replaced(f"{SERVER}.db", old, user_data="given"))
+
+
+def test_guard_refuses_to_replace_an_adopted_server_without_its_metadata():
+    old = server("db", tags=[f"{BOOT}1"], network=[{"port": ""}], metadata={"role": "a", "key": "hunter2"})
+
+    def dropped(before, **edit):
+        findings = guard(plan(replaced(f"{SERVER}.db", before, **edit)), offline=True).findings
+        return [detail for each in findings if each.rule == "metadata-dropped" for detail in each.details]
+
+    assert dropped(old, metadata={"role": "b"}) == [f"{SERVER}.db: key"]
+    assert dropped(old, metadata={"role": "a", "key": "new"}) == []
+    assert dropped(old | {"network": [{"port": "made by Terraform"}]}, metadata={}) == []
+
+
+@pytest.mark.slow
+def test_an_imported_program_still_plans_under_a_mocked_provider(tmp_path):
+    kept = {"id": "1", "while_server": "1", "ignore": ['metadata["role"]']}
+    resources = {f"{SERVER}.db": kept, f"{SERVER}.gone": {"id": "2", "while_server": "2"}}
+    ids = {"version": 1, "project": "p", "region": "r", "resources": resources}
+    (file := tmp_path / "imported.json").write_text(json.dumps(ids))
+
+    def build(stack):
+        for name in "db", "new":
+            Instance(stack, name, subnet="inner", flavor="m1.small", image="linux")
+        adopt_all(stack, file)
+
+    assert f"{SERVER}.db" in actions(Terraform(synthesize(tmp_path, build).folder).mock_plan())
 
 
 @pytest.mark.parametrize("text", ['a"b\\c', "数据库", "line\nbreak", "{x}", "\u2028"])

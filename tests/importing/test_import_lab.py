@@ -44,13 +44,11 @@ def test_servers_that_were_made_by_hand_are_imported_and_then_given_a_group(proj
     hands.floating_ip(server, network)
     imported = Imported(project, tmp_path / "shop")
     assert "no server group keeps them apart" in imported.said and "it has an ICMP type" in imported.said
-    assert not re.search(
-        r"[0-9a-f]{8}-",
-        imported.main.read_text().replace(project.cloud.network.find_security_group("default").id, ""),
-    )
+    ids = set(re.findall(r"[0-9a-f-]{36}", imported.main.read_text()))
+    assert ids == {hands.image, project.cloud.network.find_security_group("default").id}
     assert_takes_over(project, imported.terraform)
     assert (
-        "already holds main.py"
+        "this project is deployed"
         in hostspread("import", "-o", imported.folder, env=project.env, status=2).stderr
     )
 
@@ -134,7 +132,7 @@ def test_an_imported_pool_grows_shrinks_is_destroyed_and_deploys_again(project, 
 @pytest.mark.long
 def test_an_imported_etcd_cluster_is_rolled_for_an_edit_that_an_apply_would_lose(project, tmp_path):
     with etcd_cluster(project, tmp_path / "lost", balancer=True) as cluster, cluster.unharmed() as record:
-        imported = Imported(project, tmp_path / "found")
+        imported = Imported(project, tmp_path / "found", "--metadata=*")
         imported.edit("    count=3,\n", '    count=3,\n    user_data="one",\n')
         assert_takes_over(project, imported.terraform)
 
@@ -177,10 +175,13 @@ def test_what_cannot_be_imported_or_written_down_is_named_and_left_alone(project
     hands = Hands(project)
     twin, _, own = (hands.network(name) for name in ("twin", "twin", "own"))
     hands.server("lost", [twin])
+    hands.server("accented", [hands.network("cafe\u0301")])
+    hands.nova.lock_server(hands.server("locked", [own]))
     hands.server("kept", [own], metadata={"hostspread:stack": "other", "db_password": "hunter2"})
     said = hostspread("import", "-o", tmp_path, "--stack=shop", env=project.env).stdout
     assert "[other-owner]" in said and "[incomplete-import]" in said
     assert "hunter2" not in said + "".join(file.read_text() for file in tmp_path.glob("*.*"))
     assert "server lost: Terraform cannot tell its network 'twin' from others" in said
+    assert "server accented: Terraform would respell" in said and "server locked: it is locked" in said
     adopted = (tmp_path / "imported.json").read_text()
     assert project.servers()["kept"].id in adopted and twin.id not in adopted

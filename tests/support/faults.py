@@ -54,7 +54,7 @@ class Request:
 
 @define(kw_only=True)
 class Fault:
-    effect: Failure | Callable[[], object]
+    effect: Failure | Reply | Callable[[], object]
     patterns: dict[str, str]
     nth: int
     times: int | None

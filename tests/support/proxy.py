@@ -39,7 +39,7 @@ class Proxy:
 
     def inject(
         self,
-        effect: Failure | Callable[[], object],
+        effect: Failure | Reply | Callable[[], object],
         *,
         nth: int = 1,
         times: int | None = 1,
@@ -48,7 +48,7 @@ class Proxy:
         each_kind: bool = False,
         **patterns: str,
     ) -> Fault:
-        """Fail requests, or call a function and let them through.
+        """Fail requests, give a reply of the test's own, or call a function and let them through.
 
         Args:
             nth: The first of the matching requests to strike.
@@ -58,7 +58,9 @@ class Proxy:
             each_kind: Strike the first request of each kind instead, from Terraform and from others.
             patterns: Regular expressions for the `service`, `method`, `path`, `body`, `agent`, `kind`.
         """
-        assert callable(effect) or effect in FAILURES, f"{effect!r} is not one of {FAILURES}"
+        assert callable(effect) or isinstance(effect, Reply) or effect in FAILURES, (
+            f"{effect!r} is not one of {FAILURES}"
+        )
         assert all(hasattr(Request, name) for name in patterns), f"a request lacks one of {list(patterns)}"
         fault = Fault(
             effect=effect,
@@ -98,6 +100,8 @@ class Proxy:
             if callable(fault.effect):
                 fault.effect()
                 continue
+            if isinstance(fault.effect, Reply):
+                return fault.effect
             request.failure = fault.effect
             if fault.effect == "hang":
                 cleared.wait(fault.hang_seconds)

@@ -23,8 +23,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     names(
         "--server", help="import only this server, and what it alone uses; * stands for any text; repeatable"
     )
-    names("--exclude", help="only refer to this server, network, router, group, key or balancer; repeatable")
-    add("--overwrite", action="store_true", help="replace the project's files if they exist")
+    names(
+        "--exclude",
+        help="leave this server, volume, network, router, group, key or balancer alone; repeatable",
+    )
+    names(
+        "--metadata",
+        metavar="KEY",
+        help="write the value of this key of servers' metadata into the program; * stands for any text; "
+        "repeatable; default: none, as any may be a secret",
+    )
+    add("--overwrite", action="store_true", help="replace the files of a project that was never deployed")
     flags.add_engine(parser)
     flags.add_cloud(parser)
 
@@ -37,6 +46,7 @@ def run(arguments: Namespace) -> int:
         stack=arguments.stack,
         servers=arguments.server,
         exclude=arguments.exclude,
+        metadata=arguments.metadata,
         engine=arguments.engine,
         overwrite=arguments.overwrite,
     )
@@ -47,7 +57,6 @@ def run(arguments: Namespace) -> int:
             f"Wrote the stack {result.stack} to {folder / 'main.py'}: {what}. The cloud is unchanged."
         )
     )
-    print_next_steps(
-        folder, arguments.engine, "Add any user data to main.py, and deploy. The plan must create nothing:"
-    )
+    first = "Add any user data to main.py, and deploy. The plan must create nothing in the cloud:"
+    print_next_steps(folder, result.stack, result.home, arguments.engine, first)
     return 0

@@ -3,6 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from hostspread.cli import flags
@@ -21,20 +22,20 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     folder, engine = arguments.folder, arguments.engine
-    chosen = init_project(folder, cloud=arguments.os_cloud, stack=arguments.stack, engine=engine, ask=_ask)
+    started = init_project(folder, cloud=arguments.os_cloud, stack=arguments.stack, engine=engine, ask=_ask)
+    chosen = started.choices
+    next_steps = partial(print_next_steps, folder, started.stack, started.home, engine)
     print(printable(f"Wrote {folder / 'main.py'}: three servers, of which two must stay up."))
     if chosen.image == FILL_IN:
-        print_next_steps(
-            folder, engine, f"No credentials were given. Replace each {FILL_IN} in main.py, and deploy:"
-        )
+        next_steps(f"No credentials were given. Replace each {FILL_IN} in main.py, and deploy:")
         return 0
     network = (
         f"the existing {chosen.shared_network}" if chosen.shared_network else "a new one, with no way out"
     )
+    root = f", from a volume of {chosen.root_volume_gb} GiB" if chosen.root_volume_gb else ""
     for what, choice in {
         "image": chosen.image,
-        "flavor": chosen.flavor
-        + f", from a volume of {chosen.root_volume_gb} GiB" * bool(chosen.root_volume_gb),
+        "flavor": chosen.flavor + root,
         "zones": ", ".join(chosen.zones) or "Nova chooses",
         "storage zones": ", ".join((chosen.storage_zones or {}).values()) or "the default",
         "policy": chosen.policy,
@@ -42,7 +43,7 @@ def run(arguments: Namespace) -> int:
         "key pair": chosen.key_pair or "none, so nobody can log in",
     }.items():
         print(printable(f"  {what + ':':15}{choice}"))
-    print_next_steps(folder, engine, "To deploy:")
+    next_steps("To deploy:")
     return 0
 
 

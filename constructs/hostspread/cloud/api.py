@@ -32,7 +32,8 @@ class Api:
         while (page := self.get(service, path, **query))[key]:
             yield from page[key]
             links = page.get(f"{key}_links") or page.get(f"{key[:-1]}_links") or ()
-            if not page.get("next") and not any(link["rel"] == "next" for link in links):
+            more = page.get("next") or page.get("links", {}).get("next")  # Glance; Designate
+            if not more and not any(link["rel"] == "next" for link in links):
                 return
             query["marker"] = page[key][-1]["id"]
 

@@ -8,7 +8,7 @@ from hostspread.files import FilePath, read_document, structure
 from hostspread.model.adoption import Adoption, AdoptionFile
 from hostspread.model.intent import BOOT_ARGUMENTS
 from hostspread.provider import adopt_resources, checks, escape, site_of
-from hostspread.provider.adoption import FIRST_PORT
+from hostspread.provider.adoption import FIRST_PORT, adopt_file
 from hostspread.provider.cdk import TerraformResource
 
 from .batch import Batch
@@ -82,7 +82,7 @@ def adopt_all(scope: Construct, file: FilePath) -> None:
         scope: The stack.
         file: The path of `imported.json`.
     """
-    adopt_resources(scope, structure(read_document(file), AdoptionFile).resources)
+    adopt_file(scope, structure(read_document(file), AdoptionFile))
 
 
 def _paired(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hostspread.findings import Finding, counted, new_finding
-from hostspread.model.intent import BOOT
+from hostspread.model.intent import BOOT, PREFIX
 from hostspread.terraform.attributes import Attributes
 from hostspread.terraform.index import Index
 from hostspread.terraform.resource import Resource
@@ -32,6 +32,22 @@ def without_user_data(plan: Index) -> Iterator[Finding]:
         yield new_finding("user-data-missing", summary, fix, details=bare)
 
 
+def without_metadata(plan: Index) -> Iterator[Finding]:
+    """`import` leaves metadata on the server, so a replacement has only what the program gives it."""
+    details = []
+    for server in (each for each in plan.of(SERVER) if "create" in each.actions and _is_adopted(each, plan)):
+        before, given = _before(server, plan), server.after.mapping("metadata") or {}
+        if before.of_blocks("network", "port") or not isinstance(given, dict):
+            continue  # Terraform made this server itself, or does not know yet what it will give
+        keys = before.known_mapping("metadata").keys() - given
+        if lost := [key for key in keys if not key.startswith(PREFIX)]:
+            details.append(f"{server.address}: {', '.join(sorted(lost))}")
+    if details:
+        summary = f"the plan replaces {counted(len(details), 'adopted server')} without some of the metadata"
+        fix = "give those keys in the program, with metadata=...; if they are not needed, waive this"
+        yield new_finding("metadata-dropped", summary, fix, details=details)
+
+
 def plain_apply(plan: Index) -> Iterator[Finding]:
     if addresses := edited(plan):
         summary = f"an apply would not make the edit to {counted(len(addresses), 'adopted server')}"
@@ -44,8 +60,12 @@ def plain_apply(plan: Index) -> Iterator[Finding]:
 
 
 def _is_adopted(server: Resource, plan: Index) -> bool:
-    before = server.before or (vanished.before if (vanished := plan.drift.get(server.address)) else None)
-    return bool(before and _digest(before)) or "importing" in server.raw
+    return bool(_digest(_before(server, plan))) or "importing" in server.raw
+
+
+def _before(server: Resource, plan: Index) -> Attributes:
+    """Also of one that has vanished from the cloud."""
+    return server.before or plan.drift.get(server.address, server).before
 
 
 def _digest(server: Attributes) -> str | None:

@@ -1,7 +1,8 @@
 """What ties a program to resources that already run. It is stored in users' projects, as JSON."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from attrs import asdict, field, frozen
@@ -31,12 +32,28 @@ class AdoptionFile:
     version: Literal[1]
     resources: Mapping[str, Adoption]
     """By Terraform address."""
+    project: str | None = None
+    region: str | None = None
+    """The id of the project, and the region, where they run. Files of earlier releases do not say."""
 
 
-def as_json(adoptions: Mapping[str, Adoption]) -> str:
+def ignoring_metadata(key: str) -> str:
+    """The entry of `ignore` that lets a server keep one item of metadata."""
+    return f"metadata[{json.dumps(key)}]"
+
+
+def ignored_metadata(ignore: Iterable[str]) -> list[str]:
+    return [found[1] for entry in ignore if (found := re.fullmatch(r'metadata\["(.*)"\]', entry))]
+
+
+def as_json(
+    adoptions: Mapping[str, Adoption], *, project: str | None = None, region: str | None = None
+) -> str:
     """One resource on each line, so that one is easy to take out."""
     lines = (
         f"    {json.dumps(address)}: {json.dumps(asdict(each, filter=lambda _, value: bool(value)))}"
         for address, each in sorted(adoptions.items())
     )
-    return f'{{\n  "version": {VERSION},\n  "resources": {{\n' + ",\n".join(lines) + "\n  }\n}\n"
+    head = {"version": VERSION, "project": project, "region": region}
+    opening = "".join(f'  "{key}": {json.dumps(value)},\n' for key, value in head.items() if value)
+    return "{\n" + opening + '  "resources": {\n' + ",\n".join(lines) + "\n  }\n}\n"

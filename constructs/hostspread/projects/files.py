@@ -7,25 +7,17 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from hostspread.files import write_atomically
+from hostspread.files import write_atomically, write_privately
 from hostspread.findings import input_error, listed
+from hostspread.projects.ignoring import gitignore_for
 from hostspread.projects.source import imports
 from hostspread.provider.engine import Engine
 
-_IGNORED = """\
-# State can hold secrets. Keep it safe, and never in version control.
-*.tfstate
-*.tfstate.*
-clouds.yaml
-cdktf.out/
-.terraform/
-.venv/
-__pycache__/
-"""
 _TEST = '''\
 """Run with `python -m unittest`. With a cloud.yaml from `hostspread inventory`, it also checks the fit."""
 
@@ -46,7 +38,7 @@ class Topology(unittest.TestCase):
         report = check(HERE / "cdktf.out", inventory if inventory.exists() else None)
         self.assertFalse(report.errors, report)
 '''
-NAMES = "main.py", "cdktf.json", "requirements.txt", ".gitignore", "test_main.py"
+NAMES = "main.py", "cdktf.json", "requirements.txt", "test_main.py"
 
 
 def is_stack_name(text: str) -> bool:
@@ -65,7 +57,8 @@ def program(
     about: str, engine: Engine, names: Iterable[str], body: Sequence[str], *, paths: bool = False
 ) -> str:
     """`names` are those that the body needs from hostspread."""
-    head = [f'"""{about}"""', "", *["from pathlib import Path", ""] * paths, f"from {engine} import App"]
+    standard = ["from pathlib import Path", ""] if paths else []
+    head = [f'"""{about}"""', "", *standard, f"from {engine} import App"]
     return "\n".join([*head, *imports("hostspread", names), "", "app = App()", *body, "", "app.synth()", ""])
 
 
@@ -77,14 +70,23 @@ def require_free(folder: Path, names: Iterable[str], fix: str) -> None:
 
 
 def write_project(folder: Path, engine: Engine, files: Mapping[str, str]) -> None:
-    """`files` holds `main.py`, and whatever it reads."""
+    """`files` holds `main.py`, and whatever it reads. They are private, as user data will go there."""
     # The Python that has hostspread. Its path is needed only if its environment is not active.
     on_path = Path(shutil.which("python") or "").parent == Path(sys.executable).parent
     python = "python" if on_path else shlex.quote(sys.executable)
     settings = {"language": "python", "app": f"{python} main.py", "sendCrashReports": "false", "context": {}}
-    usual = json.dumps(settings, indent=2) + "\n", _requirements(engine), _IGNORED, _TEST
-    for name, text in (dict(zip(NAMES[1:], usual, strict=True)) | dict(files)).items():
+    usual = {
+        ".gitignore": gitignore_for(folder),
+        "cdktf.json": json.dumps(settings, indent=2) + "\n",
+        "requirements.txt": _requirements(engine),
+        "test_main.py": _TEST,
+    }
+    with suppress(OSError):  # the first write says why
+        folder.mkdir(mode=0o700, parents=True)  # Terraform lets anyone read the state that it writes here
+    for name, text in usual.items():
         write_atomically(folder / name, text)
+    for name, text in files.items():
+        write_privately(folder / name, text)
 
 
 def _requirements(engine: Engine) -> str:

@@ -4,13 +4,16 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import Any
+from itertools import count
+from typing import Any, cast
 
 from constructs import Construct
 
-from hostspread.model.adoption import Adoption
+from hostspread.findings import listed
+from hostspread.model.adoption import Adoption, AdoptionFile, ignored_metadata, ignoring_metadata
 from hostspread.model.intent import BOOT, BOOT_ARGUMENTS
 
+from .cdk import TerraformLocal
 from .naming import site_of
 from .outputs import local
 from .resource import Resource
@@ -22,19 +25,33 @@ _SERVER, _PORT, _SUBNET = "compute_instance_v2", "networking_port_v2", "networki
 _IDS_IN = {"scheduler_hints": ("group",), "network": ("port", "uuid"), "block_device": ("uuid",)}
 
 
-def adopt_resources(scope: Construct, adoptions: Mapping[str, Adoption]) -> None:
-    """What has moved is followed, and what the program no longer has is passed over."""
+def adopt_resources(scope: Construct, adoptions: Mapping[str, Adoption]) -> dict[str, Adoption]:
+    """What has moved is followed. What the program no longer has is passed over, and given back."""
     ledger = site_of(scope).ledger
-    adopter, moves = ledger.shared(_Adopter, lambda: _Adopter(ledger.stack)), ledger.moves()
+    adopter, moves = _adopter_of(scope), ledger.moves()
     found: dict[str, Adoption] = {}
+    passed_over: dict[str, Adoption] = {}
     for address, adoption in adoptions.items():
         while address in moves and address not in ledger.instances:
             address = moves.pop(address)
-        if address in ledger.instances:
-            found[address] = adoption
+        (found if address in ledger.instances else passed_over)[address] = adoption
     anything = adopter.anything_left(adoptions)
     for address, adoption in found.items():
         adopter.adopt(address, adoption, anything)
+    return passed_over
+
+
+def adopt_file(scope: Construct, file: AdoptionFile) -> None:
+    """Also refuse the plans that would build a copy of what the file lists, where they should import it."""
+    passed_over = adopt_resources(scope, file.resources)
+    if file.project:
+        _adopter_of(scope).require_place(file.project, file.region)
+        _adopter_of(scope).refuse_early_renaming(passed_over, file.resources)
+
+
+def _adopter_of(scope: Construct) -> "_Adopter":
+    ledger = site_of(scope).ledger
+    return ledger.shared(_Adopter, lambda: _Adopter(ledger.stack))
 
 
 class _Adopter:
@@ -49,6 +66,7 @@ class _Adopter:
         self._written: dict[Resource, dict[str, Any]] = {}
         self._ignored: dict[Resource, dict[str, None]] = defaultdict(dict)
         self._lists: dict[tuple[str, str | None], str] = {}
+        self._numbers = count()
 
     def anything_left(self, adoptions: Mapping[str, Adoption]) -> str | None:
         tests = [
@@ -69,11 +87,73 @@ class _Adopter:
         if adoption.ignore and all(
             self._arguments(resource).get(k) == escape(v) for k, v in adoption.only_if.items()
         ):
-            self._ignore(resource, adoption.ignore)
+            self._ignore(resource, self._still_unsaid(address, resource, adoption))
         if resource.kind == _PORT:
             self._keep_address(address, resource, adoption)
         if resource.kind == _SERVER:
             self._warn_of_edits(address, resource)
+            self._warn_of_lost_metadata(address, adoption)
+
+    def require_place(self, project: str, region: str | None) -> None:
+        """With other credentials the lists are empty, so nothing would be imported and everything made."""
+        condition = f"self.project_id == {quote(project)}"
+        if region:  # the provider has no region where the credentials name none
+            condition += f" && contains({quote(['', region])}, self.region)"
+        place = f"project {project}" + (f", region {region}" if region else "")
+        self._refuse_unless(
+            "identity_auth_scope_v3",
+            {"name": "adopted"},
+            f"length(self.service_catalog) == 0 || ({condition})",  # a mocked provider has no catalog
+            f"This program was imported from {place}, but these credentials are for another place. Use the "
+            "right ones. To build a copy here, remove the call of adopt_all.",
+        )
+
+    def refuse_early_renaming(
+        self, passed_over: Mapping[str, Adoption], adoptions: Mapping[str, Adoption]
+    ) -> None:
+        """Until the first apply, which tags the servers, a construct with a new id would be built anew."""
+        new_types = {_type_of(address) for address in self._ledger.instances.keys() - self._adopted}
+        lost = [address for address in passed_over if _type_of(address) in new_types]
+        entries = (*passed_over.items(), *adoptions.items())
+        servers = [each.id for address, each in entries if _type_of(address) == f"openstack_{_SERVER}"]
+        if lost and servers:
+            witness = self._refuse_unless(
+                _SERVER,
+                {"id": servers[0]},
+                f"anytrue([for tag in self.tags : startswith(tag, {json.dumps(BOOT)})])",
+                f"{listed(lost)} would not be imported, and this plan could make a copy. If you renamed a "
+                "construct, add moved(stack, old=..., new=...). If you removed it on purpose, remove its "
+                "lines from imported.json.",
+            )
+            witness.set("count", Raw(f"${{min(1, length({self._listed(_PORT, servers[0])}))}}"))
+
+    def _refuse_unless(self, source: str, arguments: dict[str, str], condition: str, why: str) -> Resource:
+        found = Resource(self._stack, source, arguments, part=f"adopted-{next(self._numbers)}", data=True)
+        found.set("lifecycle.postcondition", [{"condition": Raw(f"${{{condition}}}"), "error_message": why}])
+        return found
+
+    def _still_unsaid(self, address: str, resource: Resource, adoption: Adoption) -> list[str]:
+        """An item of metadata is Terraform's to manage once the program gives it."""
+        if not ignored_metadata(adoption.ignore):
+            return list(adoption.ignore)
+        arguments = self._arguments(resource)
+        if arguments.get("metadata") == "${each.value.metadata}":  # the members differ in it
+            table = arguments["for_each"].strip("${}")
+            element = cast(TerraformLocal, resource.site.scope.node.find_child(table))
+            (rows,) = element.to_terraform()["locals"].values()
+            arguments = rows[json.loads(address.partition("[")[2].removesuffix("]"))]
+        given = set(map(ignoring_metadata, arguments.get("metadata") or ()))
+        return [entry for entry in adoption.ignore if entry not in given]
+
+    def _warn_of_lost_metadata(self, address: str, adoption: Adoption) -> None:
+        """What is ignored stays in every plan but the one that replaces the server."""
+        if keys := ignored_metadata(adoption.ignore):
+            gone = f"length({self._listed(_PORT, adoption.id)}) == 0"
+            self._check(
+                f"{gone} || length(setsubtract({quote(keys)}, try(keys({address}.metadata), []))) == 0",
+                f"{address} would be replaced without some of its metadata: {', '.join(keys)}. Put that in "
+                "the program first.",
+            )
 
     def _import(self, address: str, adoption: Adoption, exists: str | None) -> None:
         ids = quote([adoption.id])
@@ -90,7 +170,7 @@ class _Adopter:
 
     def _listed(self, kind: str, server_id: str | None = None) -> str:
         if (kind, server_id) not in self._lists:
-            part, source = f"adopted-{len(self._lists)}", kind.replace("_v2", "_ids_v2")
+            part, source = f"adopted-{next(self._numbers)}", kind.replace("_v2", "_ids_v2")
             found = Resource(self._stack, source, {"device_id": server_id}, part=part, data=True)
             self._lists[kind, server_id] = f"{found.address}.ids"
         return self._lists[kind, server_id]
@@ -119,7 +199,9 @@ class _Adopter:
                 )
 
     def _check(self, condition: str, warning: str) -> None:
-        assertion = {"condition": f"${{{condition}}}", "error_message": escape(warning)}
+        """A check that is not known at plan fails `terraform test`, whose mocked provider lists no ports."""
+        guarded = f"length({self._listed(_PORT)}) == 0 ? true : {condition}"
+        assertion = {"condition": f"${{{guarded}}}", "error_message": escape(warning)}
         self._ledger.checks[f"adopted_{len(self._ledger.checks)}"] = {"assert": [assertion]}
 
     def _warn_of_edits(self, address: str, server: Resource) -> None:
@@ -140,6 +222,8 @@ class _Adopter:
             blocks = value if isinstance(value, list) else [value] if isinstance(value, dict) else None
             ids = [block[key] for block in blocks or () for key in _IDS_IN[name] if key in block]
             values += ids if name in _IDS_IN else [value]
+        if "image_id" in self._ignored[server]:
+            values += [written.get("image_id"), written.get("image_name")]
         parts = [self._expression(server, number, value) for number, value in enumerate(values)]
         digest = f"substr(nonsensitive(sensitive(sha1(jsonencode([{', '.join(parts)}])))), 0, 8)"
         own = self._expression(server, len(values), written.get("tags") or [])
@@ -160,3 +244,7 @@ class _Adopter:
         if not value or value is True:
             return json.dumps(value)
         return local(self._stack, label, list(map(Raw, value)) if isinstance(value, list) else Raw(value))
+
+
+def _type_of(address: str) -> str:
+    return address.partition(".")[0]

@@ -1,7 +1,7 @@
 """Reads a live cloud into the form of an inventory file, as far as the credentials can see."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -21,8 +21,15 @@ if TYPE_CHECKING:
     from openstack.connection import Connection
 
 
-def read_inventory(connection: "Connection", project: str | None = None) -> Json:
-    return _Reader(connection, project).inventory()
+def read_inventory(
+    connection: "Connection",
+    project: str | None = None,
+    *,
+    deploying: bool = False,
+    quotas: Sequence[str] = ("nova", "neutron", "cinder", "octavia"),
+) -> Json:
+    """`deploying` says that these credentials are the ones that deploy, even if an administrator's."""
+    return _Reader(connection, project).inventory(deploying=deploying, services=quotas)
 
 
 class _Reader:
@@ -34,7 +41,7 @@ class _Reader:
         self._unknown: list[str] = []
         self._existing: dict[str, list[str]] = {}
 
-    def inventory(self) -> Json:
+    def inventory(self, *, deploying: bool, services: Sequence[str]) -> Json:
         found = self._visible(
             {"hosts": lambda: read_hosts(self._api), "aggregates": lambda: read_aggregates(self._api)}
         )
@@ -57,12 +64,12 @@ class _Reader:
             default = self._api.get("block_storage", "/types/default")["volume_type"]
             found["default_volume_type"] = default["name"]
         found |= self._servers(found, administrator=administrator)
-        if not administrator:  # key pairs are a user's, and an administrator's are not those of who deploys
+        if deploying or not administrator:  # key pairs are a user's, and only those of who deploys count
             pairs = self._api.get("compute", "/os-keypairs")["keypairs"]
             self._existing["key_pairs"] = sorted(each["keypair"]["name"] for each in pairs)
         use = Usage(self._api, self._project, self._project == self._own, self._existing, self._unknown)
         readers = {"nova": use.nova, "neutron": use.neutron, "cinder": use.cinder, "octavia": use.octavia}
-        quotas = self._visible({f"quotas.{service}": read for service, read in readers.items()})
+        quotas = self._visible({f"quotas.{service}": readers[service] for service in services})
         return {
             "version": VERSION,
             "project": self._project,

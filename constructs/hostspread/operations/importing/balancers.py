@@ -13,6 +13,7 @@ from hostspread.operations.importing.machines import Machine
 from hostspread.operations.importing.members import Members
 from hostspread.operations.importing.networks import Networks
 from hostspread.projects.source import Call, Code
+from hostspread.provider.text import resembles_token
 from hostspread.terraform import resource_types as types
 
 _PROTOCOLS = "HTTP", "HTTPS", "TERMINATED_HTTPS", "TCP", "UDP"
@@ -74,16 +75,26 @@ class Balancers:
 
     def write(self) -> None:
         for balancer in self._cloud.balancers.values():
+            if reason := self._obstacle(balancer):
+                self._draft.leave("load balancer", balancer, reason)
+                continue
             listeners = [self._cloud.listeners[each["id"]] for each in balancer["listeners"]]
             listeners.sort(
                 key=lambda each: (each["name"] != balancer["name"], each["protocol_port"], each["protocol"])
             )
             routes = [route for each in listeners if (route := self._route(each))]
-            if routes and not self._draft.selection.excludes(balancer):
+            if routes:
                 self._draft.paragraph()
                 id = self._balancer(balancer, routes)
                 for listener in listeners:
                     self._redirect(id, listener)
+
+    def _obstacle(self, balancer: Json) -> str | None:
+        if balancer["provisioning_status"] != "ACTIVE":
+            return f"Terraform cannot take it while it is {balancer['provisioning_status']}"
+        if any(each["id"] not in self._cloud.listeners for each in balancer["listeners"]):
+            return "it changed while it was read"
+        return self._draft.selection.why_not(balancer)
 
     def _route(self, listener: Json) -> _Route | None:
         pool = self._cloud.pools.get(listener["default_pool_id"] or "")
@@ -95,7 +106,10 @@ class Balancers:
             "PROXYV2",
         ):
             return None
-        backends = self._cloud.backends(pool)
+        monitor = self._cloud.monitors.get(pool["healthmonitor_id"] or "", {})
+        if resembles_token(str((pool["session_persistence"], monitor.get("url_path")))):
+            return None
+        backends = pool["members"]
         by_address = {each["address"]: each for each in backends}
         if len({(each["protocol_port"], each["monitor_port"]) for each in backends}) != 1:
             return None
@@ -135,10 +149,10 @@ class Balancers:
             subnet=None if same_subnet else self._networks.subnet(balancer["vip_subnet_id"]),
             name=draft.name(id, balancer["name"]),
         )
-        draft.override(
+        ignore = draft.keep(
             id, balancer, {"description": "", "admin_state_up": True, "availability_zone": "", "tags": []}
         )
-        draft.adopt(types.BALANCER, id, balancer["id"])
+        draft.adopt(types.BALANCER, id, balancer["id"], ignore=ignore)
         for route in others:
             arguments = self._arguments(route, id, _part(route.listener))
             if first.listener["allowed_cidrs"]:
@@ -173,8 +187,9 @@ class Balancers:
         if monitor:
             draft.adopt(types.MONITOR, label, monitor["id"], ignore=_OF_MONITOR)
         for machine, each in route.backends.items():
-            ignore = _OF_MEMBER + ("monitor_port",) * bool(each["monitor_port"] and not health_port)
-            ignore += ("admin_state_up",) * (not each["admin_state_up"])
+            ignore = _OF_MEMBER + (() if health_port else set_in(each, ["monitor_port"]))
+            if not each["admin_state_up"]:
+                ignore += ("admin_state_up",)
             draft.adopt(
                 types.BALANCER_MEMBER,
                 label_of([id], part) + f'["{route.members.key(machine)}"]',
@@ -214,7 +229,7 @@ class Balancers:
         if listener["default_pool_id"] or listener["protocol"] != "HTTP" or len(listener["l7policies"]) != 1:
             return
         policy = self._cloud.policies[listener["l7policies"][0]["id"]]
-        to, rules = policy.get("redirect_prefix") or "", self._cloud.rules_of(policy)
+        to, rules = policy.get("redirect_prefix") or "", policy["rules"]
         tests = [(each["type"], each["compare_type"], each["value"], each["invert"]) for each in rules]
         if tests != [("PATH", "STARTS_WITH", "/", False)] or to.endswith("/") or not (to and is_plain(to)):
             return

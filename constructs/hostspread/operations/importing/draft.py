@@ -2,14 +2,16 @@
 
 import keyword
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
 from hostspread.cloud.api import Json
 from hostspread.model.adoption import Adoption
-from hostspread.operations.importing.cloud import Holdings
+from hostspread.operations.importing.cloud import Holdings, Records
 from hostspread.operations.importing.selection import Selection
-from hostspread.projects.source import Call, Code, comment, flat, written
+from hostspread.projects.source import Call, Code, comment, written
+from hostspread.provider.text import escape, resembles_token
 
 _RESERVED = {"app", "stack", "member", "tcp", "udp", "protocol", "all_traffic", "adopt_all", "range"}
 
@@ -25,6 +27,8 @@ class Draft:
         self.left: dict[str, str] = {}
         """By id, what is not imported, and why."""
         self.notes: list[str] = []
+        """What a replacement would lack."""
+        self._references: dict[str, Code] = {}
         self._ids: dict[str, str] = {}
 
     def new_id(self, name: str, kind: str, *, exact: bool = False) -> str:
@@ -33,7 +37,8 @@ class Draft:
         stem = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:40] or kind
         stem = f"{kind}_{stem}" if stem[0].isdigit() else stem
         usable = exact and re.fullmatch(r"[a-z][a-z0-9]*(-[a-z]+)*", name)
-        choices = [name] * bool(usable) + [stem, f"{stem}_{kind}"]
+        choices = [name] if usable else []
+        choices += [stem, f"{stem}_{kind}"]
         choices += (f"{stem}_{number}" for number in range(2, len(self._ids) + 3))
         id = next(each for each in choices if self._is_free(each))
         self._ids[id.replace("-", "_")] = id
@@ -44,7 +49,7 @@ class Draft:
         return variable not in self._ids and variable not in _RESERVED and not keyword.iskeyword(variable)
 
     def name(self, id: str, name: str | None) -> str | None:
-        """The `name` argument. One that a construct cannot take becomes the default, in place."""
+        """The `name` argument. One that a construct cannot take is left to `keep`."""
         return name if name and is_plain(name) and name != f"{self.stack}-{id}" else None
 
     def call(self, function: str, /, *arguments: object, **keywords: object) -> Call:
@@ -59,17 +64,43 @@ class Draft:
     def statement(self, call: Call) -> None:
         self.lines += written(call)
 
-    def override(self, owner: str, values: Json, usual: Json) -> None:
-        """Write down what no construct has a word for, where it is not as usual."""
-        for key, default in usual.items():
-            if values.get(key) not in (default, None) and is_plain(flat(values[key])):
-                self.statement(Call(f"{owner}.resource.add_override", key, values[key]))
+    def refer(self, kind: str, records: Records, id: str) -> str:
+        """The variable of a construct, or else one that holds the id.
+
+        A name would fail every plan once it is withdrawn, or once the credentials see a second of that name.
+        """
+        if id not in self.variables and id not in self._references:
+            name = records.get(id, {}).get("name") or ""
+            self._references[id] = Code(self.new_id(f"{name[:30]} {kind}", kind))
+            self.lines += written(id, f"{self._references[id]} = ")
+        return self.variables.get(id) or self._references[id]
+
+    def external_network(self, id: str) -> str:
+        """By name, as people know it, where Terraform would find it so."""
+        networks = self.cloud.networks
+        name = networks.get(id, {}).get("name") or ""
+        findable = is_plain(name) and unicodedata.is_normalized("NFC", name) and networks.names[name] == 1
+        return name if name and findable else self.refer("network", networks, id)
+
+    def keep(self, owner: str, record: Json, usual: Json) -> tuple[str, ...]:
+        """Write down what no construct has a word for, where it is not as usual.
+
+        Gives the arguments that no program can say, which the cloud keeps if Terraform ignores them.
+        """
+        unsaid = list(unsaid_name(record))
+        for key in (key for key, default in usual.items() if record.get(key) not in (default, None)):
+            if resembles_token(str(record[key])):
+                unsaid.append(key)
+            else:  # CDKTF passes an override on as it is, for Terraform to evaluate
+                self.statement(Call(f"{owner}.resource.add_override", key, escape(record[key])))
+        return tuple(unsaid)
 
     def comment(self, text: str) -> None:
         self.lines += comment(text)
 
     def paragraph(self) -> None:
-        self.lines += [""] * bool(self.lines and self.lines[-1])
+        if self.lines and self.lines[-1]:
+            self.lines.append("")
 
     def adopt(self, kind: str, label: str, id: str, /, **how: Any) -> None:
         self.adoptions[f"{kind}.{label}"] = Adoption(id=id, **how)
@@ -83,7 +114,11 @@ class Draft:
 
 def is_plain(text: str) -> bool:
     """Whether a construct takes it as a name. CDKTF would take its own marker for a token."""
-    return text == text.strip() and text.isprintable() and "{TfToken[" not in text
+    return text == text.strip() and text.isprintable() and not resembles_token(text)
+
+
+def unsaid_name(record: Json) -> tuple[str, ...]:
+    return () if is_plain(record["name"] or "") else ("name",)
 
 
 def set_in(record: Json, keys: Iterable[str]) -> tuple[str, ...]:

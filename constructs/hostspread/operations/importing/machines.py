@@ -1,6 +1,7 @@
 """Each server with its ports and volumes, and the sets of them that become pools."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
@@ -11,6 +12,7 @@ from hostspread.model.addresses import ROOT
 from hostspread.model.group import Group
 from hostspread.model.intent import Intent
 from hostspread.operations.importing.draft import Draft, is_plain
+from hostspread.provider.text import resembles_token
 
 _READABLE = "ACTIVE", "SHUTOFF", "PAUSED", "SHELVED_OFFLOADED", "ERROR"
 _NUMBERED = re.compile(r"(.*?)(\d{1,6})(\D*)", re.DOTALL)
@@ -25,6 +27,8 @@ class Machine:
     root: Json | None
     volumes: dict[str, Json]
     """By the key for `data_volumes`."""
+    hides_image: bool
+    """The provider takes a server with any bootable volume to have no image, and would rebuild it."""
 
     @property
     def id(self) -> str:
@@ -41,6 +45,11 @@ class Machine:
     @property
     def intent(self) -> Intent | None:
         return Intent.from_metadata(self.server["metadata"])
+
+    @property
+    def pool(self) -> tuple[str, str] | None:
+        """The stack and the pool that its metadata names."""
+        return (self.intent.stack, self.intent.pool) if self.intent else None
 
     @property
     def numbering(self) -> tuple[str, str, str] | None:
@@ -78,15 +87,23 @@ def read_machines(draft: Draft) -> Iterator[Machine]:
         )
         attached = [cloud.volumes.get(each["id"]) for each in server["os-extended-volumes:volumes_attached"]]
         volumes = sorted(filter(None, attached), key=lambda volume: _device(volume, server["id"]))
-        if reason := _obstacle(server, ports, attached, draft):
+        root = _root(server, volumes)
+        if reason := _obstacle(server, ports, attached, draft) or _root_obstacle(server, root, draft):
             draft.leave("server", server, reason)
             continue
-        root = None if server["image"] else volumes.pop(0)
         keyed: dict[str, Json] = {}
-        for volume in volumes:
-            keyed[_key(volume, server["name"], keyed)] = volume
+        for volume in (each for each in volumes if each is not root):
+            if reason := draft.selection.why_not(volume):
+                draft.leave("volume", volume, reason)
+            else:
+                keyed[_key(volume, server["name"], keyed)] = volume
         yield Machine(
-            server=server, group=cloud.group_of.get(server["id"]), ports=ports, root=root, volumes=keyed
+            server=server,
+            group=cloud.group_of.get(server["id"]),
+            ports=ports,
+            root=root,
+            volumes=keyed,
+            hides_image=not root and any(map(_is_bootable, volumes)),
         )
 
 
@@ -102,7 +119,11 @@ def into_sets(machines: Sequence[Machine]) -> list[list[Machine]]:
         elif machine.numbering:
             kin = machine.numbering[::2], machine.server["flavor"]["id"]
         sets[kin, machine.build].append(machine)
-    return list(sets.values())
+    # Of the sets that were one pool, the largest comes first: it keeps the pool's name, and holds its quorum.
+    families: dict[Hashable, list[list[Machine]]] = defaultdict(list)
+    for each in sets.values():
+        families[each[0].pool or each[0].id].append(each)
+    return [each for family in families.values() for each in sorted(family, key=len, reverse=True)]
 
 
 def address_pairs(port: Json) -> list[str] | None:
@@ -136,21 +157,44 @@ def _obstacle(
     for name in server["addresses"]:  # the provider finds a server's networks by name when it imports it
         if not name or draft.cloud.networks.names[name] != 1:
             return (
-                f"Terraform cannot tell its network {name!r} from others; give that a name of its own first"
+                f"Terraform cannot tell its network {name!r} from others that these credentials see; "
+                "give it a name of its own first"
             )
-    if None in attached or not (server["image"] or attached):
+        if not unicodedata.is_normalized("NFC", name):
+            return f"Terraform would respell the accents of its network {name!r}; rename that first"
+    if None in attached:
         return "one of its volumes cannot be read"
-    if not is_plain(server["name"]) or "{TfToken[" in str((server["metadata"], server.get("tags"))):
-        return "its name, metadata or tags hold characters that a program cannot pass on"
+    if not is_plain(server["name"]) or resembles_token(str(server.get("tags"))):
+        return "its name or tags hold characters that a program cannot pass on"
+    if server.get("locked"):
+        return "it is locked, so Terraform could not mark it as imported"
     return None
 
 
+def _root(server: Json, volumes: Sequence[Json]) -> Json | None:
+    """A server that was given both an image and a boot volume shows the image, and boots from the volume."""
+    bootable = list(filter(_is_bootable, volumes))
+    first_disks = [each for each in bootable if _device(each, server["id"]) == (1, "a")]
+    candidates = first_disks if server["image"] else [*first_disks, *bootable, *volumes]
+    return candidates[0] if candidates else None
+
+
+def _root_obstacle(server: Json, root: Json | None, draft: Draft) -> str | None:
+    if root is None:
+        return None if server["image"] else "it has neither an image nor a volume"
+    reason = draft.selection.why_not(root)
+    return reason and f"its boot volume is left alone, as {reason}"
+
+
+def _is_bootable(volume: Json) -> bool:
+    return bool(volume["bootable"] == "true")
+
+
 def _device(volume: Json, server_id: str) -> tuple[int, str]:
-    device = (
-        next((each.get("device") for each in volume["attachments"] if each["server_id"] == server_id), None)
-        or ""
-    )
-    return len(device), device[len("/dev/vd") :]
+    """The letters that number the disk, after how many they are: `/dev/vda` and `sda` are both `(1, "a")`."""
+    devices = (each.get("device") or "" for each in volume["attachments"] if each["server_id"] == server_id)
+    letters = re.sub(r"^(/dev/)?(xv|[vsh])d", "", next(devices, ""))
+    return len(letters), letters
 
 
 def _key(volume: Json, server_name: str, taken: dict[str, Json]) -> str:

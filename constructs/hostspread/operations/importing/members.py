@@ -96,11 +96,13 @@ class Members:
     def _by_number(self, value_of: Callable[[Machine], object]) -> Code | None:
         """A function, if the values are one text with each member's number in it."""
         texts = [value_of(machine) for machine in self.machines]
-        for run in reversed(list(re.finditer(r"\d+", texts[0]))) if isinstance(texts[0], str) else ():
+        if not isinstance(texts[0], str) or isinstance(texts[0], Code):
+            return None
+        for run in reversed(list(re.finditer(r"\d+", texts[0]))):
             before, after, width = (
                 run.string[: run.start()],
                 run.string[run.end() :],
-                len(run[0]) * (run[0][0] == "0"),
+                len(run[0]) if run[0][0] == "0" else 0,
             )
             if texts == [f"{before}{str(number).zfill(width)}{after}" for number in self.numbers.values()]:
                 start, end = (

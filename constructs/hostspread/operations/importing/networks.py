@@ -42,13 +42,13 @@ class Networks:
         """A port's `subnet` argument. One with several addresses takes the network, and so keeps them all."""
         if len(port["fixed_ips"]) == 1:
             return self.subnet(port["fixed_ips"][0]["subnet_id"])
-        name = self._cloud.networks.name_or_id(port["network_id"])
-        return self._draft.variables.get(port["network_id"]) or self._draft.call(
-            "Network.existing", Code("stack"), name
-        )
+        network = self._network_of(port)
+        if port["network_id"] in self._draft.variables:
+            return network
+        return self._draft.call("Network.existing", Code("stack"), network)
 
     def subnet(self, id: str) -> str:
-        return self._draft.variables.get(id) or self._cloud.subnets.name_or_id(id)
+        return self._draft.refer("subnet", self._cloud.subnets, id)
 
     def needs_address(self, port: Json) -> bool:
         """Whether Neutron would never choose its address by itself."""
@@ -82,7 +82,10 @@ class Networks:
         )
         if declared and router and router["id"] in self._draft.variables:
             return True
-        return self._cloud.networks.name_or_id(floating["floating_network_id"])
+        return self._draft.external_network(floating["floating_network_id"])
+
+    def _network_of(self, record: Json) -> str:
+        return self._draft.refer("network", self._cloud.networks, record["network_id"])
 
     def _is_taken(self, record: Json) -> bool:
         return self._cloud.is_own(record) and self._draft.selection.takes(record, self._users[record["id"]])
@@ -90,19 +93,18 @@ class Networks:
     def _router(self, router: Json) -> None:
         draft, outside = self._draft, _gateway(router)
         id = draft.new_id(router["name"], "router")
-        external = outside and self._cloud.networks.name_or_id(outside)
+        external = outside and draft.external_network(outside)
         variable = draft.declare(
             "Router", id, router["id"], external_network=external, name=draft.name(id, router["name"])
         )
-        draft.override(variable, router, {"description": "", "admin_state_up": True})
-        draft.adopt(ROUTER, id, router["id"])
+        ignore = draft.keep(variable, router, {"description": "", "admin_state_up": True})
+        draft.adopt(ROUTER, id, router["id"], ignore=ignore)
 
     def _network(self, network: Json) -> None:
         draft, id = self._draft, self._draft.new_id(network["name"], "network")
         variable = draft.declare("Network", id, network["id"], name=draft.name(id, network["name"]))
         usual = {"description": "", "admin_state_up": True, "port_security_enabled": True, "dns_domain": ""}
-        draft.override(variable, network, usual)
-        draft.adopt(NETWORK, id, network["id"])
+        draft.adopt(NETWORK, id, network["id"], ignore=draft.keep(variable, network, usual))
 
     def _subnet(self, subnet: Json) -> None:
         draft, cidr, gateway = self._draft, ip_network(subnet["cidr"]), subnet["gateway_ip"]
@@ -121,10 +123,9 @@ class Networks:
             "Subnet",
             id,
             subnet["id"],
-            network=draft.variables.get(subnet["network_id"])
-            or self._cloud.networks.name_or_id(subnet["network_id"]),
+            network=self._network_of(subnet),
             cidr=str(cidr),
-            router=interface and self._router_of(interface),
+            router=interface and draft.refer("router", self._cloud.routers, interface["device_id"]),
             gateway=None if usual_gateway else gateway or False,
             dns_nameservers=subnet["dns_nameservers"] or None,
             allocation_pools=None if pools in (whole, []) else pools,
@@ -137,15 +138,10 @@ class Networks:
             "service_types": [],
             "dns_publish_fixed_ip": False,
         }
-        draft.override(variable, subnet, usual)
-        draft.adopt(SUBNET, id, subnet["id"], ignore=set_in(subnet, ("subnetpool_id", "segment_id")))
+        ignore = draft.keep(variable, subnet, usual) + set_in(subnet, ("subnetpool_id", "segment_id"))
+        draft.adopt(SUBNET, id, subnet["id"], ignore=ignore)
         if interface:
             draft.adopt(ROUTER_INTERFACE, id, interface["id"], while_port=interface["id"])
-
-    def _router_of(self, interface: Json) -> str:
-        return self._draft.variables.get(interface["device_id"]) or self._cloud.routers.name_or_id(
-            interface["device_id"]
-        )
 
 
 def _is_interface(port: Json) -> bool:

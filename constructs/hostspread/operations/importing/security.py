@@ -42,8 +42,8 @@ class Security:
                 restrict_egress=restricted or None,
                 name=draft.name(id, group["name"]),
             )
-            draft.override(id, group, {"stateful": True})
-            draft.adopt(SECURITY_GROUP, id, group["id"], ignore=("delete_default_rules", "description"))
+            ignore = ("delete_default_rules", "description", *draft.keep(id, group, {"stateful": True}))
+            draft.adopt(SECURITY_GROUP, id, group["id"], ignore=ignore)
         for group_id, id in ids.items():
             self._rules(id, self._cloud.security_groups[group_id])
 
@@ -51,9 +51,10 @@ class Security:
         """For `security_groups`. Given themselves, groups that all restrict egress would gain a rule."""
         variables, groups = self._draft.variables, self._cloud.security_groups
         own = [each for each in group_ids if each in variables]
-        ending = ".id" * self._restricted.issuperset(own)
+        ending = ".id" if self._restricted.issuperset(own) else ""
         return sorted(
-            Code(variables[each] + ending) if each in own else groups.name_or_id(each) for each in group_ids
+            Code(variables[each] + ending) if each in own else self._draft.refer("rules", groups, each)
+            for each in group_ids
         )
 
     def _rules(self, id: str, group: Json) -> None:
@@ -94,7 +95,7 @@ class Security:
         if not (variable := self._draft.variables.get(remote)):
             return remote, f"{remote}-ipv{version}"
         by_id = rule.direction == "egress" or remote in self._restricted
-        return Code(variable + ".id" * by_id), f"{variable}-ipv{version}"
+        return Code(f"{variable}.id" if by_id else variable), f"{variable}-ipv{version}"
 
     def _traffic(self, protocol: str | None, rules: Sequence[Rule]) -> Call:
         if protocol not in ("tcp", "udp"):

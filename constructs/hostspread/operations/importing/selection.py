@@ -1,5 +1,6 @@
 """Which part of a project is imported. What the rest of the project also uses is only referred to."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from hostspread.cloud.api import Json
@@ -7,6 +8,16 @@ from hostspread.findings import input_error, suggest
 from hostspread.model.intent import STACK
 from hostspread.model.minimums import Pattern
 from hostspread.operations.importing.cloud import Holdings
+
+EXCLUDED = "--exclude names it"
+# How controllers mark what they make, and later move or delete: in a key of metadata, or in the description.
+_MARKS = {
+    "Kubernetes": re.compile(
+        r"\b(csi\.openstack\.org|k8s\.io|kubernetes\.io)/"
+        r"|^Created by OpenStack Cinder CSI driver|^Kubernetes external service "
+    ),
+    "BOSH": re.compile(r"^director$"),
+}
 
 
 class Selection:
@@ -19,6 +30,7 @@ class Selection:
             *cloud.networks.values(),
             *cloud.subnets.values(),
             *cloud.routers.values(),
+            *cloud.volumes.values(),
         ]
         everything += [*cloud.security_groups.values(), *cloud.balancers.values(), *cloud.key_pairs.values()]
         everything += ({"name": group.name, "id": group.key} for group in cloud.groups.values())
@@ -35,6 +47,14 @@ class Selection:
 
     def excludes(self, record: Json) -> bool:
         return _matches(self._excluded, record)
+
+    def why_not(self, record: Json) -> str | None:
+        """Why a volume or load balancer is left alone, whichever servers it serves."""
+        if self.excludes(record):
+            return EXCLUDED
+        texts = [*record.get("metadata", ()), record.get("description") or ""]
+        owners = (name for name, mark in _MARKS.items() if any(map(mark.search, texts)))
+        return next((f"{owner} manages it" for owner in owners), None)
 
     def takes(self, record: Json, users: Iterable[str]) -> bool:
         """`users` are the ids of the servers that use it."""

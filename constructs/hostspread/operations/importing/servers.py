@@ -1,44 +1,50 @@
 """Servers as instances and pools, with their groups, key pairs, ports and virtual IPs."""
 
-import json
-import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
 
 from hostspread.cloud.api import Json
-from hostspread.model.intent import BOOT, PREFIX, Intent
+from hostspread.findings import listed
+from hostspread.model.adoption import ignoring_metadata
+from hostspread.model.intent import PREFIX, members_needed
 from hostspread.model.limits import NOT_IN_KEY_NAMES, PUBLIC_KEY
 from hostspread.operations.importing import volumes
 from hostspread.operations.importing.draft import Draft, is_plain, set_in
 from hostspread.operations.importing.machines import Machine, address_pairs, into_sets
 from hostspread.operations.importing.members import Members
+from hostspread.operations.importing.metadata import Metadata
 from hostspread.operations.importing.networks import Networks
 from hostspread.operations.importing.security import Security
+from hostspread.operations.importing.virtual_ips import Address, declare_virtual_ips, unsaid_of_port
 from hostspread.projects.source import Call, Code, flat
+from hostspread.provider.text import resembles_token
 from hostspread.terraform.resource_types import GROUP, KEY_PAIR, PORT, SERVER
 
-_SECRET_KEY = re.compile(r"pass|pwd|secret|token|credential|(api|private|access).?key", re.IGNORECASE)
-_SECRET_VALUE = re.compile(r"PRIVATE KEY|://[^/@\s]*:[^/@\s]*@")
 _NO_IMAGE = "00000000-0000-0000-0000-000000000000"
 
 
 class Servers:
     def __init__(
-        self, draft: Draft, networks: Networks, security: Security, machines: Sequence[Machine]
+        self,
+        draft: Draft,
+        networks: Networks,
+        security: Security,
+        machines: Sequence[Machine],
+        metadata: Metadata,
     ) -> None:
         self._draft, self._cloud, self._networks, self._security = draft, draft.cloud, networks, security
-        self._machines = machines
-        self._virtual_ips: dict[tuple[str, str], Code] = {}
-        """By network and address."""
-        self._declared_pools: dict[Intent, Code] = {}
+        self._machines, self._metadata = machines, metadata
+        self._virtual_ips: dict[Address, Code] = {}
+        self._declared_pools: dict[tuple[str, str], Code] = {}
         # The sets choose their ids first, as those are what people will read.
         self.sets = [self._members(each) for each in into_sets(machines)]
 
     def write(self) -> None:
         self._key_pairs()
+        self._note_others_keys()
         self._groups()
-        self._declare_virtual_ips()
+        self._virtual_ips = declare_virtual_ips(self._draft, self._networks, self._machines)
         self._draft.paragraph()
         if self.sets:
             self._draft.comment(
@@ -70,7 +76,12 @@ class Servers:
             key = pair["public_key"].strip()
             if not users or not draft.selection.takes(pair, users):
                 continue
-            if not (PUBLIC_KEY.fullmatch(key) and not NOT_IN_KEY_NAMES.search(name) and is_plain(name)):
+            if (
+                not PUBLIC_KEY.fullmatch(key)
+                or resembles_token(key)
+                or NOT_IN_KEY_NAMES.search(name)
+                or not is_plain(name)
+            ):
                 draft.leave("key pair", pair | {"id": name}, "Terraform could not make it again")
                 continue
             id = draft.new_id(name, "key")
@@ -81,6 +92,20 @@ class Servers:
                 else {}
             )
             draft.adopt(KEY_PAIR, id, name, **spaced)
+
+    def _note_others_keys(self) -> None:
+        """Key pairs belong to users, and Nova looks a name up among those of whoever makes the server."""
+        names = defaultdict(list)
+        for machine in self._machines:
+            key, maker = machine.server["key_name"], machine.server["user_id"]
+            if key and key not in self._cloud.key_pairs:
+                note = f"you have no key pair {key}, so you cannot make it again; add one, or name another"
+            elif key and maker != self._cloud.user:
+                note = f"it has another user's key pair {key}, and a replacement would get yours"
+            else:
+                continue
+            names[note].append(machine.name)
+        self._draft.notes += (f"{listed(servers)}: {note}" for note, servers in names.items())
 
     def _groups(self) -> None:
         draft = self._draft
@@ -102,31 +127,6 @@ class Servers:
                 name=draft.name(id, group.name),
             )
             draft.adopt(GROUP, id, group.key)
-
-    def _declare_virtual_ips(self) -> None:
-        """A port that nothing is plugged into, whose address servers may hold."""
-        draft = self._draft
-        ports = (port for machine in self._machines for port in machine.ports[:1] if port["security_groups"])
-        held = {(port["network_id"], address) for port in ports for address in address_pairs(port) or ()}
-        for port in self._cloud.ports_of[""]:
-            place = (
-                port["network_id"],
-                port["fixed_ips"][0]["ip_address"] if len(port["fixed_ips"]) == 1 else "",
-            )
-            if place in held:
-                id = draft.new_id(port["name"], "vip")
-                self._virtual_ips[place] = draft.declare(
-                    "VirtualIP",
-                    id,
-                    port["id"],
-                    subnet=self._networks.link(port),
-                    address=place[1],
-                    floating_ip=self._networks.floating_ip(port, id) or None,
-                    vrrp=False,
-                    name=draft.name(id, port["name"]),
-                )
-                ignore = _unsaid(port) + ("no_security_groups",) * bool(port["security_groups"])
-                draft.adopt(PORT, id, port["id"], ignore=ignore, while_port=port["id"])
 
     def _declare(self, members: Members) -> None:
         draft, cloud, first = self._draft, self._cloud, members.machines[0]
@@ -155,13 +155,9 @@ class Servers:
             key_pair=members.each(
                 lambda each: draft.variables.get(f"key {each.server['key_name']}", each.server["key_name"])
             ),
-            metadata=members.each(
-                lambda each: (
-                    {k: v for k, v in sorted(_own_metadata(each).items()) if k not in _secrets(each)} or None
-                )
-            ),
+            metadata=members.each(lambda each: self._metadata.written(each) or None),
             tags=members.each(
-                lambda each: sorted(tag for tag in each.server.get("tags", ()) if not tag.startswith(BOOT))
+                lambda each: sorted(tag for tag in each.server.get("tags", ()) if not tag.startswith(PREFIX))
             )
             or None,
             config_drive=bool(first.server["config_drive"]) or None,
@@ -186,12 +182,11 @@ class Servers:
     def _adopt(self, members: Members, machine: Machine) -> None:
         """What is known to be absent is not ignored, so that adding it replaces the server as usual."""
         ignore = ["user_data", "network", "block_device", *set_in(machine.server, ("config_drive",))]
-        ignore += ["scheduler_hints"] * bool(machine.group)
-        if secrets := _secrets(machine):
-            ignore += (f"metadata[{json.dumps(key)}]" for key in secrets)
-            self._draft.notes.append(
-                f"{machine.name}: metadata {', '.join(secrets)} may be secret, and is not written"
-            )
+        if machine.group:
+            ignore.append("scheduler_hints")
+        if machine.hides_image:
+            ignore.append("image_id")
+        ignore += map(ignoring_metadata, self._metadata.kept(machine))
         label = members.label(machine, members.shapes.replaceable)
         self._draft.adopt(SERVER, label, machine.id, ignore=tuple(ignore), while_server=machine.id)
 
@@ -202,8 +197,11 @@ class Servers:
         for machine in members.machines:
             port = machine.ports[number]
             usual_name = f"{machine.name}-{part}" if part else machine.name
-            ignore = _unsaid(port) + ("name",) * (port["name"] not in ("", usual_name))
-            ignore += ("allowed_address_pairs",) * (address_pairs(port) is None)
+            ignore = unsaid_of_port(port)
+            if port["name"] not in ("", usual_name):
+                ignore += ("name",)
+            if address_pairs(port) is None:
+                ignore += ("allowed_address_pairs",)
             self._draft.adopt(
                 PORT,
                 members.label(machine, members.shapes.lasting, part),
@@ -239,41 +237,29 @@ class Servers:
 
     def _image(self, machine: Machine) -> str:
         id = volumes.image_of(machine.root) if machine.root else machine.server["image"]["id"]
-        if id not in self._cloud.images and not (machine.root and not id):
-            self._draft.notes.append(f"{machine.name}: its image {id} is not listed, and may be gone")
-        usable = self._cloud.images.get(id or "", {}).get("status") == "active"
-        return self._cloud.images.name_or_id(id) if id and usable else id or _NO_IMAGE
+        if not id:
+            self._draft.notes.append(f"{machine.name}: its boot volume was not made from an image")
+        elif self._cloud.images.get(id, {}).get("status") != "active":
+            self._draft.notes.append(f"{machine.name}: its image {id} is not on offer, and may be gone")
+        return self._draft.refer("image", self._cloud.images, id or _NO_IMAGE)
 
     def _quorum(self, members: Members) -> object:
         """Sets that were one pool count towards the first one's quorum."""
-        if not (intent := members.machines[0].intent):
+        if not (pool := members.machines[0].pool):
             return None
         own = Code(members.id.replace("-", "_"))
-        if (first := self._declared_pools.setdefault(intent, own)) != own:
+        if (first := self._declared_pools.setdefault(pool, own)) != own:
             return first
-        return (
-            True
-            if intent.min_up == "majority"
-            else None
-            if intent.min_up == 1
-            else min(intent.min_up, len(members.machines))
+        minimums = [each.intent.min_up for each in self._machines if each.intent and each.pool == pool]
+        size, count = len(minimums), len(members.machines)
+        min_up = max(minimums, key=lambda each: members_needed(each, size))
+        if min_up == "majority":
+            return True
+        if min_up <= count:
+            return None if min_up == 1 else min_up
+        majority = members_needed("majority", size)
+        self._draft.notes.append(
+            f"pool {members.id}: {min_up} members had to stay up, but a quorum cannot exceed its count of "
+            f"{count}; now {max(majority, count)} of {size} must"
         )
-
-
-def crowding(members: Members) -> tuple[int, int]:
-    """How many hosts a set is on, and the most members that one holds."""
-    hosts = Counter(each.server["hostId"] for each in members.machines if each.server["hostId"])
-    return len(hosts), max(hosts.values(), default=0)
-
-
-def _own_metadata(machine: Machine) -> dict[str, str]:
-    return {key: value for key, value in machine.server["metadata"].items() if not key.startswith(PREFIX)}
-
-
-def _secrets(machine: Machine) -> list[str]:
-    items = sorted(_own_metadata(machine).items())
-    return [key for key, value in items if _SECRET_KEY.search(key) or _SECRET_VALUE.search(value)]
-
-
-def _unsaid(port: Json) -> tuple[str, ...]:
-    return set_in(port, ("description",)) + ("extra_dhcp_option",) * bool(port.get("extra_dhcp_opts"))
+        return True if majority > count else count

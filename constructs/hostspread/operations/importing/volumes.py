@@ -6,7 +6,7 @@ from hostspread.cloud.api import Json
 from hostspread.model.addresses import ROOT, label_of
 from hostspread.model.intent import PROTECTED
 from hostspread.model.inventory import DEFAULT_VOLUME_TYPE
-from hostspread.operations.importing.draft import Draft, is_plain, set_in
+from hostspread.operations.importing.draft import Draft, is_plain, set_in, unsaid_name
 from hostspread.operations.importing.machines import Machine, is_shared
 from hostspread.operations.importing.members import Members
 from hostspread.projects.source import Call
@@ -26,7 +26,7 @@ def root_volume(draft: Draft, members: Members) -> Call | None:
         return None
     for machine in members.machines:
         root = machine.root or {}
-        ignore = _unsaid(root) + ("image_id",) * (not image_of(root))
+        ignore = _unsaid(root) if image_of(root) else (*_unsaid(root), "image_id")
         label = members.label(machine, members.shapes.replaceable, ROOT)
         draft.adopt(VOLUME, label, root["id"], ignore=ignore, while_server=machine.id)
     return _volume(draft, members, ROOT, lambda machine: machine.root or {})
@@ -42,7 +42,7 @@ def data_volumes(draft: Draft, members: Members) -> dict[str, Call]:
             continue
         for machine in members.machines:
             volume = machine.volumes[key]
-            ignore = _unsaid(volume) + ("image_id",) * bool(image_of(volume))
+            ignore = (*_unsaid(volume), "image_id") if image_of(volume) else _unsaid(volume)
             if is_shared(volume):
                 draft.adopt(VOLUME, label_of([members.id], key), volume["id"], ignore=ignore)
             else:
@@ -52,7 +52,7 @@ def data_volumes(draft: Draft, members: Members) -> dict[str, Call]:
                 VOLUME_ATTACHMENT,
                 members.label(machine, members.shapes.replaceable, key),
                 f"{machine.id}/{volume['id']}",
-                ignore=("multiattach",) * volume["multiattach"],
+                ignore=set_in(volume, ["multiattach"]),
                 while_server=machine.id,
             )
         found[key] = _volume(draft, members, key, lambda machine, key=key: machine.volumes[key])  # type: ignore[misc]
@@ -90,4 +90,4 @@ def _volume(draft: Draft, members: Members, key: str, of: Callable[[Machine], Js
 
 
 def _unsaid(volume: Json) -> tuple[str, ...]:
-    return tuple(_SOURCES[key] for key in set_in(volume, _SOURCES))
+    return tuple(_SOURCES[key] for key in set_in(volume, _SOURCES)) + unsaid_name(volume)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from attrs import frozen
+
 from hostspread.cloud.api import Api
 from hostspread.cloud.connection import connect
 from hostspread.cloud.credentials import has_credentials
@@ -10,32 +12,42 @@ from hostspread.files import Node
 from hostspread.operations.init.choices import FILL_IN, MEMBERS, Ask, Choices, choose
 from hostspread.placement.inventory.parsing import parse_inventory
 from hostspread.projects import files
+from hostspread.projects.home import Home, read_home, stack_lines
 from hostspread.projects.source import Call, Code, comment, written
+from hostspread.projects.state import require_no_state
 from hostspread.provider.engine import Engine
 
 
-def init_project(folder: Path, *, cloud: str | None, stack: str | None, engine: Engine, ask: Ask) -> Choices:
-    name, choices = files.stack_name(stack, folder), Choices()
+@frozen(kw_only=True)
+class Started:
+    stack: str
+    home: Home | None
+    """None if there were no credentials."""
+    choices: Choices
+
+
+def init_project(folder: Path, *, cloud: str | None, stack: str | None, engine: Engine, ask: Ask) -> Started:
+    name, home, choices = files.stack_name(stack, folder), None, Choices()
     files.require_free(folder, files.NAMES, "name another folder: init never replaces a file")
+    require_no_state(folder, "name another folder")
     if has_credentials(cloud):
         with connect(cloud) as connection:
             from hostspread.cloud.inventory.reader import read_inventory  # it needs openstacksdk
 
-            choices = choose(
-                parse_inventory(Node.of(read_inventory(connection), "inventory")), Api(connection), ask
-            )
-    body = list(_body(name, cloud, choices))
+            home = read_home(connection, cloud)
+            inventory = read_inventory(connection, deploying=True, quotas=["neutron"])
+            choices = choose(parse_inventory(Node.of(inventory, "inventory")), Api(connection), ask)
+    body = [*stack_lines(name, home), *_body(choices)]
     names = ["Network", "OpenStackStack", "Router", "ServerGroup", "ServerPool", "Subnet", "Volume"]
     used = [each for each in names if any(f"{each}(" in line or f"{each}." in line for line in body)]
     about = f"Three servers, of which two must stay up. Deploy them with `{engine} deploy`."
-    main = files.program(about, engine, [*used, *["tcp"] * choices.secured], body)
+    main = files.program(about, engine, [*used, "tcp"] if choices.secured else used, body)
     files.write_project(folder, engine, {"main.py": main})
-    return choices
+    return Started(stack=name, home=home, choices=choices)
 
 
-def _body(name: str, cloud: str | None, choices: Choices) -> Iterator[str]:
+def _body(choices: Choices) -> Iterator[str]:
     stack = Code("stack")
-    yield from (*written(Call("OpenStackStack", Code("app"), name, cloud=cloud), "stack = "), "")
     if choices.image == FILL_IN:
         yield from comment(
             f"Replace each {FILL_IN} with a name from your cloud. `openstack image list`, `openstack "

@@ -40,7 +40,8 @@ def _check(plan: Deployment, cloud: "Connection", waiter: Waiter) -> tuple[Verdi
     from hostspread.placement.reading import read_workload
     from hostspread.placement.verdict import assess
 
-    inventory = parse_inventory(Node.of(waiter.retried(lambda: read_inventory(cloud)), "the inventory"))
+    found = waiter.retried(lambda: read_inventory(cloud, deploying=True))
+    inventory = parse_inventory(Node.of(found, "the inventory"))
     report, findings = assess(read_workload(plan), inventory, ())
     return report.verdict, findings
 
