@@ -5,6 +5,9 @@ import json
 import pytest
 
 from hostspread import InputError, check
+from hostspread.terraform.discovery import read_target
+from hostspread.terraform.index import Index
+from hostspread.terraform.resource_types import PORT
 from tests.lab.layout import default_topology
 from tests.support.checking import only, rules
 from tests.support.commands import hostspread
@@ -290,3 +293,48 @@ resource "openstack_compute_instance_v2" "counted" {
         folder_of(tmp_path, main_tf=main.replace("= var.zone", "= terraform_data.it.id")), program
     )
     assert report.verdict == "unknown" and "-target" not in str(report)
+
+
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        ('resource "terraform_data" "it" { count = 1001 }', "1,000"),
+        ('resource "other_thing" "it" { for_each = toset(formatlist("%d", range(1001))) }', "1,000"),
+        ("".join(f'resource "terraform_data" "n{n}" {{ count = 1000 }}\n' for n in range(11)), "10,000"),
+    ],
+    ids=["count", "for_each", "sum"],
+)
+def test_too_many_instances_are_refused(tmp_path, text, limit):
+    with pytest.raises(InputError, match=f"limit of {limit}"):
+        checked(folder_of(tmp_path, main_tf=text))
+
+
+def test_a_terraform_that_talks_and_never_ends_is_stopped(tmp_path, monkeypatch):
+    monkeypatch.setattr("hostspread.terraform.hcl.evaluation.SECONDS", 0.3)
+    folder_of(
+        tmp_path, main_tf="", slow="#!/bin/sh\ntrap '' INT\nwhile :; do echo running; sleep 0.1; done\n"
+    )
+    (tmp_path / "slow").chmod(0o755)
+    with pytest.raises(InputError, match="took over"):
+        checked(tmp_path, str(tmp_path / "slow"))
+
+
+def test_instances_that_refer_to_each_other_are_still_paired(tmp_path):
+    main = """
+resource "openstack_networking_port_v2" "it" {
+  count      = 3
+  network_id = "private"
+}
+resource "openstack_networking_floatingip_v2" "it" {
+  count   = 3
+  pool    = "public"
+  port_id = openstack_networking_port_v2.it[count.index].id
+}
+"""
+    (deployment,) = read_target(folder_of(tmp_path, main_tf=main))
+    index = Index(deployment)
+    ports = [
+        index.owner(each.after.text("port_id"), PORT)
+        for each in index.of("openstack_networking_floatingip_v2")
+    ]
+    assert [port.address for port in ports] == [f"{PORT}.it[{n}]" for n in range(3)]

@@ -83,6 +83,8 @@ class Terraform:
     """How long to wait for the state. The Terraform of a run that was killed may still be at work."""
     silence_seconds: float = math.inf
     """A plan that prints nothing for this long is interrupted, as the provider's requests never time out."""
+    most_seconds: float = math.inf
+    """Any run is killed after this long. Only for a copy that has no state to lose."""
     _without_variables: set[str] = field(factory=set, init=False)
 
     def init(self) -> None:
@@ -167,6 +169,7 @@ class Terraform:
         if signals:
             raise KeyboardInterrupt
         if hung:
+            limit = min(limit, self.most_seconds)
             raise TerraformError(self.program, command, [f"{NO_ANSWER} for {limit:g} s, and was stopped"])
         if process.returncode not in fine:
             lines = list(diagnostics(output)) or (plain_errors(output) if page else [])
@@ -183,6 +186,7 @@ class Terraform:
     ) -> bool:
         """Say whether it hung. Pass on one interrupt only: a second would make it quit without saving."""
         told = passed = hung = False
+        deadline = time.monotonic() + self.most_seconds
         while True:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.1)
@@ -192,6 +196,9 @@ class Terraform:
                     with suppress(ProcessLookupError):
                         os.killpg(process.pid, signal.SIGKILL)
                 return hung
+            if time.monotonic() > deadline:
+                hung = True
+                process.kill()
             if not passed and hangs():
                 passed = hung = True
                 process.send_signal(signal.SIGINT)

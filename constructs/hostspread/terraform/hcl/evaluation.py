@@ -16,10 +16,11 @@ from hostspread.terraform.blocks import Json
 from hostspread.terraform.boundary import real_path
 from hostspread.terraform.deployment import Deployment
 from hostspread.terraform.hcl import mocks, provider
-from hostspread.terraform.hcl.explanations import SECONDS, explained, reword_unknowns
+from hostspread.terraform.hcl.explanations import explained, reword_unknowns
 from hostspread.terraform.hcl.file_access import FileAccess, twin
+from hostspread.terraform.hcl.limits import MAX_WRITTEN_INSTANCES, SECONDS, too_large
 from hostspread.terraform.hcl.module import Module
-from hostspread.terraform.hcl.names import OURS
+from hostspread.terraform.hcl.names import OURS, with_addresses
 from hostspread.terraform.hcl.nulls import with_nulls
 from hostspread.terraform.hcl.tree import ModuleTree, own_file
 from hostspread.terraform.hcl.unmocking import unmocked
@@ -33,7 +34,7 @@ _PATHS_LET_IN = ("TF_CLI_CONFIG_FILE", "TF_PLUGIN_CACHE_DIR")
 
 
 def evaluate(folder: Path, program: str, variables: Variables, inventory: Inventory | None) -> Deployment:
-    with terraform_in(folder, program, variables=variables.options(), silence_seconds=SECONDS) as terraform:
+    with terraform_in(folder, program, variables=variables.options(), most_seconds=SECONDS) as terraform:
         copy = _Copy(_apart(terraform), real_path(folder), inventory or Inventory())
         try:
             deployment = copy.deployment()
@@ -54,6 +55,7 @@ def _apart(terraform: Terraform) -> Terraform:
         "TF_IN_AUTOMATION": "1",
         "TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE": "1",  # or else the cache is not used without one
         "CHECKPOINT_DISABLE": "1",
+        "GOGC": "200",  # much of a large plan's time goes on collecting garbage
     }
     program = str(Path(shutil.which(terraform.program) or terraform.program).absolute())
     return evolve(
@@ -95,13 +97,16 @@ class _Copy:
             (folder / path.name).write_text(read_text(path) + "\n", "utf-8")
         access, workspace = FileAccess(tree.boundary, top, self.scratch / "readable"), _workspace(tree)
         modules = [Module(tree, each, twin(top, each), access, workspace) for each in tree.files]
+        sizes = {each: module.written_instances() for each, module in zip(tree.files, modules, strict=True)}
+        if sum(sizes[call.folder] for call in tree.calls) > MAX_WRITTEN_INSTANCES:
+            raise too_large(tree.root, f"it holds more than the limit of {MAX_WRITTEN_INSTANCES:,} resources")
         self.withheld.update(*(module.withheld for module in modules))
         text = "\n".join(module.text for module in modules)
         answered = mocks.lookups(text, self._inventory) if mocks_work else {}
-        own_locals, sizes = access.prepare(), mocks.flavor_sizes(self._inventory)
+        own_locals, flavors = access.prepare(), mocks.flavor_sizes(self._inventory)
         with_openstack = any(module.uses_openstack for module in modules)
         for module in modules:
-            module.write(answered, sizes, own_locals, with_openstack=with_openstack)
+            module.write(answered, flavors, own_locals, with_openstack=with_openstack)
         listed = [
             {"Key": call.key, "Source": call.source, "Dir": os.path.relpath(call.folder, tree.root)}
             | ({"Version": call.version} if call.version else {})
@@ -127,7 +132,7 @@ class _Copy:
         terraform.run(
             "plan", "-input=false", "-json", "-lock=false", f"-out={saved}", *terraform.variables, *options
         )
-        return dict(json.loads(terraform.run("show", "-json", str(saved))))
+        return dict(json.loads(with_addresses(terraform.run("show", "-json", str(saved)))))
 
     def _gaps(self, modules: list[Module], *, tofu: bool) -> list[Finding]:
         only_for_tofu = (

@@ -7,18 +7,16 @@ from pathlib import Path
 
 from attrs import evolve
 
-from hostspread.findings import InputError, input_error, new_finding
+from hostspread.findings import InputError, new_finding
 from hostspread.model.unknown import Unknown
 from hostspread.terraform.attributes import Reference, Step
 from hostspread.terraform.binary import NO_ANSWER, TerraformError
 from hostspread.terraform.boundary import NotRead
-from hostspread.terraform.configuration import MAX_SERVERS
 from hostspread.terraform.deployment import PLAN_IT, Deployment
-from hostspread.terraform.hcl.names import STAND_IN, TOO_MANY
+from hostspread.terraform.hcl.limits import MAX_INSTANCES, SECONDS, too_large
+from hostspread.terraform.hcl.names import STAND_IN, TOO_MANY, with_addresses
 from hostspread.terraform.hcl.tree import GET_THEM
 
-SECONDS = 120
-"""For each plan."""
 _WRITE_IT_OUT = f"write the value out; or {PLAN_IT}"
 _ASK_THE_CLOUD = f"it may depend on what only the cloud knows: {PLAN_IT}"
 _FIXES = {
@@ -35,13 +33,10 @@ _NAMES_SHOWN = 5
 def explained(
     error: TerraformError, program: str, folder: Path, withheld: Collection[str], scratch: Path
 ) -> InputError | NotRead:
-    if TOO_MANY in error.said or NO_ANSWER in error.said:
-        summary = (
-            f"a `count` is above {MAX_SERVERS:,}"
-            if TOO_MANY in error.said
-            else f"a plan took over {SECONDS} s"
-        )
-        return input_error(str(folder), summary, "split it into several configurations", rule="too-large")
+    if TOO_MANY in error.said:
+        return too_large(folder, f"a `count` or `for_each` is above the limit of {MAX_INSTANCES:,}")
+    if NO_ANSWER in error.said:
+        return too_large(folder, f"{program} {error.command} took over {SECONDS} s")
     if _STALE_MODULE.search(error.said):
         return NotRead(folder, "a module in .terraform/modules is not the one that it names", GET_THEM)
     if withheld and _UNKNOWN_NUMBER.search(error.said):
@@ -49,7 +44,7 @@ def explained(
         return NotRead(place, _may_come_from(withheld), _WRITE_IT_OUT, what)
     fix = next((fix for words, fix in _FIXES.items() if words in error.said), "change what the message names")
     # Terraform quotes the line that it stopped at, which may hold a password.
-    lines = (line for line in error.lines if not re.match(r"\s*\d+:", line))
+    lines = (with_addresses(line) for line in error.lines if not re.match(r"\s*\d+:", line))
     shown = [re.sub(rf"{re.escape(str(scratch))}/(copy|readable)", "", line) for line in lines][:30]
     summary = f"{program} cannot evaluate the folder"
     return InputError(new_finding("bad-input", summary, fix, str(folder), shown))

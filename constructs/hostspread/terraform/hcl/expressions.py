@@ -11,7 +11,7 @@ from hostspread.terraform.boundary import NotRead
 from hostspread.terraform.deployment import PLAN_IT
 from hostspread.terraform.hcl.file_access import GUARDED, FileAccess
 from hostspread.terraform.hcl.files import quoted
-from hostspread.terraform.hcl.names import LATER, STAND_IN, UNKNOWN
+from hostspread.terraform.hcl.names import ALL_OF, LATER, STAND_IN, UNKNOWN, name_for
 from hostspread.terraform.syntax_tree import Edits, SyntaxTree, descendants
 
 _LET_IN = re.compile(
@@ -55,7 +55,7 @@ class StandIn:
 
     @property
     def name(self) -> str:
-        return STAND_IN + self.address.replace(".", "--")
+        return name_for(STAND_IN, self.address)
 
     def value(self, attribute: str) -> str:
         whole = f"terraform_data.{self.name}"
@@ -72,6 +72,8 @@ class StandIn:
 class Rewriter:
     folder: Path
     stand_ins: Mapping[str, StandIn]
+    repeated: Collection[str]
+    """The other blocks that have a `count` or `for_each`."""
     access: FileAccess
     workspace: str | None
     withheld: set[str] = field(factory=set)
@@ -121,9 +123,12 @@ class Rewriter:
                 return {span: f"terraform_data.{stand_in.name}"}
             self.withheld.add(address)
             return {span: f"({stand_in.value(attribute)})"}
+        edits = {}
+        if address in self.repeated and _argument_of(start, tree) != "depends_on":
+            edits[span] = f"local.{name_for(ALL_OF, address)}"
         if following and attribute in _FILLED_IN and words[-2].startswith("openstack_"):
-            return {following.span(1): f"[{LATER}.id]"}
-        return {}
+            edits[following.span(1)] = f"[{LATER}.id]"
+        return edits
 
 
 def _argument_of(node: Node | None, tree: SyntaxTree) -> str:

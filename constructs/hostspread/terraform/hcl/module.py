@@ -7,14 +7,14 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from hostspread.terraform.configuration import MAX_SERVERS
 from hostspread.terraform.hcl.expressions import Rewriter, StandIn
 from hostspread.terraform.hcl.file_access import FileAccess
 from hostspread.terraform.hcl.files import Block, quoted
-from hostspread.terraform.hcl.names import LATER, NULLS, OURS, PROBE, STAND_IN, TOO_MANY, UNKNOWN
+from hostspread.terraform.hcl.limits import bounded
+from hostspread.terraform.hcl.names import ALL_OF, LATER, NULLS, OURS, PROBE, UNKNOWN, name_for
 from hostspread.terraform.hcl.nulls import null_tests
 from hostspread.terraform.hcl.provider import ProviderUse
-from hostspread.terraform.hcl.tree import ModuleTree
+from hostspread.terraform.hcl.tree import ModuleTree, constant
 from hostspread.terraform.language.syntax import Unreadable, parse_expression, references
 from hostspread.terraform.resource_types import FLAVOR
 
@@ -39,7 +39,12 @@ class Module:
             for address, blocks in self._by_address(*_PROVIDED).items()
             if not self._lets_in(blocks[0])
         }
-        rewriter = Rewriter(folder, self._stand_ins, access, workspace)
+        self._repeated = {
+            address
+            for address, blocks in self._by_address("resource", "data").items()
+            if self._lets_in(blocks[0]) and any(block.get(name) for block in blocks for name in _REPEATS)
+        }
+        rewriter = Rewriter(folder, self._stand_ins, self._repeated, access, workspace)
         for block in self._blocks():
             if not self._lets_in(block) and block.kind not in _PROVIDED:
                 block.remove()
@@ -66,24 +71,30 @@ class Module:
         if tests := null_tests({address: _arguments(blocks) for address, blocks in resources.items()}):
             added[NULLS] = {"input": tests}
         for block in filter(self._lets_in, self._blocks("resource", "data", "module")):
-            if count := block.arguments().get("count"):
-                block.put("count", _bounded(count))
+            for name in filter(block.get, _REPEATS):
+                block.put(name, bounded(name, block.arguments()[name]))
             self.provider.redirect(block, with_openstack=with_openstack)
         for block in self._blocks("module"):
             if way := self._tree.local_sources.get((self._folder, block.labels[0])):
                 block.put("source", quoted(way))
         for block in self._blocks("variable"):
-            if re.search(f"{UNKNOWN}|{STAND_IN}", block.get("validation")):
+            if OURS in block.get("validation"):
                 block.drop("validation")  # before Terraform 1.9, it can refer only to its variable
+        gathered = {name_for(ALL_OF, address): f"${{{address}}}" for address in sorted(self._repeated)}
         content = {
             "resource": {"terraform_data": added},
-            "locals": {UNKNOWN.partition(".")[2]: f"${{jsondecode({LATER}.id)}}", **own_locals},
+            "locals": {UNKNOWN.partition(".")[2]: f"${{jsondecode({LATER}.id)}}", **own_locals, **gathered},
             **({"terraform": self.provider.requirement()} if with_openstack else {}),
         }
         if self._is_root:
             self._excuse_unused_variables(json.dumps(added))
         self._write()
         self.add("added", content)
+
+    def written_instances(self) -> int:
+        """A block counts as one, unless its `count` is written out."""
+        counts = (constant(block.get("count") or "1") for block in self._blocks(*_PROVIDED))
+        return sum(count if isinstance(count, int) else 1 for count in counts)
 
     def forget_order(self, answered: Collection[str]) -> None:
         """A look-up that waits for a resource is not read, and neither is one in a module that waits."""
@@ -123,7 +134,7 @@ class Module:
                 values = {name: f"${{{given[name]}\n}}" for name in stand_in.written}
                 body: dict[str, Any] = {"triggers_replace": values, "depends_on": _awaited(given)}
                 if repeat := stand_in.repeat:
-                    body[repeat] = f"${{{_bounded(given[repeat]) if repeat == 'count' else given[repeat]}\n}}"
+                    body[repeat] = f"${{{bounded(repeat, given[repeat])}}}"
                 bodies[stand_in.name] = body
                 for block in blocks:
                     block.remove()
@@ -182,11 +193,6 @@ def _awaited(given: Mapping[str, str]) -> list[str]:
         return [name for name, _ in references(parse_expression(given.get("depends_on", "[]")))]
     except Unreadable:
         return []
-
-
-def _bounded(count: str) -> str:
-    """Terraform would work for minutes on a huge count."""
-    return f'[for n in [({count})] : n > {MAX_SERVERS} ? tonumber("{TOO_MANY}") : n][0]'
 
 
 def _add_sizes(flavor: Block, given: Mapping[str, str], sizes: Mapping[str, Mapping[str, int]]) -> None:

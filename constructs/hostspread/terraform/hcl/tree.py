@@ -13,12 +13,12 @@ from hostspread.findings import input_error, suggest
 from hostspread.model.unknown import Unknown
 from hostspread.terraform.boundary import Boundary, NotRead, real_path
 from hostspread.terraform.hcl.files import LABELS, Block, File, parse
+from hostspread.terraform.hcl.limits import MAX_CALLS
 from hostspread.terraform.language.evaluation import Evaluator
 from hostspread.terraform.language.syntax import Unreadable, parse_expression
 from hostspread.terraform.language.values import Failure
 from hostspread.terraform.shapes import each, expect
 
-MAX_CALLS = 1_000
 GET_THEM = "run `terraform get` in the folder first"
 _LOCAL = re.compile(r"(?:file::)?(?:file://)?((?:\.\.?)?[/\\][^\0]*)")
 
