@@ -233,6 +233,8 @@ def test_the_verdict_is_for_the_selected_workspace(tmp_path, monkeypatch, progra
     assert servers() == 1
     folder_of(tmp_path, _terraform__environment="test")
     assert servers() == 2
+    monkeypatch.setenv("TF_DATA_DIR", "elsewhere")
+    assert servers() == 1
     monkeypatch.setenv("TF_WORKSPACE", "prod")
     assert servers() == 3
 
@@ -338,3 +340,73 @@ resource "openstack_networking_floatingip_v2" "it" {
         for each in index.of("openstack_networking_floatingip_v2")
     ]
     assert [port.address for port in ports] == [f"{PORT}.it[{n}]" for n in range(3)]
+
+
+def test_a_zone_that_comes_from_a_counted_resource_is_not_taken_for_null(tmp_path):
+    main = """
+resource "openstack_networking_network_v2" "it" { count = 2 }
+locals { zone = openstack_networking_network_v2.it[0].id }
+"""
+    main += CLUSTER.replace("local.chosen.zone", "local.zone")
+    assert "the availability zone is unknown" in str(checked(folder_of(tmp_path, main_tf=main), size="1"))
+
+
+@pytest.mark.parametrize("program", ["terraform", "tofu"])
+def test_a_folder_as_people_keep_it(tmp_path, program):
+    main = """
+terraform {
+  required_version = "< 0.1"
+  cloud { organization = "ours" }
+}
+provider "openstack" { alias = "east" }
+variable "size" {
+  description = "Read the data file (see the terraform // docs)"
+  default     = 1e0
+  validation {
+    condition     = var.size > 0 && fileexists("main.tf")
+    error_message = "Set the data right."
+  }
+}
+module "child" {
+  source    = "./elsewhere"
+  providers = { openstack.own = openstack.east }
+  size      = var.size
+}
+moved {
+  from = module.old
+  to   = module.child
+}
+"""
+    child = """
+terraform {
+  required_providers {
+    openstack = {
+      source                = "terraform-provider-openstack/openstack"
+      configuration_aliases = [openstack.own]
+    }
+  }
+}
+variable "size" {}
+resource "time_static" "it" {}
+resource "openstack_compute_instance_v2" "it" {
+  provider     = openstack.own
+  count        = var.size # so many
+  name         = provider::other::name(
+    count.index
+  ) == "" ? "a" : "b"
+  flavor_name  = "m1.small"
+  image_name   = "linux"
+  network_mode = "none"
+  user_data    = <<-data
+    # check the file (${time_static.it.id})
+  data
+  lifecycle { replace_triggered_by = [time_static.it.id] }
+}
+"""
+    folder = tmp_path / ".hidden" / "größe [1]"
+    override = 'module "child" { source = "./modules//child/" }'
+    folder_of(folder, main_tf=main, override_tf=override, modules__child__main_tf=child)
+    folder_of(folder, remote_tfstate_tf="", old_tf__notes="", terraform_tfvars="\ufeffsize = 2\r\n")
+    (folder / ".#main.tf").symlink_to("an editor's lock")
+    report = checked(folder, program)
+    assert (report.verdict, report.stacks[0].servers) == ("fits", 2), report

@@ -190,12 +190,14 @@ def test_a_link_into_a_module_is_followed(tmp_path):
 @with_both
 def test_a_module_from_elsewhere_is_read_only_where_it_was_downloaded(tmp_path, program):
     origin = folder_of(
-        tmp_path / "origin", main_tf=PROVIDERS + server(image_name='file("${path.module}/os")'), os="linux"
+        tmp_path / "origin-terraform",
+        main_tf=PROVIDERS + server(image_name='file("${path.module}/os")'),
+        os="linux",
     )
     git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@example.org"]
     for words in ["init"], ["add", "."], ["commit", "-m", "Start"]:
         subprocess.run([*git, *words], check=True, capture_output=True)
-    call = f'module "far" {{ source = "git::file://{origin}" }}'
+    call = f'module "far" {{ source = "git::file://{origin}//." }}'
     folder = folder_of(tmp_path / "folder", main_tf=call)
     assert "downloads no module" in str(checked(folder, program))
 
@@ -264,6 +266,7 @@ def test_a_function_that_is_not_let_in_is_not_called(tmp_path):
     [
         ('resorce "a" "b" {}', "resource"),
         ('data "\\u0065xternal" "b" {}', "wrong name"),
+        ('resource "a" "hostspread_copy_nulls" {}', "kept for"),
         ('module "a" { source = "./" }', "calls itself"),
         ('module "a" { source = "./missing" }', "no folder"),
     ],
@@ -282,3 +285,13 @@ def test_terraform_before_1_6_is_given_no_option_that_it_lacks(tmp_path):
     )
     old.chmod(0o755)
     assert checked(folder_of(tmp_path / "folder", main_tf=server()), os.path.relpath(old)).verdict == "fits"
+
+
+@with_both
+def test_a_group_from_outside_is_not_taken_for_the_folders_own(tmp_path, program):
+    def member(name, group):
+        return server(name).replace("\n}", f"\n  scheduler_hints {{ group = {group} }}\n}}")
+
+    group = 'resource "openstack_compute_servergroup_v2" "it" {\n name = "it"\n policies = ["affinity"]\n}\n'
+    main = group + member("one", "openstack_compute_servergroup_v2.it.id") + member("two", 'file("../id")')
+    assert "the server group is unknown" in str(checked(folder_of(tmp_path, main_tf=main), program))

@@ -10,7 +10,8 @@ from attrs import frozen
 from hostspread.findings import not_known
 from hostspread.terraform.deployment import PLAN_IT
 
-PRIVATE_NAME = r"\.[^/]*|[^/]*\.tfstate[^/]*"
+STATE_NAME = r"[^/]*\.tfstate(\.d|[^/]*\.backup)?"
+PRIVATE_NAME = rf"\.[^/]*|{STATE_NAME}"
 """Such as `.git`, where a CI job keeps its token. No commit brings these, and they hold secrets."""
 
 

@@ -54,6 +54,8 @@ def _or_unknown(name: str, read: Callable[[], Deployment]) -> Deployment:
 
 def _stacks(path: Path) -> list[Path]:
     """Synthesis leaves the folders of stacks that are gone, so the manifest says which count."""
+    if not Boundary.around(path).holds(path / "stacks"):
+        return []
     folders = [each for each in sorted((path / "stacks").glob("*")) if _configurations(each)]
     listing = path / "manifest.json"
     manifest = read_json(listing) if Boundary.around(path).holds(listing) and listing.is_file() else None

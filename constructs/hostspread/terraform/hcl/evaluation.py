@@ -9,7 +9,7 @@ from pathlib import Path
 from attrs import evolve
 
 from hostspread.files import read_text
-from hostspread.findings import Finding, not_known
+from hostspread.findings import Finding, input_error, not_known
 from hostspread.model.inventory import Inventory
 from hostspread.terraform.binary import Terraform, TerraformError, terraform_in
 from hostspread.terraform.blocks import Json
@@ -40,6 +40,9 @@ def evaluate(folder: Path, program: str, variables: Variables, inventory: Invent
             deployment = copy.deployment()
         except TerraformError as error:
             raise explained(error, program, folder, copy.withheld, copy.scratch) from None
+        except OSError as error:
+            summary, fix = f"the folder cannot be planned: {error.strerror}", "check that this can be used"
+            raise input_error(str(error.filename or folder), summary, fix, rule="unreadable-file") from None
     return evolve(deployment, name=folder.resolve().name, planned=False)
 
 
@@ -150,7 +153,7 @@ class _Copy:
 
 def _workspace(tree: ModuleTree) -> str | None:
     """The one that a plan would be for. None if that is for Terraform Cloud to say."""
-    selected = own_file(tree.root, ".terraform/environment")
+    selected = own_file(tree.data, "environment")
     if name := os.getenv("TF_WORKSPACE") or (selected and read_text(selected).strip()):
         return name
     blocks = (block for file in tree.files[tree.root].values() for block in file.blocks)

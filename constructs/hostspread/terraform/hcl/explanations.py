@@ -14,7 +14,9 @@ from hostspread.terraform.binary import NO_ANSWER, TerraformError
 from hostspread.terraform.boundary import NotRead
 from hostspread.terraform.deployment import PLAN_IT, Deployment
 from hostspread.terraform.hcl.limits import MAX_INSTANCES, SECONDS, too_large
+from hostspread.terraform.hcl.mocks import WITH_IDS
 from hostspread.terraform.hcl.names import STAND_IN, TOO_MANY, with_addresses
+from hostspread.terraform.hcl.nulls import SURELY_UNKNOWN
 from hostspread.terraform.hcl.tree import GET_THEM
 
 _WRITE_IT_OUT = f"write the value out; or {PLAN_IT}"
@@ -53,17 +55,27 @@ def explained(
 def reword_unknowns(deployment: Deployment, withheld: Collection[str]) -> None:
     """A plan's advice is to apply a part first, which changes nothing for a folder."""
     for resource in deployment.resources:
-        resource.after.origin = partial(_reworded, resource.after.origin, withheld)
+        sure = resource.raw.get(SURELY_UNKNOWN, ())
+        resource.after.origin = partial(_reworded, resource.after.origin, withheld, sure)
 
 
 def _reworded(
-    origin: Callable[[tuple[Step, ...]], Unknown | None], withheld: Collection[str], path: tuple[Step, ...]
+    origin: Callable[[tuple[Step, ...]], Unknown | None],
+    withheld: Collection[str],
+    surely_unknown: Collection[str],
+    path: tuple[Step, ...],
 ) -> Unknown | None:
-    if not isinstance(unknown := origin(path), Reference):
+    unknown = origin(path)
+    if unknown is None and len(path) == 1 and path[0] in surely_unknown:
+        return Unknown(_may_come_from(withheld), fix=_WRITE_IT_OUT)
+    if not isinstance(unknown, Reference):
         return unknown
     reason = unknown.reason
     if not unknown.traced:
-        reason = _may_come_from(withheld) if withheld else reason
+        reason = _may_come_from(withheld)
+        if withheld:  # then the only group or volume in the folder need not be the one that is meant
+            among = unknown.among
+            unknown = evolve(unknown, among=lambda kind: () if kind in WITH_IDS else among(kind))
     elif stand_ins := [each for each in unknown.among("terraform_data") if STAND_IN in each]:
         address = stand_ins[0].replace(f"terraform_data.{STAND_IN}", "").replace("--", ".")
         reason = f"it comes from {address}, which `check` does not run"
@@ -71,6 +83,7 @@ def _reworded(
 
 
 def _may_come_from(withheld: Collection[str]) -> str:
-    names = sorted(withheld)
+    if not (names := sorted(withheld)):
+        return "it is known only after apply"
     listed = ", ".join(names[:_NAMES_SHOWN]) + (" and more" if names[_NAMES_SHOWN:] else "")
     return f"it is known only after apply, or comes from what `check` does not run or read: {listed}"

@@ -98,7 +98,8 @@ class Rewriter:
         expands = any(part.type == "ellipsis" for each in call.children for part in each.children)
         if name not in GUARDED or expands:
             self.withheld.add(f"{name}()")
-            return {call.byte_range: f"({UNKNOWN})"}
+            lines = "\n" * tree.text(call).count("\n")
+            return {call.byte_range: f"({UNKNOWN}{lines})"}
         self.withheld.add("any file outside the folder")
         before, after = self.access.guarded(name)
         opening = next(each for each in call.children if tree.text(each) == "(")
@@ -146,6 +147,6 @@ def _defused(tree: SyntaxTree) -> Edits:
     edits: Edits = {}
     for word in _WORDS_OF_CODE.finditer(tree.source):
         node = tree.root.descendant_for_byte_range(word.start(), word.start() + 1)
-        if not node or node.type != "identifier":
+        if not node or node.type not in ("identifier", "heredoc_identifier"):
             edits[word.start(), word.start() + 1] = word[1][:1].decode() + '${""}'
     return edits

@@ -8,7 +8,7 @@ import os
 import re
 from pathlib import Path
 
-from hostspread.terraform.boundary import PRIVATE_NAME, Boundary, real_path
+from hostspread.terraform.boundary import PRIVATE_NAME, STATE_NAME, Boundary, real_path
 from hostspread.terraform.hcl.files import quoted
 from hostspread.terraform.hcl.names import OURS, UNKNOWN
 
@@ -71,7 +71,7 @@ class FileAccess:
         folders = self._boundary.folders
         tops = sorted(each for each in folders if not Boundary(folders - {each}).holds(each))
         links_out = [link for top in tops for link in self._link(top)]
-        closed = "|".join([r".*\.tfstate[^/]*", *map(_escaped, links_out)])
+        closed = "|".join([f".*/{STATE_NAME}", *map(_escaped, links_out)])
         above = {parent for link in links_out for parent in link.parents}
         patterns = {
             "inside": f"^({'|'.join(map(_escaped, tops))})(/[^./~][^/]*)*$",

@@ -192,8 +192,9 @@ class _JsonBlock:
         return json.dumps(self.body[name], ensure_ascii=False) if name in self.body else ""
 
     def arguments(self) -> dict[str, str]:
-        """JSON does not tell a nested block from an argument, so it has both."""
-        found = {name: _as_hcl(value) for name, value in self.body.items() if name != "//"}
+        """JSON does not tell a nested block from an argument, so it has both, unless one is `dynamic`."""
+        plain = (name for name in self.body if name != "//" and '"dynamic":' not in self.get(name))
+        found = {name: _as_hcl(self.body[name]) for name in plain}
         if isinstance(names := self.body.get("depends_on"), list):
             bare = (str(each).removeprefix("${").removesuffix("}") for each in names)
             found["depends_on"] = "[" + ",\n".join(bare) + "]"

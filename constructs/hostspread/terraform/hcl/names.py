@@ -2,7 +2,7 @@
 
 import re
 
-OURS = "hostspread_"
+OURS = "hostspread_copy_"
 """Starts each of them."""
 PROBE = f"{OURS}probe_"
 NULLS = f"{OURS}nulls"

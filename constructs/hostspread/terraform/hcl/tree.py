@@ -14,6 +14,7 @@ from hostspread.model.unknown import Unknown
 from hostspread.terraform.boundary import Boundary, NotRead, real_path
 from hostspread.terraform.hcl.files import LABELS, Block, File, parse
 from hostspread.terraform.hcl.limits import MAX_CALLS
+from hostspread.terraform.hcl.names import OURS
 from hostspread.terraform.language.evaluation import Evaluator
 from hostspread.terraform.language.syntax import Unreadable, parse_expression
 from hostspread.terraform.language.values import Failure
@@ -41,6 +42,8 @@ class ModuleTree:
         """By each module's folder, the root first. Files that override others come last."""
         self.local_sources: dict[tuple[Path, str], str] = {}
         """By the folder and the name of a call, the way from there to its module."""
+        named = os.getenv("TF_DATA_DIR")
+        self.data = real_path(self.root / named) if named else self.root / ".terraform"
         self._fetched = self._manifest()
         while True:  # a file may be a link into a module that is found later
             known = self.boundary
@@ -71,6 +74,8 @@ class ModuleTree:
             path: parse(read_text(path), path) for path in paths if self.boundary.holds(path)
         }
         for path, file in self.files[folder].items():
+            if OURS in path.name + file.edited():
+                raise input_error(str(path), f"names with `{OURS}` are kept for `check`", "choose another")
             for block in file.blocks:
                 _check_heading(block, path)
 
@@ -99,12 +104,12 @@ class ModuleTree:
             return Call(key, folder, way)
         entry = self._fetched.get(key, {})
         folder = real_path(self.root / str(entry.get("Dir")).replace("\0", ""))
-        if not entry or not folder.is_relative_to(self.root / ".terraform/modules") or not folder.is_dir():
+        if not entry or not folder.is_relative_to(self.data / "modules") or not folder.is_dir():
             raise NotRead(place, "it is not in .terraform/modules, and `check` downloads no module", GET_THEM)
         return Call(key, folder, str(entry.get("Source")), str(entry.get("Version", "")))
 
     def _manifest(self) -> dict[str, dict[str, Any]]:
-        if not (path := own_file(self.root, ".terraform/modules/modules.json")):
+        if not (path := own_file(self.data, "modules/modules.json")):
             return {}
         listed = each(expect(read_json(path), dict, str(path)), "Modules", dict, str(path))
         return {str(entry.get("Key")): entry for entry in listed}
