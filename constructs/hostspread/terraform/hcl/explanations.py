@@ -20,11 +20,9 @@ from hostspread.terraform.hcl.nulls import SURELY_UNKNOWN
 from hostspread.terraform.hcl.tree import GET_THEM
 
 _WRITE_IT_OUT = f"write the value out; or {PLAN_IT}"
-_ASK_THE_CLOUD = f"it may depend on what only the cloud knows: {PLAN_IT}"
 _FIXES = {
     "No value for required variable": "give it with --var NAME=VALUE or --var-file FILE",
-    "Invalid count argument": _ASK_THE_CLOUD,
-    "Invalid for_each argument": _ASK_THE_CLOUD,
+    "until apply": f"it may depend on what only the cloud knows: {PLAN_IT}",
     "Failed to query available provider": "let it reach the registry, or name a mirror in TF_CLI_CONFIG_FILE",
 }
 _STALE_MODULE = re.compile("Module (source has|version requirements have) changed")

@@ -15,7 +15,7 @@ MAX_CALLS = 1_000
 
 def bounded(argument: str, source: str) -> str:
     """A `count` or `for_each` that stops the plan if it is too large."""
-    size = "given" if argument == "count" else "length(given)"
+    size = "tonumber(given)" if argument == "count" else "length(given)"
     return f'[for given in [{source}] : [given][{size} > {MAX_INSTANCES} ? tonumber("{TOO_MANY}") : 0]][0]'
 
 
