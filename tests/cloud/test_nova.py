@@ -2,7 +2,7 @@
 
 import pytest
 
-from hostspread.cloud.nova import _server
+from hostspread.cloud.nova import parse_server
 from hostspread.model.status_advice import explain
 from tests.support.servers import a_server
 
@@ -11,7 +11,7 @@ RUNNING = {"id": "x", "status": "ACTIVE", "hostId": "1f", "OS-EXT-SRV-ATTR:host"
 
 
 def read(changes, live_hosts=()):
-    return _server(RUNNING | changes, lambda: set(live_hosts)).live
+    return parse_server(RUNNING | changes, lambda: set(live_hosts)).live
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from importlib import metadata
 
 import pytest
 
+from hostspread.cloud.neutron import LiveNetwork
 from hostspread import check
 from hostspread.files import Node
 from hostspread.operations.init.choices import choose
@@ -20,17 +21,12 @@ from tests.support.commands import hostspread, run
 from tests.support.project import new_project
 from tools.steps import ROOT
 
-PUBLIC = {"id": "1", "name": "public", "subnets": ["s"], "router:external": True}
-
-
-class Networks(list):
-    def items(self, *_):
-        return self
+PUBLIC = LiveNetwork(id="1", name="public", external=True)
 
 
 def chosen(networks=(PUBLIC,), **inventory):
     cloud = parse_inventory(Node.of(default_topology() | inventory, "inventory"))
-    return choose(cloud, Networks(networks), lambda _, proposal: proposal)
+    return choose(cloud, networks, lambda _, proposal: proposal)
 
 
 def test_it_picks_a_recent_ordinary_image_and_the_smallest_ordinary_flavor_that_boots_it():

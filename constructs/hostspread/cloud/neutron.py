@@ -1,4 +1,4 @@
-"""A project's ports, which outlive their servers."""
+"""The networks that a project sees, and its ports, which outlive their servers."""
 
 from contextlib import suppress
 from urllib.parse import quote
@@ -26,7 +26,33 @@ class Port:
     """Each is a subnet's id, and an address in it."""
 
 
+@frozen(kw_only=True)
+class LiveNetwork:
+    id: str
+    name: str
+    external: bool = False
+    shared: bool = False
+    is_default: bool = False
+    has_subnets: bool = True
+    secured: bool = True
+    """Whether its ports can have security groups."""
+
+
 class Neutron(Service):
+    def networks(self) -> list[LiveNetwork]:
+        return [
+            LiveNetwork(
+                id=each["id"],
+                name=each["name"],
+                external=each.get("router:external", False),
+                shared=each.get("shared", False),
+                is_default=bool(each.get("is_default")),
+                has_subnets=bool(each["subnets"]),
+                secured=each.get("port_security_enabled", True),
+            )
+            for each in self._api.items(_SERVICE, "/networks", "networks")
+        ]
+
     def ports(self, project_id: str | None) -> list[Port]:
         """Those that a server has or could have. With no project, all that the credentials see."""
         records = self._api.items(_SERVICE, "/ports", "ports", fields=_PORT_FIELDS, project_id=project_id)

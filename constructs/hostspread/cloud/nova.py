@@ -56,7 +56,11 @@ class Nova(Service):
         """With `everyone`, which is for administrators, all projects as one."""
         unread: list[str] = []
         servers = self._servers(unread, everyone)
-        groups = list(self.groups(unread, all_projects=everyone or None))
+        groups: list[Group] = []
+        try:
+            groups.extend(self.groups(everyone=everyone))
+        except CloudError as error:
+            unread.append(f"the list of server groups broke off after {len(groups)}: {error}")
         members = [member for group in groups for member in group.members]
         if not unread and not servers.keys() >= set(members):  # perhaps created between the two lists
             again = self._servers(unread, everyone)
@@ -69,7 +73,7 @@ class Nova(Service):
 
     def find(self, server_id: str) -> Server | None:
         try:
-            return _server(self._get(f"/servers/{server_id}")["server"], self._live_hosts)
+            return parse_server(self._get(f"/servers/{server_id}")["server"], self._live_hosts)
         except NotFound:
             return None
 
@@ -96,7 +100,7 @@ class Nova(Service):
         query = {"all_tenants": True, "project_id": other_project} if other_project or everyone else {}
         live_hosts = cache(self._live_hosts)
         for record in self._api.items("compute", "/servers/detail", "servers", **query):
-            server = _server(record, live_hosts)
+            server = parse_server(record, live_hosts)
             yield evolve(server, other_project=record.get("tenant_id")) if query else server
 
     def _servers(self, unread: list[str], everyone: bool) -> dict[str, Server]:
@@ -110,17 +114,15 @@ class Nova(Service):
             unread.append(f"the list of servers broke off after {len(servers)}: {error}")
         return servers
 
-    def groups(self, unread: list[str], **query: object) -> Iterator[Group]:
+    def groups(self, *, everyone: bool = False) -> Iterator[Group]:
+        """They come with no link and the page size is the operator's, so read until nothing is new."""
         seen: set[str] = set()
-        try:
-            # Groups come with no link and the page size is the operator's, so read until nothing is new.
-            while page := self._get("/os-server-groups", offset=len(seen), **query)["server_groups"]:
-                if seen.issuperset(ids := [record["id"] for record in page]):
-                    break
-                seen.update(ids)
-                yield from map(_group, page)
-        except CloudError as error:
-            unread.append(f"the list of server groups broke off after {len(seen)}: {error}")
+        while True:
+            reply = self._get("/os-server-groups", offset=len(seen), all_projects=everyone or None)
+            if not (fresh := [record for record in reply["server_groups"] if record["id"] not in seen]):
+                return
+            seen.update(record["id"] for record in fresh)
+            yield from map(_group, fresh)
 
     def places(self) -> set[str]:
         """The names of the zones and, for an administrator, of the hosts."""
@@ -140,7 +142,7 @@ class Nova(Service):
         return self._api.get("compute", path, **query)
 
 
-def _server(record: Mapping[str, Any], live_hosts: Callable[[], set[str]]) -> Server:
+def parse_server(record: Mapping[str, Any], live_hosts: Callable[[], set[str]] = set) -> Server:
     """Only the id is sure to be there: a server in an unreachable cell comes with little else."""
     metadata = record.get("metadata") or {}
     addresses = [each for network in (record.get("addresses") or {}).values() for each in network]

@@ -13,6 +13,7 @@ from hostspread.cloud.inventory.hosts import read_aggregates, read_hosts
 from hostspread.cloud.inventory.servers import group_entries, server_entries
 from hostspread.cloud.inventory.usage import Usage
 from hostspread.cloud.keystone import project_names
+from hostspread.cloud.neutron import Neutron
 from hostspread.cloud.nova import Nova
 from hostspread.findings import input_error
 from hostspread.model.inventory import DEFAULT_FILTERS, VERSION, WEIGHERS, ZONE_KEY
@@ -118,18 +119,15 @@ class _Reader:
 
     def _networks(self) -> list[Json]:
         return [
-            {"name": each["name"], "id": each["id"], "external": each.get("router:external", False)}
-            for each in self._api.items("network", "/networks", "networks")
+            {"name": each.name, "id": each.id, "external": each.external}
+            for each in Neutron(self._connection).networks()
         ]
 
     def _servers(self, found: Json, *, administrator: bool) -> Json:
         """An administrator lists every project's, unless one project is named."""
-        unread: list[str] = []
         nova = Nova(self._connection)
-        own = list(nova.groups(unread))
-        groups = list(nova.groups(unread, all_projects=True)) if administrator else own
-        if unread:
-            raise input_error(None, unread[0], "try again when the cloud is well", rule="cloud-error")
+        own = list(nova.groups())
+        groups = list(nova.groups(everyone=True)) if administrator else own
         servers = nova.servers(
             self._project if administrator and self._one_project else None, everyone=administrator
         )

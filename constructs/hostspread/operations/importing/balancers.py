@@ -5,7 +5,7 @@ from typing import Any
 
 from attrs import frozen
 
-from hostspread.cloud.api import Json
+from hostspread.cloud.holdings import Json
 from hostspread.model.addresses import label_of, listener_part
 from hostspread.model.balancer_drivers import AMPHORA, DRIVERS
 from hostspread.operations.importing.draft import Draft, is_plain, set_in

@@ -6,9 +6,8 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
-from hostspread.cloud.api import Json
+from hostspread.cloud.holdings import Holdings, Json, Records
 from hostspread.model.adoption import Adoption
-from hostspread.operations.importing.cloud import Holdings, Records
 from hostspread.operations.importing.selection import Selection
 from hostspread.projects.source import Call, Code, comment, written
 from hostspread.provider.text import escape, resembles_token

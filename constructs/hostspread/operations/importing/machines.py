@@ -7,20 +7,23 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from attrs import frozen
 
-from hostspread.cloud.api import Json
+from hostspread.cloud.holdings import Json
 from hostspread.model.addresses import ROOT
 from hostspread.model.group import Group
 from hostspread.model.intent import Intent
+from hostspread.model.live_server import LiveServer
+from hostspread.model.siblings import Numbered, numbering
 from hostspread.operations.importing.draft import Draft, is_plain
 from hostspread.provider.text import resembles_token
 
 _READABLE = "ACTIVE", "SHUTOFF", "PAUSED", "SHELVED_OFFLOADED", "ERROR"
-_NUMBERED = re.compile(r"(.*?)(\d{1,6})(\D*)", re.DOTALL)
+_MOST_DIGITS = 6
 
 
 @frozen(kw_only=True, eq=False)
 class Machine:
     server: Json
+    live: LiveServer
     group: Group | None
     ports: Sequence[Json]
     """In the order that the guest sees them."""
@@ -40,7 +43,7 @@ class Machine:
 
     @property
     def zone(self) -> str | None:
-        return self.server.get("OS-EXT-AZ:availability_zone") or None
+        return self.live.zone
 
     @property
     def intent(self) -> Intent | None:
@@ -52,10 +55,13 @@ class Machine:
         return (self.intent.stack, self.intent.pool) if self.intent else None
 
     @property
-    def numbering(self) -> tuple[str, str, str] | None:
-        """The last number in its name, with what comes before and after it."""
-        parts = _NUMBERED.fullmatch(self.name)
-        return (parts[1], parts[2], parts[3]) if parts else None
+    def numbering(self) -> Numbered | None:
+        """Of a long number, such as a date, only the end can be a member's."""
+        if not (split := numbering(self.name)):
+            return None
+        return Numbered(
+            split.before + split.number[:-_MOST_DIGITS], split.number[-_MOST_DIGITS:], split.after
+        )
 
     @property
     def build(self) -> Hashable:
@@ -80,12 +86,8 @@ class Machine:
 def read_machines(draft: Draft) -> Iterator[Machine]:
     cloud = draft.cloud
     for server in draft.selection.servers.values():
-        macs = [each.get("OS-EXT-IPS-MAC:mac_addr") for some in server["addresses"].values() for each in some]
-        ports = sorted(
-            cloud.ports_of[server["id"]],
-            key=lambda port: macs.index(port["mac_address"]) if port["mac_address"] in macs else len(macs),
-        )
-        attached = [cloud.volumes.get(each["id"]) for each in server["os-extended-volumes:volumes_attached"]]
+        live, ports = cloud.parsed_servers[server["id"]].live, cloud.ports_in_order(server)
+        attached = [cloud.volumes.get(id) for id in live.attached or ()]
         volumes = sorted(filter(None, attached), key=lambda volume: _device(volume, server["id"]))
         root = _root(server, volumes)
         if reason := _obstacle(server, ports, attached, draft) or _root_obstacle(server, root, draft):
@@ -99,6 +101,7 @@ def read_machines(draft: Draft) -> Iterator[Machine]:
                 keyed[_key(volume, server["name"], keyed)] = volume
         yield Machine(
             server=server,
+            live=live,
             group=cloud.group_of.get(server["id"]),
             ports=ports,
             root=root,
@@ -113,11 +116,11 @@ def into_sets(machines: Sequence[Machine]) -> list[list[Machine]]:
     for machine in machines:
         kin: Hashable = machine.id
         if machine.intent:
-            kin = machine.intent, machine.numbering and machine.numbering[0]
+            kin = machine.intent, machine.numbering and machine.numbering.before
         elif machine.group:
             kin = machine.group.key
         elif machine.numbering:
-            kin = machine.numbering[::2], machine.server["flavor"]["id"]
+            kin = machine.numbering.shape, machine.server["flavor"]["id"]
         sets[kin, machine.build].append(machine)
     # Of the sets that were one pool, the largest comes first: it keeps the pool's name, and holds its quorum.
     families: dict[Hashable, list[list[Machine]]] = defaultdict(list)
@@ -146,10 +149,9 @@ def is_shared(volume: Json) -> bool:
 def _obstacle(
     server: Json, ports: Sequence[Json], attached: Sequence[Json | None], draft: Draft
 ) -> str | None:
-    if server["status"] not in _READABLE or server.get("OS-EXT-STS:task_state"):
-        return (
-            f"Terraform cannot take it while it is {server.get('OS-EXT-STS:task_state') or server['status']}"
-        )
+    live = draft.cloud.parsed_servers[server["id"]].live
+    if live.status not in _READABLE or live.task:
+        return f"Terraform cannot take it while it is {live.task or live.status}"
     if server["flavor"]["id"] not in draft.cloud.flavors:
         return "its flavor no longer exists, so Terraform would replace it; resize it first"
     if not ports or not all(port["fixed_ips"] for port in ports):
@@ -166,7 +168,7 @@ def _obstacle(
         return "one of its volumes cannot be read"
     if not is_plain(server["name"]) or resembles_token(str(server.get("tags"))):
         return "its name or tags hold characters that a program cannot pass on"
-    if server.get("locked"):
+    if live.locked:
         return "it is locked, so Terraform could not mark it as imported"
     return None
 

@@ -1,11 +1,11 @@
 """Numbers the members of a pool, and writes a value that may differ between them."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from hostspread.model.addresses import Shape, label_of, member_name, member_part, shapes_for
+from hostspread.model.siblings import numbers_in
 from hostspread.model.zones import zone_of
 from hostspread.operations.importing.machines import Machine, holders, is_shared
 from hostspread.projects.source import Code, Joined, flat
@@ -18,7 +18,7 @@ class Members:
 
     def __init__(self, id: str, machines: Sequence[Machine], *, is_pool: bool) -> None:
         self.id, self.is_pool = id, is_pool
-        numbers = [int(each.numbering[1]) for each in machines if each.numbering]
+        numbers = [int(each.numbering.number) for each in machines if each.numbering]
         if len(set(numbers)) < len(machines) or max(numbers) - min(numbers) >= len(machines) + _MOST_GAPS:
             numbers = list(range(len(machines)))
         self.numbers = dict(sorted(zip(machines, numbers, strict=True), key=lambda pair: pair[1]))
@@ -30,7 +30,7 @@ class Members:
             if not is_shared(volume) or holders(volume) == ids
         ]
         """Of its data volumes, without those that it shares with other servers."""
-        self.stopped = [each for each in self.machines if each.server["status"] not in ("ACTIVE", "ERROR")]
+        self.stopped = [each for each in self.machines if each.live.status not in ("ACTIVE", "ERROR")]
         shapes = partial(
             shapes_for,
             single=not is_pool,
@@ -98,18 +98,12 @@ class Members:
         texts = [value_of(machine) for machine in self.machines]
         if not isinstance(texts[0], str) or isinstance(texts[0], Code):
             return None
-        for run in reversed(list(re.finditer(r"\d+", texts[0]))):
-            before, after, width = (
-                run.string[: run.start()],
-                run.string[run.end() :],
-                len(run[0]) if run[0][0] == "0" else 0,
-            )
+        for before, digits, after in reversed(numbers_in(texts[0])):
+            width = len(digits) if digits.startswith("0") else 0
             if texts == [f"{before}{str(number).zfill(width)}{after}" for number in self.numbers.values()]:
                 start, end = (
                     flat(text)[1:-1].replace("{", "{{").replace("}", "}}") for text in (before, after)
                 )
                 number = f"member.number:0{width}" if width > 1 else "member.number"
-                return (
-                    Code(f'lambda member: f"{start}{{{number}}}{end}"') if run.string.isprintable() else None
-                )
+                return Code(f'lambda member: f"{start}{{{number}}}{end}"') if texts[0].isprintable() else None
         return None

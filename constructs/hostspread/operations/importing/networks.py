@@ -3,7 +3,7 @@
 from collections import defaultdict
 from ipaddress import ip_address, ip_network
 
-from hostspread.cloud.api import Json
+from hostspread.cloud.holdings import Json
 from hostspread.model import limits
 from hostspread.operations.importing.draft import Draft, set_in
 from hostspread.projects.source import Code

@@ -6,12 +6,12 @@ from pathlib import Path
 from attrs import frozen
 
 from hostspread.cloud.connection import connect
+from hostspread.cloud.holdings import Holdings
 from hostspread.files import read_text
 from hostspread.findings import Finding, InputError, input_error, listed
 from hostspread.model.adoption import as_json
 from hostspread.model.intent import BOOT, STACK
 from hostspread.operations.importing.balancers import Balancers
-from hostspread.operations.importing.cloud import Holdings
 from hostspread.operations.importing.draft import Draft
 from hostspread.operations.importing.machines import read_machines
 from hostspread.operations.importing.members import Members

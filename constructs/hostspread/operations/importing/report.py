@@ -117,5 +117,5 @@ def _unprotected(sets: Sequence[Members], stack: str) -> Iterator[Finding]:
 
 def _crowding(members: Members) -> tuple[int, int]:
     """How many hosts a set is on, and the most members that one holds."""
-    hosts = Counter(each.server["hostId"] for each in members.machines if each.server["hostId"])
+    hosts = Counter(each.live.host for each in members.machines if each.live.host)
     return len(hosts), max(hosts.values(), default=0)

@@ -6,7 +6,7 @@ from ipaddress import ip_network
 
 from attrs import evolve
 
-from hostspread.cloud.api import Json
+from hostspread.cloud.holdings import Json
 from hostspread.model.addresses import label_of
 from hostspread.model.limits import PROTOCOLS
 from hostspread.model.security_rule import DEFAULT_EGRESS, Rule, peer_name

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from hostspread.cloud.api import Json
+from hostspread.cloud.holdings import Holdings, Json
 from hostspread.findings import input_error, suggest
 from hostspread.model.intent import STACK
 from hostspread.model.minimums import Pattern
-from hostspread.operations.importing.cloud import Holdings
 
 EXCLUDED = "--exclude names it"
 # How controllers mark what they make, and later move or delete: in a key of metadata, or in the description.

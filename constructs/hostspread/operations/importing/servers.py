@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
 
-from hostspread.cloud.api import Json
+from hostspread.cloud.holdings import Json
 from hostspread.findings import listed
 from hostspread.model.adoption import ignoring_metadata
 from hostspread.model.intent import PREFIX, members_needed
@@ -174,7 +174,7 @@ class Servers:
         for machine in members.stopped:
             owner = f"{variable}.members[{flat(members.key(machine))}]" if members.is_pool else variable
             draft.statement(
-                Call(f"{owner}.resource.add_override", "power_state", machine.server["status"].lower())
+                Call(f"{owner}.resource.add_override", "power_state", str(machine.live.status).lower())
             )
         for machine in members.machines:
             self._adopt(members, machine)

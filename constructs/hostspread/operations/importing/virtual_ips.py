@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from hostspread.cloud.api import Json
+from hostspread.cloud.holdings import Json
 from hostspread.operations.importing.draft import Draft, set_in, unsaid_name
 from hostspread.operations.importing.machines import Machine, address_pairs
 from hostspread.operations.importing.networks import Networks

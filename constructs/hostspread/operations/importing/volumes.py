@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from hostspread.cloud.api import Json
+from hostspread.cloud.holdings import Json
 from hostspread.model.addresses import ROOT, label_of
 from hostspread.model.intent import PROTECTED
 from hostspread.model.inventory import DEFAULT_VOLUME_TYPE

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from attrs import frozen
 
-from hostspread.cloud.api import Api
 from hostspread.cloud.connection import connect
 from hostspread.cloud.credentials import has_credentials
+from hostspread.cloud.inventory.reader import read_inventory
+from hostspread.cloud.neutron import Neutron
 from hostspread.files import Node
 from hostspread.operations.init.choices import FILL_IN, MEMBERS, Ask, Choices, choose
 from hostspread.placement.inventory.parsing import parse_inventory
@@ -32,11 +33,11 @@ def init_project(folder: Path, *, cloud: str | None, stack: str | None, engine: 
     require_no_state(folder, "name another folder")
     if has_credentials(cloud):
         with connect(cloud) as connection:
-            from hostspread.cloud.inventory.reader import read_inventory  # it needs openstacksdk
-
             home = read_home(connection, cloud)
             inventory = read_inventory(connection, deploying=True, quotas=["neutron"])
-            choices = choose(parse_inventory(Node.of(inventory, "inventory")), Api(connection), ask)
+            choices = choose(
+                parse_inventory(Node.of(inventory, "inventory")), Neutron(connection).networks(), ask
+            )
     body = [*stack_lines(name, home), *_body(choices)]
     names = ["Network", "OpenStackStack", "Router", "ServerGroup", "ServerPool", "Subnet", "Volume"]
     used = [each for each in names if any(f"{each}(" in line or f"{each}." in line for line in body)]

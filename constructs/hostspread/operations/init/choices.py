@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from attrs import evolve, frozen
 
-from hostspread.cloud.api import Api, Json
+from hostspread.cloud.neutron import LiveNetwork
 from hostspread.findings import in_order, input_error, suggest
 from hostspread.model.catalog import Flavor, Image
 from hostspread.model.extra_specs import not_modelled
@@ -43,7 +43,7 @@ class Choices:
     storage_zones: dict[str, str] | None = None
 
 
-def choose(cloud: Inventory, api: Api, ask: Ask) -> Choices:
+def choose(cloud: Inventory, networks: Sequence[LiveNetwork], ask: Ask) -> Choices:
     images = sorted(cloud.images or (), key=lambda each: in_order(each.name), reverse=True)
     image = _chosen("image", sorted(images, key=_dislike), ask)
     fitting = [each for each in cloud.flavors or () if each.ram_mb >= image.min_ram]
@@ -62,7 +62,7 @@ def choose(cloud: Inventory, api: Api, ask: Ask) -> Choices:
         has_volumes=has_volumes,
         storage_zones=_storage_zones(zones, sorted(cloud.volume_zones or (), key=in_order)),
     )
-    return _with_network(choices, cloud, list(api.items("network", "/networks", "networks")))
+    return _with_network(choices, cloud, networks)
 
 
 def _chosen(what: str, best_first: Sequence[Named], ask: Ask) -> Named:
@@ -109,29 +109,23 @@ def _storage_zones(zones: Sequence[str], storage: Sequence[str]) -> dict[str, st
     return {zone: zone if zone in storage else storage[n % len(storage)] for n, zone in enumerate(zones)}
 
 
-def _with_network(choices: Choices, cloud: Inventory, networks: Sequence[Json]) -> Choices:
-    names = [each["name"] for each in networks]
+def _with_network(choices: Choices, cloud: Inventory, networks: Sequence[LiveNetwork]) -> Choices:
+    names = [each.name for each in networks]
     usable = sorted(
-        (each for each in networks if each["subnets"]),
-        key=lambda each: (not each.get("is_default"), in_order(each["name"])),
+        (each for each in networks if each.has_subnets),
+        key=lambda each: (not each.is_default, in_order(each.name)),
     )
 
-    def named(network: Json) -> str:
-        return str(
-            network["name"] if network["name"] and names.count(network["name"]) == 1 else network["id"]
-        )
+    def named(network: LiveNetwork) -> str:
+        return network.name if network.name and names.count(network.name) == 1 else network.id
 
     def has_room(what: str) -> bool:
         quota = cloud.quotas.get(f"neutron.{what}")
         return quota is None or quota.limit < 0 or quota.used < quota.limit
 
-    if (
-        has_room("router")
-        and has_room("network")
-        and (outside := [each for each in usable if each.get("router:external")])
-    ):
+    if has_room("router") and has_room("network") and (outside := [each for each in usable if each.external]):
         return evolve(choices, external_network=named(outside[0]))
-    if shared := [each for each in usable if each.get("shared") or not each.get("router:external")]:
-        secured = shared[0].get("port_security_enabled", True)
+    if shared := [each for each in usable if each.shared or not each.external]:
+        secured = shared[0].secured
         return evolve(choices, external_network=None, shared_network=named(shared[0]), secured=secured)
     return evolve(choices, external_network=None)

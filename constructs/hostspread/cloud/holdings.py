@@ -9,10 +9,11 @@ from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from hostspread.cloud.api import Api, Json
+from hostspread.cloud.api import Api
+from hostspread.cloud.api import Json as Json
 from hostspread.cloud.errors import CloudError, NoService, NotFound
-from hostspread.cloud.nova import Nova
-from hostspread.findings import in_order, input_error
+from hostspread.cloud.nova import Nova, parse_server
+from hostspread.findings import in_order
 
 if TYPE_CHECKING:
     from openstack.connection import Connection
@@ -35,10 +36,8 @@ class Holdings:
         self.unread: list[str] = []
         """What the import could do without, and why it had to."""
         self.servers = self._list("compute", "/servers/detail", "servers")
-        unread: list[str] = []
-        self.groups = {group.key: group for group in Nova(connection).groups(unread)}
-        if unread:
-            raise input_error(None, unread[0], "try again when the cloud is well", rule="cloud-error")
+        self.parsed_servers = {id: parse_server(record) for id, record in self.servers.items()}
+        self.groups = {group.key: group for group in Nova(connection).groups()}
         self.group_of = {member: group for group in self.groups.values() for member in group.members}
         self.flavors = self._list("compute", "/flavors/detail", "flavors", is_public="none")
         pairs = self._api.get("compute", "/os-keypairs")["keypairs"]
@@ -62,6 +61,14 @@ class Holdings:
 
     def is_own(self, record: Json) -> bool:
         return bool((record.get("project_id") or record.get("tenant_id")) == self._project)
+
+    def ports_in_order(self, server: Json) -> list[Json]:
+        """As its guest sees them."""
+        macs = [each.get("OS-EXT-IPS-MAC:mac_addr") for some in server["addresses"].values() for each in some]
+        return sorted(
+            self.ports_of[server["id"]],
+            key=lambda port: macs.index(port["mac_address"]) if port["mac_address"] in macs else len(macs),
+        )
 
     @cached_property
     def ports_of(self) -> dict[str, list[Json]]:
