@@ -106,7 +106,7 @@ def test_every_argument_reaches_the_cloud_and_stays_settled(project, tmp_path, i
         for _ in range(2):
             etcd.allow_from(server, tcp(2379, 2380))
             etcd.allow_from(etcd, protocol("icmp"))
-            etcd.allow_from("0.0.0.0/0", udp(1, 65535))
+            etcd.allow_from("0.0.0.0/0", udp(range(1, 65536)))
             etcd.allow_from("0.0.0.0/0", protocol(17))
             etcd.allow_to("::/0", all_traffic())
         closed.allow_to("192.0.2.53/32", udp(53))

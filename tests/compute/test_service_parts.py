@@ -92,7 +92,6 @@ def test_a_private_key_given_as_a_certificate_is_not_repeated():
 @pytest.mark.parametrize(
     ("call", "rule"),
     [
-        (lambda s: s.pool().allow_from("10.0.0.0/8", tcp(80, 443)), "range-like-list"),
         (lambda s: s.balancer(protocol="TCP", health_path="/up"), "health-path-ignored"),
         (lambda s: s.balancer(protocol="TCP", method="SOURCE_IP_PORT"), "provider-unstated"),
         (lambda s: s.balancer(floating_ip="public").listen(port=5432, protocol="TCP"), "open-to-anyone"),
@@ -109,18 +108,25 @@ def test_what_the_first_release_deployed_draws_a_warning(call, rule):
     assert f"warning[{rule}]" in warning
 
 
-@pytest.mark.parametrize(
-    "traffic", [tcp(2379, 2380), tcp(30000, 32767), tcp(8000, 8099), tcp(range(80, 444))]
-)
-def test_an_ordinary_range_draws_none(traffic):
-    assert warnings_of(lambda scene: scene.pool().allow_from("10.0.0.0/8", traffic)) == []
+@pytest.mark.parametrize("ports", [tcp, udp])
+@pytest.mark.parametrize(("first", "last"), [(80, 443), (80, 82), (8000, 8099), (1, 65535)])
+def test_two_ports_are_refused_with_the_spellings_of_a_list_and_a_range(ports, first, last):
+    with pytest.raises(InputError) as refusal:
+        ports(first, last)
+    name = ports.__name__
+    assert f"{name}([{first}, {last}])" in str(refusal.value)
+    assert f"{name}(range({first}, {last + 1}))" in str(refusal.value)
+
+
+def test_two_neighbours_are_the_same_rule_as_their_range():
+    assert tcp(2379, 2380) == tcp(range(2379, 2381))
 
 
 def test_a_list_of_ports_is_the_same_as_a_rule_for_each():
     listed, single = Scene(), Scene()
     listed.pool().allow_from("10.0.0.0/8", tcp([80, 443, range(8000, 8100)]))
     pool = single.pool()
-    for traffic in (tcp(80), tcp(443), tcp(8000, 8099)):
+    for traffic in (tcp(80), tcp(443), tcp(range(8000, 8100))):
         pool.allow_from("10.0.0.0/8", traffic)
     assert listed.resources("networking_secgroup_rule_v2") == single.resources("networking_secgroup_rule_v2")
 

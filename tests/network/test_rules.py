@@ -47,7 +47,7 @@ def test_asking_again_in_any_spelling_adds_nothing(tmp_path):
     def build(stack):
         group, office = SecurityGroup(stack, "g"), TerraformVariable(stack, "office")
         for _ in range(2):
-            group.allow_from("0.0.0.0/0", tcp(1, 65535))
+            group.allow_from("0.0.0.0/0", tcp(range(1, 65536)))
             group.allow_from("0.0.0.0/0", protocol(6))
             group.allow_from(office.string_value, tcp(22))
             group.allow_to("0.0.0.0/0", all_traffic())

@@ -157,13 +157,6 @@ class Secured(Component):
                 f"the peer is of type {type(peer).__name__}",
                 "give one CIDR, such as a subnet's .cidr, or a SecurityGroup, Instance or ServerPool",
             )
-        name, first, last = traffic.protocol, traffic.first_port, traffic.last_port
-        if traffic._looks_like_list and first and last:
-            self._site.warn(
-                "range-like-list",
-                f"{name}({first}, {last}) is a range, and opens {last - first + 1:,} ports",
-                f"write {name}([{first}, {last}]) for two, or {name}(range({first}, {last + 1})) for all",
-            )
         return [traffic, *traffic._others]
 
 

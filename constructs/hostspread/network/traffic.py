@@ -10,12 +10,6 @@ from hostspread.model.limits import LAST_PORT, PROTOCOLS
 
 Ports: TypeAlias = int | range | Sequence[int | range]
 
-# Ports that usually stand for one service each, and so seldom start a long range.
-_SERVICES = {
-    1433, 2049, 2222, 2379, 2380, 3000, 3306, 3389, 4567, 5432, 5671, 5672, 6379, 6432, 6443, 8008, 8080,
-    8443, 9090, 9092, 9100, 9200, 9300, 10250, 11211, 15672, 16379, 26379, 27017,
-}  # fmt: skip
-
 
 @frozen
 class Traffic:
@@ -26,16 +20,15 @@ class Traffic:
     last_port: int | None = None
     _others: tuple["Traffic", ...] = field(default=(), repr=False)
     """The further entries of a list of ports. Neutron needs a rule for each."""
-    _looks_like_list: bool = field(default=False, eq=False, repr=False)
 
 
 def tcp(port: Ports, last: int | None = None) -> Traffic:
-    """TCP: one port, the range from `port` to `last`, or a list such as `[80, 443, range(8000, 8100)]`."""
+    """TCP: one port, a `range`, or a list such as `[80, 443]`. `last` can only be the port after `port`."""
     return _ports("tcp", port, last)
 
 
 def udp(port: Ports, last: int | None = None) -> Traffic:
-    """UDP: one port, the range from `port` to `last`, or a list such as `[53, range(5000, 5100)]`."""
+    """UDP: one port, a `range`, or a list such as `[53, 123]`. `last` can only be the port after `port`."""
     return _ports("udp", port, last)
 
 
@@ -56,7 +49,14 @@ def all_traffic() -> Traffic:
 def _ports(name: str, ports: Ports, last: int | None) -> Traffic:
     if not isinstance(ports, list | tuple | range):
         span = _span(name, ports, ports if last is None else last)
-        return evolve(span, looks_like_list=_looks_like_list(span.first_port or 0, span.last_port or 0))
+        if isinstance(ports, int) and last is not None and last > ports + 1:
+            raise input_error(
+                f"{name}({ports}, {last})",
+                f"this could mean two ports, or all {last - ports + 1:,} from one to the other",
+                f"write {name}([{ports}, {last}]) for two, or {name}(range({ports}, {last + 1})) for all",
+                rule="bad-argument",
+            )
+        return span
     if last is not None or not ports:
         given = f"ports {ports!r}" + ("" if last is None else f" to {last!r}")
         raise _refusal(name, given, f"give one list that is not empty, as in {name}([80, 443])")
@@ -72,16 +72,9 @@ def _ports(name: str, ports: Ports, last: int | None) -> Traffic:
 def _span(name: str, first: object, last: object) -> Traffic:
     if type(first) is not int or type(last) is not int or not 1 <= first <= last <= LAST_PORT:
         given = f"port {first!r}" if first == last else f"ports {first!r} to {last!r}"
-        fix = f"give whole numbers from 1 to {LAST_PORT}, the lower first, as in {name}(8000, 8080)"
+        fix = f"give whole numbers from 1 to {LAST_PORT}, the lower first, as in {name}(range(8000, 8100))"
         raise _refusal(name, given, fix)
     return Traffic(name, first, last)
-
-
-def _looks_like_list(first: int, last: int) -> bool:
-    """Whether a range starts at a service's port, and runs on to another or to no usual end."""
-    starts, ends = (1 < port < 1023 or port in _SERVICES for port in (first, last))
-    usual_end = last in (1023, 1024, 32767, LAST_PORT) or last % 100 == 99
-    return starts and not usual_end and last - first > (10 if ends else 100)
 
 
 def _refusal(name: str, given: str, fix: str) -> InputError:

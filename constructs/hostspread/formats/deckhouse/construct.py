@@ -25,7 +25,7 @@ from . import Cluster, read, rules, schema
 from .zones import VolumeTypes
 
 ANYWHERE = "0.0.0.0/0"
-NODE_PORTS = tcp(30000, 32767)
+NODE_PORTS = tcp(range(30000, 32768))
 
 
 class DeckhouseCluster(Component):
