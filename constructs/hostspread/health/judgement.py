@@ -8,6 +8,7 @@ from hostspread.findings import Finding, in_order
 from hostspread.health.audited import AuditedPool
 from hostspread.health.blind_spots import blind_spots
 from hostspread.health.commands import Commands
+from hostspread.health.copies import judge_copies
 from hostspread.health.grouping import judge_grouping
 from hostspread.health.losses import Lost, judge_loss
 from hostspread.health.pool_health import pool_health
@@ -29,7 +30,7 @@ def judge_projects(
     audited: list[AuditedPool] = []
     for project, pools in zip(projects, pools_of(projects, minimums), strict=True):
         health = [pool_health(pool, project, lost) for pool in pools]
-        own = *judge(project, health, run), *judge_grouping(project, run)
+        own = *judge(project, health, run), *judge_grouping(project, run), *judge_copies(project)
         own += tuple(judge_loss(project, health, lost, run))
         findings += (_in_project(each, project) for each in own) if run.all_projects else own
         audited += health

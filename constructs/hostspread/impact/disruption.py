@@ -61,6 +61,8 @@ class Disruption:
     plan: Index | None = field(default=None, repr=False, eq=False)
     """To compare with what the cloud says. It holds sensitive values."""
     servers: tuple[Server, ...] = ()
+    running_already: tuple[Server, ...] = ()
+    """The stack's servers in the cloud, where the state is empty."""
     groups: tuple[Group, ...] = ()
     lost_groups: tuple[LostGroup, ...] = ()
     subnets_in_use: tuple[Change, ...] = ()

@@ -14,6 +14,9 @@ from hostspread.model.minimums import Minimum, Pattern, read_minimums
 class GuardOptions:
     minimums: Sequence[Minimum] = ()
     may_destroy: Sequence[Pattern] = ()
+    may_move: bool = False
+    """To another project or region."""
+    may_copy: bool = False
 
     @classmethod
     def of(cls, quorum: Mapping[str, MinUp] | None, allow_destroy: Iterable[str]) -> "GuardOptions":

@@ -7,7 +7,7 @@ from shlex import quote
 from attrs import evolve
 
 from hostspread.findings import Finding, counted, new_finding
-from hostspread.impact import adopted, data_rules, traffic_rules
+from hostspread.impact import adopted, data_rules, place, traffic_rules
 from hostspread.impact.disruption import Disruption
 from hostspread.impact.options import GuardOptions
 from hostspread.model.availability import can_spare, left_without
@@ -50,6 +50,7 @@ def outages(disruption: Disruption, options: GuardOptions, pools: Sequence[Pool]
 
 def other_harm(disruption: Disruption, options: GuardOptions, pools: Sequence[Pool]) -> Iterator[Finding]:
     """What is lost however small the steps are."""
+    yield from place.misplaced(disruption, options)
     yield from _cloud_changes(disruption.servers)
     yield from data_rules.losses(disruption, options)
     yield from data_rules.wiped_disks(disruption, _going(disruption, options, pools))
@@ -69,7 +70,9 @@ def other_harm(disruption: Disruption, options: GuardOptions, pools: Sequence[Po
 def plain_apply(disruption: Disruption, options: GuardOptions, pools: Sequence[Pool]) -> Iterator[Finding]:
     """What harms a server only under `terraform apply`, as `roll` shuts each one down first."""
     yield from data_rules.unplugged_disks(disruption, _going(disruption, options, pools))
-    yield from adopted.plain_apply(disruption.plan) if disruption.plan else ()
+    if disruption.plan:
+        yield from adopted.plain_apply(disruption.plan)
+        yield from place.stopped(disruption.plan.deployment)
 
 
 def staying(disruption: Disruption, options: GuardOptions, pools: Sequence[Pool]) -> list[Pool]:

@@ -7,6 +7,7 @@ from attrs import evolve
 from hostspread.cloud.nova import Nova
 from hostspread.findings import input_error
 from hostspread.impact.disruption import Disruption, LostGroup
+from hostspread.impact.place import starts_empty, twins
 from hostspread.impact.reading.attachments import attached_volumes
 from hostspread.impact.reading.storage import ROOT_GOES, root_goes_too, unrecorded_losses
 from hostspread.model.live_server import LiveServer
@@ -22,7 +23,8 @@ def with_statuses(disruption: Disruption, connection: "Connection") -> Disruptio
     """Ask each region that a plan has servers in which of them are up."""
     expected = [server for server in disruption.servers if server.id and not server.live.missing]
     project = Project()
-    for region in sorted({server.region for server in expected}):
+    is_first = disruption.plan is not None and starts_empty(disruption.plan.deployment)
+    for region in sorted({server.region for server in (disruption.servers if is_first else expected)}):
         project |= Nova(connection, region).project()
     if project.unread:
         raise input_error(None, project.unread[0], "try again when the cloud is well", rule="cloud-error")
@@ -30,6 +32,8 @@ def with_statuses(disruption: Disruption, connection: "Connection") -> Disruptio
         summary = "these credentials see none of the plan's servers"
         fix = "use credentials for the project that Terraform deploys to, or make a fresh plan"
         raise input_error(None, summary, fix, rule="wrong-project")
+    if is_first:
+        disruption = evolve(disruption, running_already=twins(disruption.servers, project.servers.values()))
     return seen_in(disruption, project)
 
 

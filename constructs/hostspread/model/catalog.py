@@ -80,6 +80,8 @@ class Volume:
     address: str
     zone: str | Unknown | None = None
     """None leaves the choice to Cinder, which puts every such volume in its one default zone."""
+    follows_server: bool = False
+    """Whether it goes to its server's zone, where Cinder has one of that name."""
     size_gb: int | Unknown | None = None
     type: str | Unknown | None = None
     image: Image | Lookup | Unknown | None = None

@@ -9,6 +9,8 @@ from typing import Literal, Self
 
 from attrs import frozen
 
+from hostspread.model.limits import NAME_LENGTH
+
 PREFIX = "hostspread:"
 STACK, POOL, MIN_UP = (PREFIX + key for key in ("stack", "pool", "min_up"))
 GROUPED = PREFIX + "grouped"
@@ -46,6 +48,11 @@ class Intent:
 
     def to_metadata(self) -> dict[str, str]:
         return {STACK: self.stack, POOL: self.pool, MIN_UP: str(self.min_up)}
+
+
+def port_description(stack: str) -> str:
+    """The description of a server's port, by which the gate finds a stack that runs already."""
+    return f"{STACK}={stack}"[:NAME_LENGTH]
 
 
 def members_needed(min_up: MinUp, size: int) -> int:

@@ -34,6 +34,8 @@ def resolve(workload: Workload, inventory: Inventory | None) -> Workload:
 
     def volume(old: Volume, beside: str | Unknown | None = None) -> Volume:
         zone = beside if old.made_by_nova and not cloud.settings.cross_az_attach else old.zone
+        if old.follows_server and beside in (cloud.volume_zones or ()):
+            zone = beside
         return evolve(old, zone=zone, image=find("image", old.image, cloud.images))
 
     def server(old: Server) -> Server:

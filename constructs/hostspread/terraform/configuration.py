@@ -19,6 +19,7 @@ from hostspread.terraform.resource_types import SERVER
 from hostspread.terraform.shapes import mistyped
 from hostspread.terraform.sources import NO_VARIABLES, Variables, gather, labelled, variables
 from hostspread.terraform.spelling import check_spelling
+from hostspread.terraform.ungated import ungated
 
 MAX_INSTANCES, MAX_SERVERS = 60_000, 10_000
 """In one configuration, after `count` and `for_each`."""
@@ -54,7 +55,7 @@ class _Lazy(Mapping[str, Any]):
 
 class _Module:
     def __init__(self, files: Mapping[Path, Any], folder: Path, given: Variables) -> None:
-        self._blocks = gather(files)
+        self._blocks = ungated(gather(files))
         self._variables = variables(self._blocks, folder, given)
         self._named = _Lazy(self._evaluate_name, {})
         self._evaluator = Evaluator(self._named.__getitem__)

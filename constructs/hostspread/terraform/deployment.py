@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from attrs import frozen
+from attrs import field, frozen
 
 from hostspread.findings import Finding
+from hostspread.terraform.gate import Gate
 from hostspread.terraform.resource import Resource
 
 PLAN_IT = "run `terraform plan -out plan.bin`, then `terraform show -json plan.bin > plan.json`; check that"
@@ -23,3 +24,5 @@ class Deployment:
     """What changed in the cloud since the last apply."""
     unread: Sequence[Finding] = ()
     """The parts that could not be read."""
+    gate: Gate = field(factory=Gate)
+    """Its own resources are not among the others."""

@@ -4,6 +4,7 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from hostspread.findings import InputError, input_error, not_known
 from hostspread.terraform.attributes import Attributes
 from hostspread.terraform.blocks import Blocks, Json
 from hostspread.terraform.deployment import Deployment
+from hostspread.terraform.gate import is_own, read_gate, refusal_in, show_image_names
 from hostspread.terraform.origins import Origins, Used
 from hostspread.terraform.resource import Resource
 from hostspread.terraform.shapes import each, expect, optional
@@ -66,7 +68,8 @@ def parse_plan(data: Any, file: str, *, with_uses: bool = False) -> Deployment:
     if "resource_changes" not in root and "planned_values" not in root:
         summary = "this is a state, not a plan" if is_state_or_plan(root) else "this is not a plan"
         raise input_error(file, summary, _HOW, rule="not-a-plan")
-    if root.get("errored") is True:
+    # The gate judges last, so a plan that it stopped holds all that it would have done.
+    if root.get("errored") is True and not refusal_in(root, f"{file}: "):
         summary = "planning failed, so this plan is incomplete"
         raise input_error(file, summary, f"correct Terraform's errors, then {_HOW}", rule="not-a-plan")
     state = optional(root, "prior_state", dict, f"{file}: ")
@@ -92,14 +95,18 @@ class _Reader:
 
     def deployment(self, *, with_uses: bool = False) -> Deployment:
         resources, origins, file = self._resources, self._origins, self._file
-        resources += self._changes("resource_changes")
+        changes = list(self._changes("resource_changes"))
+        gates = list(filter(is_own, changes))
+        resources += filterfalse(is_own, changes)
         for number, resource in enumerate(resources):
             marks = resource.raw.get("after_unknown")
             resource.after.marks = marks if isinstance(marks, dict) and resource.action != "delete" else {}
             resource.after.origin = partial(origins.of, number)
-        listed = {each.address for each in resources if not each.deposed}
-        listed |= {each.previous_address for each in resources}
-        resources += (self._untouched(*found) for key, found in self._recorded.items() if key not in listed)
+        show_image_names(resources, gates)
+        listed = {each.address for each in changes if not each.deposed}
+        listed |= {each.previous_address for each in changes}
+        untouched = (self._untouched(*found) for key, found in self._recorded.items() if key not in listed)
+        resources += filterfalse(is_own, untouched)
         if with_uses:
             resources[:] = [evolve(one, uses=origins.references.used_by(one)) for one in resources]
         deferred = each(self._root, "deferred_changes", dict, f"{file}: ")
@@ -109,6 +116,7 @@ class _Reader:
             resources=resources,
             dependencies=lambda: origins.references.dependencies(),
             drift=list(self._changes("resource_drift")),
+            gate=read_gate(self._root, gates, f"{file}: "),
             unread=[
                 not_known(file, "part of the plan", "it is deferred", "plan again") for _ in deferred[:1]
             ],

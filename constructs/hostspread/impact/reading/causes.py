@@ -40,7 +40,14 @@ def shown(argument: str, value: object, *changes: Resource) -> str | None:
 def forcing(change: Resource) -> list[str]:
     """The arguments that force a replacement."""
     paths = each(dict(change.raw), "replace_paths", list, change.address)
-    return list(dict.fromkeys(path[0] for path in paths if path and isinstance(path[0], str)))
+    arguments = list(dict.fromkeys(path[0] for path in paths if path and isinstance(path[0], str)))
+    return list(dict.fromkeys([*arguments, "image_id"])) if _follows_image_pin(change) else arguments
+
+
+def _follows_image_pin(change: Resource) -> bool:
+    """The gate replaces what was copied from an image once the program names another."""
+    is_triggered = change.reason == "replace_by_triggers"
+    return is_triggered and change.after.get("image_id") not in (None, change.before.get("image_id"))
 
 
 def why_edited(change: Resource, arguments: Iterable[str]) -> str:
@@ -51,7 +58,7 @@ def why_destroyed(change: Resource, index: Index | None = None) -> str:
     """With `resources`, a server's cause is followed to the group, port or volume that it comes from."""
     if change.deposed:
         return "an earlier replacement left it behind"
-    causes = [_REASONS[change.reason]] if change.reason in _REASONS else []
+    causes = [_REASONS[change.reason]] if change.reason in _REASONS and not _follows_image_pin(change) else []
     for argument in forcing(change):
         sources = [each for each in index.named_in(change, argument) if each.destroyed] if index else []
         causes.append(_edit(change, argument) + "".join(f" ({what_befalls(each)})" for each in sources))
@@ -111,7 +118,7 @@ def cloud_changes(change: Resource, arguments: Iterable[str], index: Index) -> I
         elif applied == now and _is_gone(argument, now):  # an earlier refresh forgot what was applied
             what = f"the {argument.partition('_')[0]} that the server was made from no longer exists"
             yield CloudChange(what=what, fix="check that the code is meant to name another", certain=False)
-        elif argument == "image_id":
+        elif argument == "image_id" and not _follows_image_pin(change):
             yield from _looked_up(change, drift, index)
 
 

@@ -48,8 +48,10 @@ def guard_plan(
     plan: Deployment, own: GuardOptions, carried: GuardOptions, *, cloud: str | None, offline: bool
 ) -> GuardReport:
     """`carried` options come from another command, which has checked their names against the whole change."""
-    options = GuardOptions(
-        minimums=[*own.minimums, *carried.minimums], may_destroy=[*own.may_destroy, *carried.may_destroy]
+    options = evolve(
+        carried,
+        minimums=[*own.minimums, *carried.minimums],
+        may_destroy=[*own.may_destroy, *carried.may_destroy],
     )
     disruption = read_disruption(plan)
     project, regions = "", set[str]()

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from attrs import evolve, field, frozen
 
 from hostspread.impact.task_consent import roll_variables
+from hostspread.operations.roll.chains import with_gate_open
 from hostspread.operations.roll.engine import Settings, Waiter, waiting
 from hostspread.terraform.binary import SavedPlan, Terraform, TerraformError
 
@@ -27,7 +28,7 @@ class Planner:
         return self._plan(list(targets), list(replace), self.unchained, preview=preview)
 
     def plan_as_written(self) -> SavedPlan:
-        return self._plan([], [], {}, preview=False)
+        return self._plan([], [], with_gate_open(self.terraform.folder), preview=False)
 
     def _plan(
         self, targets: list[str], replace: list[str], edited: Mapping[str, str], *, preview: bool

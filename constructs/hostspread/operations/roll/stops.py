@@ -10,6 +10,7 @@ from hostspread.findings.waivers import Waiver, waive
 from hostspread.model.server import Server
 from hostspread.model.status_advice import explain
 from hostspread.terraform.binary import TerraformError
+from hostspread.terraform.gate import refused_place
 
 
 class Stopped(Exception):
@@ -47,6 +48,9 @@ def stopping_on_failure(unless: Sequence[str] = ()) -> Iterator[None]:
 
 
 def terraform_failed(error: TerraformError) -> Finding:
+    if rule := refused_place(error.said):
+        summary, fix = "the stack's gate stopped the plan", "do what the lines above say"
+        return new_finding(rule, summary, fix, details=error.lines)
     fix = "remove the cause that the lines above give, and run the command again"
     if error.may_pass:
         fix = "the cloud or the network is in trouble: run the command again later"

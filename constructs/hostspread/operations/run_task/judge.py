@@ -8,7 +8,7 @@ import shlex
 import sys
 from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import IO, Any
+from typing import IO
 
 from attrs import asdict, evolve, field, frozen
 
@@ -16,6 +16,7 @@ from hostspread.files import parse_json, read_document
 from hostspread.findings import Finding, InputError, new_finding
 from hostspread.findings.waivers import Waiver, mark_waived, waive
 from hostspread.impact import task_consent
+from hostspread.impact.consent import with_consent
 from hostspread.impact.options import GuardOptions
 from hostspread.model import consent
 from hostspread.model.intent import MinUp
@@ -88,8 +89,10 @@ class Judging:
             if not isinstance(document := parse_json(text, "the plan"), dict):
                 return unjudged("what was fetched is not a plan")
             plan, options = parse_plan(document, "the plan"), GuardOptions.of(self.quorum, self.allow_destroy)
-            items = _consent_in(document, now) if self.accept_consent else frozenset()
-            allowed = task_consent.carried_options(items)
+            items, allowed = frozenset[str](), GuardOptions()
+            if self.accept_consent:
+                items = consent.allowed_harms(plan.gate.consent, now)
+                allowed = with_consent(task_consent.carried_options(items), plan, now)
             report = guard_plan(plan, options, allowed, cloud=self.cloud, offline=self.offline)
             found = list(report.findings)
             if self.inventory:  # guard has matched the names; a pool that is being removed matches none here
@@ -118,13 +121,6 @@ class Judging:
 def unjudged(reason: str) -> Verdict:
     fix = "run the plan again; if this stays, run `hostspread guard` on it yourself"
     return Verdict([new_finding("task-failed", f"the plan was not judged, because {reason}", fix)])
-
-
-def _consent_in(plan: Mapping[str, Any], now: datetime) -> frozenset[str]:
-    match plan:
-        case {"variables": {consent.VARIABLE: {"value": value}}}:
-            return consent.allowed_harms(value, now)
-    return frozenset()
 
 
 if __name__ == "__main__":

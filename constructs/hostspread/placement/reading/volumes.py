@@ -10,6 +10,7 @@ from hostspread.terraform.attributes import Attributes, Text
 from hostspread.terraform.index import Index
 from hostspread.terraform.resource import Resource
 from hostspread.terraform.resource_types import SERVER, VOLUME, VOLUME_ATTACHMENT
+from hostspread.terraform.ungated import SERVERS_ZONE
 
 _WAIVE = "waive this if the image sets no minimum, trait or property that narrows the hosts"
 
@@ -33,11 +34,12 @@ class Volumes:
                 self._attached[server].append(volume)
 
     def declared(self, source: Resource) -> Volume:
-        values = source.after
+        values, zone = source.after, source.after.text("availability_zone")
         copied = any(values.text(key) for key in ("snapshot_id", "source_vol_id", "backup_id"))
         return Volume(
             address=source.address,
-            zone=values.text("availability_zone"),
+            zone=None if zone == SERVERS_ZONE else zone,
+            follows_server=zone == SERVERS_ZONE,
             size_gb=volume_size(values, "size"),
             type=values.text("volume_type"),
             image=Unknown("the volume is a copy of another", fix=_WAIVE)

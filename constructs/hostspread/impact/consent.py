@@ -1,0 +1,33 @@
+"""Turns the consent that a plan was made with into what `guard` may allow."""
+
+from datetime import datetime
+
+from attrs import evolve
+
+from hostspread.impact.options import GuardOptions
+from hostspread.model.addresses import label_for
+from hostspread.model.consent import allowed_harms
+from hostspread.model.intent import Intent
+from hostspread.model.minimums import Minimum, Pattern
+from hostspread.terraform.deployment import Deployment
+from hostspread.terraform.resource_types import SERVER
+
+
+def with_consent(options: GuardOptions, plan: Deployment, now: datetime) -> GuardOptions:
+    """Anyone who can make a plan can give it a consent, so the caller decides whether that counts."""
+    harms = allowed_harms(plan.gate.consent, now)
+    volumes = [address for name, address in plan.gate.volumes.items() if f"delete:{name}" in harms]
+    servers = (each for each in plan.resources if each.type == SERVER)
+    intents = (Intent.from_metadata(server.before.known_mapping("metadata")) for server in servers)
+    pools = {
+        f"{intent.stack}/{intent.pool}" if intent.stack else intent.pool
+        for intent in intents
+        if intent and f"outage:{label_for(intent.pool)}" in harms
+    }
+    return evolve(
+        options,
+        may_move=any(harm.startswith("elsewhere:") for harm in harms),
+        may_copy=any(harm.startswith("copy:") for harm in harms),
+        minimums=[*options.minimums, *(Minimum(Pattern(pool), 0) for pool in sorted(pools))],
+        may_destroy=[*options.may_destroy, *map(Pattern, volumes)],
+    )
