@@ -202,7 +202,7 @@ def test_typed_resources_go_in_and_come_out(tmp_path):
     stack = synthesize(tmp_path, build)
     assert stack.resources(SERVER)["one"]["flavor_name"] == "changed"
     assert stack.resources("openstack_networking_port_v2")["one"]["network_id"].endswith("raw.network_id}")
-    assert "data" not in stack.json
+    assert all(name.startswith("hostspread_") for named in stack.json["data"].values() for name in named)
 
 
 @pytest.mark.slow

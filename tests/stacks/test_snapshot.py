@@ -20,7 +20,7 @@ from tests.support.stacks import synthesize
 SNAPSHOTS = Path(__file__).with_name("snapshots")
 
 # Everything else is kept, so that an argument that nobody thought of is pinned too.
-HARMLESS = {"//", "depends_on", "for_each", "lifecycle", "metadata", "tags"}
+HARMLESS = {"//", "depends_on", "for_each", "lifecycle", "metadata", "tags", "timeouts"}
 
 
 def other_shapes(stack):
@@ -55,21 +55,41 @@ CASES = {name: lambda folder, name=name: bundled(folder, name) for name in NAMES
 }
 
 
-def stored_values(config):
+def instances(config):
     """Each resource instance's address, and its arguments with `each` filled in."""
     for kind, resources in config["resource"].items():
         for name, block in resources.items():
-            text = json.dumps(
-                {key: value for key, value in block.items() if key not in HARMLESS}, sort_keys=True
-            )
             if "for_each" not in block:
-                yield f"{kind}.{name} {text}"
-            elif local := re.fullmatch(r"\$\{local\.(.+)\}", str(block["for_each"])):
+                yield f"{kind}.{name}", block
+            elif kind != "terraform_data" and (
+                local := re.fullmatch(r"\$\{local\.(.+)\}", str(block["for_each"]))
+            ):
                 for key, values in config["locals"][local[1]].items():
-                    filled = text.replace("${each.key}", key)
+                    filled = json.dumps(block).replace("${each.key}", key)
                     for column, value in values.items():
                         filled = filled.replace(f'"${{each.value.{column}}}"', json.dumps(value))
-                    yield f'{kind}.{name}["{key}"] {filled}'
+                    yield f'{kind}.{name}["{key}"]', json.loads(filled)
+
+
+def changes_nothing_that_exists(key, value, block):
+    """What the gate has added since the first release. tests/gate/ tries an upgrade on the lab."""
+    ignored = block.get("lifecycle", {}).get("ignore_changes", [])
+    return (
+        (key == "availability_zone" and key in ignored)
+        or (key == "image_id" and "hostspread_pinned_image" in value)
+        or (key == "description" and value.startswith("hostspread:stack="))
+    )
+
+
+def stored_values(config):
+    for address, block in instances(config):
+        if not address.startswith("terraform_data.hostspread_"):
+            kept = {
+                key: value
+                for key, value in block.items()
+                if key not in HARMLESS and not changes_nothing_that_exists(key, value, block)
+            }
+            yield f"{address} {json.dumps(kept, sort_keys=True)}"
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -1,6 +1,7 @@
 """Runs the real Terraform or OpenTofu in one folder."""
 
 import json
+import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 from attrs import define, field
 
+from hostspread.model.consent import ENVIRONMENT_VARIABLE, VARIABLE
 from tests.support.commands import Result, Variables, run
 from tools.steps import ROOT, TOOLS
 
@@ -45,9 +47,13 @@ class Terraform:
         self.run("validate")
 
     def plan(self, *arguments: str) -> Json:
-        """The plan as `show -json` gives it. It is also left in the folder, as `plan.json` and `tfplan`."""
+        """The plan as `show -json` gives it, even if the gate stops it: see `refusal`.
+
+        It is also left in the folder, as `plan.json` and `tfplan`.
+        """
         __tracebackhide__ = True
-        self.run("plan", "-input=false", "-out=tfplan", *arguments)
+        result = self.run("plan", "-input=false", "-out=tfplan", *arguments, status=None)
+        assert result.status == 0 or consent_in(result.output), str(result)
         shown = self.run("show", "-json", "tfplan")
         (self.folder / "plan.json").write_text(shown.stdout, "utf-8")
         return dict(shown.json)
@@ -55,6 +61,20 @@ class Terraform:
     def apply(self, *arguments: str, status: int | None = 0) -> Result:
         __tracebackhide__ = True
         return self.run("apply", "-input=false", "-auto-approve", *arguments, status=status)
+
+    def refusal(self, *arguments: str) -> str | None:
+        """The consent that the gate asks for, or None if it lets the plan through."""
+        __tracebackhide__ = True
+        result = self.run("plan", "-input=false", *arguments, status=None)
+        assert result.status == 0 or consent_in(result.output), str(result)
+        return consent_in(result.output)
+
+    def apply_with_consent(self, *arguments: str) -> Result:
+        """Apply a plan that the gate refuses, as a user who accepts the loss does."""
+        __tracebackhide__ = True
+        consent = self.refusal(*arguments)
+        assert consent, "the gate asked for no consent"
+        return self.apply(f"-var={VARIABLE}={consent}", *arguments)
 
     def destroy(self, *arguments: str) -> Result:
         __tracebackhide__ = True
@@ -122,9 +142,21 @@ class Terraform:
         return run(TOOLS / "bin" / self.binary, command, *arguments, cwd=self.folder, env=env, status=status)
 
 
+def consent_in(output: str) -> str | None:
+    found = re.search(rf"{ENVIRONMENT_VARIABLE}=(\S+)", output)
+    return found[1] if found else None
+
+
+def is_gates(address: str) -> bool:
+    return ".hostspread_" in address
+
+
 def actions(plan: Json) -> dict[str, list[str]]:
-    """What a plan does, by address, such as `["delete", "create"]`. What it leaves alone is left out."""
-    changes = {change["address"]: change["change"]["actions"] for change in plan.get("resource_changes", [])}
+    """What a plan does, by address, such as `["delete", "create"]`. What it leaves alone is left out,
+    and so are the gate's own resources.
+    """
+    own = (change for change in plan.get("resource_changes", []) if not is_gates(change["address"]))
+    changes = {change["address"]: change["change"]["actions"] for change in own}
     return {address: steps for address, steps in changes.items() if steps not in (["no-op"], ["read"])}
 
 
@@ -133,12 +165,15 @@ def planned(plan: Json, resource_type: str = "") -> dict[str, Json]:
     return {
         change["address"]: change["change"]["after"]
         for change in plan.get("resource_changes", [])
-        if resource_type in ("", change["type"]) and change["mode"] == "managed"
+        if resource_type in ("", change["type"])
+        and change["mode"] == "managed"
+        and not is_gates(change["address"])
     }
 
 
 def by_address(module: Json) -> dict[str, Json]:
-    return {resource["address"]: resource["values"] for resource in module.get("resources", [])}
+    own = (resource for resource in module.get("resources", []) if not is_gates(resource["address"]))
+    return {resource["address"]: resource["values"] for resource in own}
 
 
 def is_source(path: Path) -> bool:

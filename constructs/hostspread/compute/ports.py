@@ -8,7 +8,7 @@ from typing import Any
 from attrs import frozen
 
 from hostspread.model.addresses import Shape
-from hostspread.model.intent import RETIRED
+from hostspread.model.intent import RETIRED, port_description
 from hostspread.network.addresses import read_address, read_cidr
 from hostspread.network.allocation import order_port
 from hostspread.network.subnet import SubnetLike, link_to
@@ -50,6 +50,7 @@ def declare_ports(
     """The absent keep their ports, which are marked so that `audit` does not miss their servers."""
     site, members = parts.site, [*members, *absent]
     parts.links = {key: link_to(site, port.subnet) for key, port in ports.items()}
+    description = port_description(site.ledger.stack_name) if site.ledger.gated else None
     for key, port in ports.items():
         link, pairs = parts.links[key], _address_pairs(site, port.allowed_address_pairs)
         held = [one for one in virtual_ips if one._port_among(site, parts.links) == key]
@@ -71,7 +72,7 @@ def declare_ports(
             | {
                 "name": f"{member.server_name}-{key}" if key else member.server_name,
                 "fixed_ip": link.fixed_ip(address),
-                "description": RETIRED if member in absent else None,
+                "description": RETIRED if member in absent else description,
             }
             for member, address in addresses.items()
         }

@@ -6,8 +6,9 @@ from typing import Any
 from attrs import frozen
 
 from hostspread.model.addresses import ROOT, Shape
+from hostspread.model.gate import VOLUME_ZONES
 from hostspread.model.intent import PROTECTED
-from hostspread.provider import Resource, Site, checks, is_id
+from hostspread.provider import Resource, Site, checks, expression, is_id, local, quote
 
 from .batch import Batch, SharedBatch
 from .member import Member, Parts, PerMember, value_for
@@ -28,7 +29,8 @@ class Volume:
         type: The name or id of a volume type, or a dict that gives one for each compute zone. Left out, the
             cloud's default. An id counts only when the volume is created.
         storage_zone: A Cinder zone, or a dict that gives one for each compute zone; their names need not
-            match. Left out, Cinder puts every volume in its default zone. Changing it replaces the volume.
+            match. Changing it replaces the volume. Left out, a new volume goes to its server's zone if Cinder
+            has a zone of that name, or else to Cinder's default zone, and stays there.
         attach_at_boot: Have it there from the server's first boot to its last moment, so that cloud-init
             can mount it. The server is shut down before it is deleted. Adding or removing such a volume
             replaces the server. Left out, it is plugged in once the server runs, and unplugged before the
@@ -123,7 +125,9 @@ def _rows(parts: Parts, members: Sequence[Member], key: str, volume: Volume) -> 
             "name": checks.name(site, name(member)),
             "size": checks.whole(site, f"size_gb of {what}", value_for(member, volume.size_gb), least=1),
             "volume_type": _in_zone(site, member, f"type for {what}", volume.type),
-            "availability_zone": _in_zone(site, member, f"storage_zone for {what}", volume.storage_zone),
+            "availability_zone": _beside(site, member.zone)
+            if volume.storage_zone is None
+            else _in_zone(site, member, f"storage_zone for {what}", volume.storage_zone),
         }
         for member in members
     }
@@ -144,6 +148,21 @@ def _shared_row(site: Site, key: str, volume: Volume, owner: str) -> dict[str, A
         "volume_type": checks.text(site, f"type for {what}", volume.type),
         "availability_zone": None if zone is None else checks.text(site, f"storage_zone for {what}", zone),
     }
+
+
+def _beside(site: Site, zone: str | None) -> str | None:
+    """The Cinder zone that has the name of this compute zone, if there is one."""
+
+    def list_zones() -> str:
+        stack = site.ledger.stack
+        source = Resource(stack, "blockstorage_availability_zones_v3", {}, part="storage", data=True)
+        return local(stack, VOLUME_ZONES, source.raw("names"))
+
+    def choose() -> str:
+        names = site.ledger.shared(VOLUME_ZONES, list_zones)
+        return expression(f"(contains({names}, {quote(zone)}) ? {quote(zone)} : null)")
+
+    return site.ledger.shared((VOLUME_ZONES, zone), choose) if zone else None
 
 
 def _in_zone(site: Site, member: Member, what: str, given: PerMember[ByZone]) -> str | None:
@@ -174,8 +193,11 @@ def _set_lifecycle(
             f"the type of volume {key!r} is an id, so changing it later will not retype a volume that exists",
             "give the type's name, if it may ever change",
         )
+    ignored = ["volume_type"] if by_id else []
+    if volume.storage_zone is None and any(row["availability_zone"] for row in rows):
+        ignored.append("availability_zone")  # another zone would replace the volume
     for resource in batch.resources:
-        if by_id:
-            resource.set("lifecycle.ignore_changes", ["volume_type"])
+        if ignored:
+            resource.set("lifecycle.ignore_changes", ignored)
         if volume.protected:
             resource.set("lifecycle.prevent_destroy", True)

@@ -36,6 +36,7 @@ class Fleet:
         self._columns: dict[str, dict[str, Any]] = defaultdict(dict)
         arguments = self._shared_block(list(rows.values()), prefix="")
         self.resource = Resource(scope, kind, arguments, part=part, depends_on=depends_on)
+        self.resource.rows = dict(rows.items())
         instances = self.resource.site.ledger.instances
         instances |= dict.fromkeys(map(self.address, rows), instances.pop(self.resource.address))
         varying = {key: self._columns[key] for key in rows}
@@ -48,12 +49,17 @@ class Fleet:
         """One instance's id, for a resource that stands alone."""
         if len(self._keys) <= LARGEST_TO_INDEX:
             return Raw(f"${{{self.address(key)}.id}}")
-        return Raw(f"${{{self._ids}[{quote(key)}]}}")
+        return self._through_local(quote(key), self.address(key))
 
     @property
     def each_id(self) -> Raw:
         """The id under the current key, for another fleet with the same keys."""
-        return Raw(f"${{{self._ids}[each.key]}}")
+        return self._through_local("each.key", self.resource.address)
+
+    def _through_local(self, key: str, owner: str) -> Raw:
+        id = Raw(f"${{{self._ids}[{key}]}}")
+        self.resource.site.ledger.id_owners[id] = owner
+        return id
 
     @cached_property
     def _ids(self) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from itertools import count
-from typing import Literal
+from typing import Any, Literal
 
 from constructs import Construct
 
@@ -57,12 +57,18 @@ def find_id(
         return find(scope, kind, text, region=region).id
     # These two data sources take no id, so one that turns out to be an id must switch the look-up off.
     name, id = name_or_id(scope, text)
-    source = "images_image_v2" if kind == "image" else "compute_servergroup_v2"
-    found = _source(scope, source, text, {"name": name, "region": region})
-    if id is None:
-        return found.id
-    found.set("count", expression(f"({id} == null ? 1 : 0)"))
-    return expression(f"coalesce({id}, one({found.address}[*].id))")
+    ledger, arguments = site_of(scope).ledger, {"name": name, "region": region}
+    if kind == "image":  # the gate leaves alone what was made from an earlier upload
+        found = _source(scope, "images_image_v2", text, arguments | {"most_recent": ledger.gated or None})
+    else:
+        found = _source(scope, "compute_servergroup_v2", text, arguments)
+    found_id = found.id
+    if id is not None:
+        found.set("count", expression(f"({id} == null ? 1 : 0)"))
+        found_id = expression(f"coalesce({id}, one({found.address}[*].id))")
+    if kind == "image":
+        ledger.image_names[found_id] = text
+    return found_id
 
 
 def find_name(scope: Construct, kind: Kind, text: str, *, region: str | None = None) -> str:
@@ -80,7 +86,7 @@ def find(scope: Construct, kind: Kind, text: str, *, region: str | None = None) 
     return _source(scope, source, text, {"name": name, id_argument: id, "region": region})
 
 
-def _source(scope: Construct, source: str, text: str, arguments: dict[str, str | None]) -> Resource:
+def _source(scope: Construct, source: str, text: str, arguments: dict[str, Any]) -> Resource:
     ledger = site_of(scope).ledger
     spelled = resolved(scope, text) if is_token(text) else text
 

@@ -12,6 +12,7 @@ from hostspread.model.addresses import label_of
 
 from .cdk import Annotations, TerraformStack
 from .engine import refuse_mixing
+from .gate import Gate
 from .stack_registry import Ledger, Path
 
 
@@ -73,7 +74,9 @@ def site_of(scope: Construct) -> Site:
     if isinstance(scope, Construct) and scope in _SITES:
         return _SITES[scope]
     if isinstance(scope, TerraformStack):
-        _SITES[scope] = Site(scope=scope, ledger=Ledger(scope), place=scope.node.path, history=((),))
+        ledger = Ledger(scope)
+        Gate(ledger)
+        _SITES[scope] = Site(scope=scope, ledger=ledger, place=scope.node.path, history=((),))
         return _SITES[scope]
     node = scope.node if isinstance(scope, Construct) else None
     if node is None or node.scope is None:

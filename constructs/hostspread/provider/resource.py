@@ -8,7 +8,7 @@ from constructs import Construct
 from . import bindings
 from .cdk import HAS_BINDINGS, Fn, Token, Tokenization
 from .naming import site_of
-from .text import Raw, escape
+from .text import Raw, escape, quote
 from .tokens import RESOLVER
 
 T = TypeVar("T")
@@ -44,7 +44,12 @@ class Resource:
         self.site = site = site_of(scope)
         self.kind = kind
         labels = site.labels(part)
-        self.label = labels[-1]
+        self.first_label, self.label = labels[0], labels[-1]
+        self.arguments = arguments
+        self.rows: dict[str | None, Mapping[str, Any]] = {None: arguments}
+        """Each instance's own arguments, by its key under `for_each`."""
+        self.is_exposed = False
+        """Whether the user has been given the element, and so may have changed it."""
         addresses = [f"{'data.' if data else ''}{self._type(kind)}.{label}" for label in labels]
         self.address = addresses[-1]
         for address in addresses:
@@ -80,6 +85,7 @@ class Resource:
 
     def as_typed(self, _class: type[T]) -> T:
         """The element, as its class of the bindings."""
+        self.is_exposed = True
         return cast(T, self.element)
 
     @property
@@ -93,6 +99,9 @@ class Resource:
                 self._references[path] = self.element.get_string_attribute(str(path[0]))
             else:
                 self._references[path] = Token.as_string(Fn.lookup_nested(self.element.fqn, list(path)))
+            if path[-1] == "id":
+                keys = "".join(f"[{quote(key)}]" for key in path[:-1])
+                self.site.ledger.id_owners[self._references[path]] = self.address + keys
         return self._references[path]
 
     def raw(self, attribute: str) -> Raw:

@@ -17,6 +17,8 @@ from .cdk import (
     TerraformStack,
 )
 from .engine import refuse_mixing
+from .gate import SWITCH
+from .naming import site_of
 from .text import escape
 
 PROVIDER_VERSION = "~> 3.4"
@@ -60,6 +62,7 @@ class OpenStackStack(TerraformStack):
         cloud: An entry of `clouds.yaml`. Left out, `OS_CLOUD` or the other `OS_*` variables decide.
         region: Left out, the credentials' region is used.
         terraform_cloud: The workspace to use. Left out, state is local unless a backend is added.
+        gate: `False` leaves out the gate, which refuses a plan that would lose a quorum or a data volume.
     """
 
     def __init__(
@@ -70,6 +73,7 @@ class OpenStackStack(TerraformStack):
         cloud: str | None = None,
         region: str | None = None,
         terraform_cloud: TerraformCloud | None = None,
+        gate: bool = True,
     ) -> None:
         refuse_mixing()
         if not isinstance(id, str) or not re.fullmatch(r"\w[\w.-]*", id):
@@ -82,12 +86,17 @@ class OpenStackStack(TerraformStack):
         if not isinstance(terraform_cloud, TerraformCloud | None):
             summary = f"terraform_cloud is of type {type(terraform_cloud).__name__}"
             raise _refusal(id, summary, 'give TerraformCloud(organization="…")')
+        if not isinstance(gate, bool):
+            raise _refusal(id, f"gate is {gate!r}", "give True or False")
         super().__init__(scope, id)
+        if not gate:
+            self.node.set_context(SWITCH, False)
         build_provider(self, "hostspread:provider", escape({"cloud": cloud, "region": region}))
         # The bindings pin the version that they were generated from.
         self.add_override("terraform.required_providers.openstack.version", PROVIDER_VERSION)
         if terraform_cloud:
             _CloudBlock(self, terraform_cloud)
+        site_of(self)  # this adds the gate, which must stay even when the last construct has left
 
 
 def region_of(scope: Construct) -> str | None:

@@ -35,6 +35,11 @@ class Ledger(TerraformElement):
         self.elements: set[object] = set()
         self.instances: dict[str, Resource] = {}
         """By the address of each instance."""
+        self.id_owners: dict[str, str] = {}
+        """The address behind each token or local that has been given out for an id."""
+        self.image_names: dict[str, str] = {}
+        """The name behind each token that has been given out for an image's id."""
+        self.gated = True
         self.warnings: list[Finding] = []
         self._owners: dict[str, str] = {}
         self._shared: dict[Hashable, object] = {}
@@ -99,6 +104,13 @@ class Ledger(TerraformElement):
         self._blocks["import"].append(
             {"to": address, "id": id} | ({"for_each": for_each} if for_each else {})
         )
+
+    def imports(self) -> dict[str, str]:
+        """For each address with an `import` block, an expression for whether its resource still exists."""
+        return {
+            block["to"]: f"length({block['for_each'][2:-1]}) > 0" if "for_each" in block else "true"
+            for block in self._blocks["import"]
+        }
 
     def to_terraform(self) -> Any:
         return {kind: blocks for kind, blocks in (self._blocks | {"check": self.checks}).items() if blocks}

@@ -11,7 +11,7 @@ import hostspread
 from tests.formats.heat.writing import A_PORT, ITS_ADDRESS, SERVER, convert, group, resource, server, write
 from tests.support.bindings import attribute
 from tests.support.stacks import synthesize, synthesize_app
-from tests.support.terraform import planned
+from tests.support.terraform import is_gates, planned
 
 pytestmark = pytest.mark.slow
 
@@ -28,7 +28,8 @@ def synth(run_synth, tmp_path):
 
 def blocks(stack):
     found = stack.json["resource"].items()
-    return {f"{kind}.{name}": {**one, "//": None} for kind, named in found for name, one in named.items()}
+    every = {f"{kind}.{name}": {**one, "//": None} for kind, named in found for name, one in named.items()}
+    return {address: block for address, block in every.items() if not is_gates(address)}
 
 
 def waits(stack):
@@ -150,7 +151,9 @@ def test_hidden_parameters_are_variables_and_never_literals(synth, tmp_path):
     outputs = {"all": {"value": values}, "plain": {"value": 1}}
     stack = synth("-pword=hunter-given", parameters=declared, resources=resources, outputs=outputs)
     assert not re.search("hunter|987654", json.dumps(stack.json))
-    assert all(variable["sensitive"] for variable in stack.json["variable"].values())
+    assert [name for name, one in stack.json["variable"].items() if not one.get("sensitive")] == [
+        "hostspread_allow"
+    ]
     assert "sensitive" not in stack.json["output"]["plain"]
     given = {
         "word": "a${b}",

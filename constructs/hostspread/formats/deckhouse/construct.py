@@ -1,7 +1,6 @@
 """Builds a Deckhouse configuration as a `KubernetesCluster`, under Deckhouse's names."""
 
-from collections.abc import Collection, Mapping
-from functools import cached_property
+from collections.abc import Mapping
 
 from constructs import Construct
 
@@ -18,8 +17,8 @@ from hostspread.network.traffic import protocol, tcp
 from hostspread.patterns import layouts
 from hostspread.patterns.kubernetes import KubernetesCluster
 from hostspread.patterns.node_group import NodeGroup
-from hostspread.provider import Component, Resource, escape, expression, output, quote, region_of, site_of
-from hostspread.provider.cdk import TerraformResource, TerraformStack
+from hostspread.provider import Component, escape, output, region_of, site_of
+from hostspread.provider.cdk import TerraformStack
 
 from . import Cluster, read, rules, schema
 from .zones import VolumeTypes
@@ -99,8 +98,6 @@ class _Builder:
         )
         for traffic in (protocol("icmp"), NODE_PORTS) if secured else ():
             cluster.allow_from(ANYWHERE, traffic)
-        if model.storage_zones is None:
-            _pin_volumes(cluster)
         return cluster
 
     def _layout(self) -> layouts.Layout:
@@ -178,29 +175,14 @@ class _Builder:
         )
 
     def _volume(self, name: str, size_gb: int, types: VolumeTypes) -> Volume:
-        zones = self._model.storage_zones or self._where_cinder_has(types)
+        zones = self._model.storage_zones
         return Volume(size_gb=size_gb, type=types, storage_zone=zones, name=f"{self._prefix}-{name}")
-
-    def _where_cinder_has(self, zones: Collection[str]) -> dict[str, str]:
-        known = f"{self._cinder_zones.address}.names"
-        return {one: expression(f"(contains({known}, {quote(one)}) ? {quote(one)} : null)") for one in zones}
-
-    @cached_property
-    def _cinder_zones(self) -> Resource:
-        return Resource(self._scope, "blockstorage_availability_zones_v3", {}, part="storage", data=True)
 
 
 def _masters_pool(layout: schema.Layout) -> str | None:
     if isinstance(layout, schema.SimpleWithInternalNetwork) and layout.master_with_external_floating_ip:
         return layout.external_network_name
     return None
-
-
-def _pin_volumes(cluster: KubernetesCluster) -> None:
-    """A zone that Cinder gains later would otherwise replace the volumes, and etcd's data with them."""
-    for part in cluster.node.find_all():
-        if isinstance(part, TerraformResource) and "blockstorage_volume" in part.terraform_resource_type:
-            part.add_override("lifecycle.ignore_changes", ["availability_zone"])
 
 
 def _follow_region(scope: Construct, model: Cluster, problems: Problems) -> None:

@@ -35,8 +35,8 @@ def disks_of(workload: Workload, types: Mapping[str, str], problems: Problems) -
         disks[name] = _disk(claim, types, problems)
     origin = workload.spec.origin
     if disks and origin.text_at("persistentVolumeClaimRetentionPolicy", "whenScaled") != "Delete":
-        summary = "Kubernetes keeps a removed replica's volumes, and Terraform deletes them"
-        fix = "run `hostspread guard` on each plan, and back up before lowering replicas"
+        summary = "Kubernetes keeps a removed replica's volumes; here a plan that deletes them is refused"
+        fix = "to lower replicas, back the volumes up, and give the consent that the refusal prints"
         problems.warn(origin.at("volumeClaimTemplates"), summary, fix, rule="approximated")
     return disks
 

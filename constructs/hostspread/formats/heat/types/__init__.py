@@ -21,6 +21,7 @@ from hostspread.formats.heat.types import (
     values,
 )
 from hostspread.formats.heat.types.unsupported import AUTOSCALING
+from hostspread.model.intent import PROTECTED
 
 __all__ = ["AUTOSCALING", "TYPES", "apply_settings", "convert", "current_name"]
 
@@ -119,6 +120,9 @@ def apply_settings(
         for planned in made:
             if isinstance(planned, Planned) and not planned.data and planned.kind != "terraform_data":
                 planned.lifecycle["prevent_destroy"] = True
+                if planned.kind == "blockstorage_volume_v3":  # this mark outlasts the volume's definition
+                    own = planned.arguments.get("metadata", {})
+                    planned.arguments["metadata"] = {PROTECTED: "true", **own}
         summary = f"Terraform cannot {policy} a resource on deletion, so it will refuse to destroy this one"
         fix = "before a destroy, take it out of the state with `terraform state rm`"
         problems.warn(node.at("deletion_policy"), summary, fix, rule="kept-resource")

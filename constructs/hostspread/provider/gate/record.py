@@ -1,0 +1,69 @@
+"""The record: a list in the state of what the last apply declared, which a plan can still read.
+
+An expression sees only what a plan will write. So the record has many slots. Each version of the list is
+written to a few that its digest chooses, and `ignore_changes` keeps the others as they are. Among those is
+a copy of the version before, unless both chose the very same slots: about one edit in ten million.
+"""
+
+import hashlib
+import json
+
+from hostspread.model.addresses import label_for
+from hostspread.model.gate import OWN, Record, RecordedPool
+from hostspread.provider.text import escape, quote
+
+from .blocks import NOW, Blocks, evaluated
+from .survey import Survey
+
+SLOTS = [f"{number:02}" for number in range(32)]
+SLOTS_WRITTEN = 8
+
+
+def add_record(blocks: Blocks, survey: Survey) -> None:
+    record = _record_of(survey)
+    blocks.local("declared", escape(record))
+    blocks.local("root_volumes", survey.root_volumes)
+    digest = _digest(json.dumps(record, sort_keys=True))
+
+    # The time is kept for as long as the digest is. It is written last, so a failed apply records nothing.
+    version = f"version_{digest[:12]}"
+    blocks.memory(
+        "edited",
+        {
+            "input": {version: evaluated(NOW)},
+            "lifecycle": {"ignore_changes": [f"input.{version}"]},
+            "depends_on": [f"terraform_data.{OWN}identity", *_volume_blocks(survey)],
+        },
+    )
+    written = sorted(sorted(SLOTS, key=lambda slot: _digest(digest + slot))[:SLOTS_WRITTEN])
+    kept = [f'input["{slot}"]' for slot in SLOTS if slot not in written]
+    entries = f"tomap({{for slot in {quote(written)} : slot => local.{OWN}entry}})"
+    blocks.memory("record", {"input": evaluated(entries), "lifecycle": {"ignore_changes": kept}})
+
+
+def _record_of(survey: Survey) -> Record:
+    pools: dict[str, RecordedPool] = {}
+    for server in survey.servers:
+        if intent := server.intent:
+            pool = pools.setdefault(label_for(intent.pool), {"members": [], "minimums": []})
+            pool["members"].append(server.name)
+            if intent.min_up not in pool["minimums"]:
+                pool["minimums"].append(intent.min_up)
+    return {
+        "pools": pools,
+        "lone_servers": [server.name for server in survey.servers if not server.intent],
+        "with_plugged_volumes": [server.name for server in survey.servers if server.attachments],
+        "volumes": {
+            name: {"address": volume.address, "servers": [server.name for server in volume.servers]}
+            for name, volume in survey.data_volumes.items()
+        },
+    }
+
+
+def _volume_blocks(survey: Survey) -> list[str]:
+    instances = survey.ledger.instances
+    return list(dict.fromkeys(instances[volume.address].address for volume in survey.data_volumes.values()))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
