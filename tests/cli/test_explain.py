@@ -44,3 +44,7 @@ def test_a_misspelt_rule_gets_the_nearest(capsys):
 def test_with_no_rule_all_are_listed(capsys):
     assert main(["explain"]) == 0
     assert set(rules()) <= set(capsys.readouterr().out.split())
+
+
+def test_no_two_rules_share_a_name():
+    assert sorted(rule.id for topic in topics() for rule in topic.rules) == sorted(rules())

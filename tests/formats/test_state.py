@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from hostspread.model.adoption import as_json
+from hostspread.model.adoption import AdoptionFile, as_json
 from tests.support.commands import hostspread, run
 from tests.support.terraform import BINARIES
 
@@ -82,7 +82,7 @@ def test_only_a_state_that_is_known_to_be_empty_is_free(run_synth, state, status
 
 def test_what_was_taken_over_from_heat_counts_as_state(run_synth):
     run_synth("prod/main.yaml")
-    Path("main.imported.json").write_text(as_json({}))
+    Path("main.imported.json").write_text(as_json(AdoptionFile(version=1, resources={})))
     assert "state-of-other-files" in run_synth("staging/main.yaml").stderr
 
 

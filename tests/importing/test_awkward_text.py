@@ -151,3 +151,11 @@ def test_text_in_every_field_is_left_as_it_is(project, tmp_path, seed):
     (imported.terraform.folder / "a").write_text("a local secret")
     assert_takes_over(project, imported.terraform)
     assert texts_in(project) == before
+
+
+@pytest.mark.long
+def test_a_description_cannot_fetch_a_local_file(project, tmp_path):
+    Hands(project).network("net", description='${file("a")}')
+    imported = Imported(project, tmp_path / "shop")
+    (imported.terraform.folder / "a").write_text("a local secret")
+    assert_takes_over(project, imported.terraform)

@@ -189,6 +189,9 @@ def test_a_pool_that_splits_keeps_its_quorum(project, hands, tmp_path):
     servers = json.loads((folder / "cdk.tf.json").read_text())["resource"]["openstack_compute_instance_v2"]
     assert [each["metadata"] for each in servers.values()] == [marks, marks]
     assert "2 members had to stay up" in said(project, tmp_path / "one", "--server=shop-db-0")
+    for server in project.servers().values():
+        hands.nova.set_server_metadata(server, **{"hostspread:min_up": "majority"})
+    assert "and not of all 3" in said(project, tmp_path / "two", "--exclude=shop-db-0")
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import yaml
 from tests.importing.promise import assert_takes_over, facts
 from tests.support.commands import hostspread
 from tests.support.corpus import affinity_guide, needs_shared
+from tests.support.project import new_project
 from tests.support.stacks import read_stacks
 from tests.support.waiting import wait_for
 
@@ -96,6 +97,9 @@ class Running:
     def take_over(self, *options):
         self.synth("--from-stack", "old", *options)
         terraform = self.project.terraform(read_stacks(self.folder / "cdktf.out")["shop"].folder)
+        with new_project(self.project.lab) as other:
+            refused = other.terraform(terraform.folder).run("plan", status=1).output
+        assert "This program was imported from project" in " ".join(refused.split())
         assert_takes_over(self.project, terraform)
 
         # As the manual says.

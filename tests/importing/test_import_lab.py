@@ -176,6 +176,8 @@ def test_what_cannot_be_imported_or_written_down_is_named_and_left_alone(project
     twin, _, own = (hands.network(name) for name in ("twin", "twin", "own"))
     hands.server("lost", [twin])
     hands.server("accented", [hands.network("cafe\u0301")])
+    hands.nova.shelve_server(shelved := hands.server("shelved", [own]))
+    hands.settle(shelved, "SHELVED_OFFLOADED")
     hands.nova.lock_server(hands.server("locked", [own]))
     hands.server("kept", [own], metadata={"hostspread:stack": "other", "db_password": "hunter2"})
     said = hostspread("import", "-o", tmp_path, "--stack=shop", env=project.env).stdout
@@ -183,5 +185,6 @@ def test_what_cannot_be_imported_or_written_down_is_named_and_left_alone(project
     assert "hunter2" not in said + "".join(file.read_text() for file in tmp_path.glob("*.*"))
     assert "server lost: Terraform cannot tell its network 'twin' from others" in said
     assert "server accented: Terraform would respell" in said and "server locked: it is locked" in said
+    assert "server shelved: Terraform cannot take it while it is SHELVED_OFFLOADED" in said
     adopted = (tmp_path / "imported.json").read_text()
     assert project.servers()["kept"].id in adopted and twin.id not in adopted

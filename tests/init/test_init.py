@@ -9,8 +9,8 @@ from importlib import metadata
 
 import pytest
 
-from hostspread.cloud.neutron import LiveNetwork
 from hostspread import check
+from hostspread.cloud.neutron import LiveNetwork
 from hostspread.files import Node
 from hostspread.operations.init.choices import choose
 from hostspread.placement.inventory.parsing import parse_inventory

@@ -24,7 +24,8 @@ def test_git_ignores_what_can_hold_secrets_and_other_users_cannot_read_it(tmp_pa
     folder = tmp_path / "shop"
     assert main(["init", str(folder)]) == 0
     assert ignored(folder, SECRET + KEPT) == SECRET
-    assert [stat.S_IMODE(each.stat().st_mode) for each in (folder, folder / "main.py")] == [0o700, 0o600]
+    private = folder, folder / "main.py", folder / "terraform.shop.tfstate"
+    assert [stat.S_IMODE(each.stat().st_mode) for each in private] == [0o700, 0o600, 0o600]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -52,7 +53,7 @@ def test_no_program_is_written_beside_a_state(tmp_path, capsys, command, files):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert main([*command, str(tmp_path)]) == 2
-    assert "[already-deployed]" in capsys.readouterr().err and not (tmp_path / "main.py").exists()
+    assert "[project-has-state]" in capsys.readouterr().err and not (tmp_path / "main.py").exists()
 
 
 @pytest.mark.parametrize("state", ["", '{"version": 4, "resources": []}'])

@@ -4,9 +4,9 @@ import shlex
 from pathlib import Path
 
 from hostspread.cli.report import printable
+from hostspread.files.local_state import state_name
 from hostspread.projects.home import Home
 from hostspread.projects.programs import missing_programs
-from hostspread.projects.state import state_name
 from hostspread.provider.engine import Engine
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from hostspread.cloud.api import Api, Json
+from hostspread.cloud.connection import place_of
 from hostspread.findings import input_error, suggest
 from hostspread.model.running_stack import RunningStack
 
@@ -31,8 +32,11 @@ def read_stack(connection: "Connection", name: str) -> RunningStack:
         where = f"/{kind.replace('_', '-')}"
         return list(api.items("network", where, kind, project_id=connection.current_project_id))
 
+    place = place_of(connection)
     return RunningStack(
         name=found["stack_name"],
+        project_id=place.project_id,
+        region=place.region,
         parameters={key: str(value) for key, value in parameters.items() if value != _HIDDEN},
         resources=dict(_resources(api, path, ())),
         ports=listed("ports"),

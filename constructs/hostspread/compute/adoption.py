@@ -7,8 +7,8 @@ from constructs import Construct
 from hostspread.files import FilePath, read_document, structure
 from hostspread.model.adoption import Adoption, AdoptionFile
 from hostspread.model.intent import BOOT_ARGUMENTS
-from hostspread.provider import adopt_resources, checks, escape, site_of
-from hostspread.provider.adoption import FIRST_PORT, adopt_file
+from hostspread.provider import adopt_file, adopt_resources, checks, escape, site_of
+from hostspread.provider.adoption import FIRST_PORT
 from hostspread.provider.cdk import TerraformResource
 
 from .batch import Batch

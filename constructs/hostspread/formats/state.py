@@ -13,7 +13,8 @@ from typing import Any, Literal, Self
 
 from attrs import asdict, frozen
 
-from hostspread.files import make_private, read_document, read_json, read_text, structure, write_atomically
+from hostspread.files import read_document, read_json, read_text, structure, write_atomically
+from hostspread.files.local_state import make_state_private, state_name
 from hostspread.findings import Finding, InputError, input_error, new_finding
 from hostspread.formats.settings import Workspace
 
@@ -79,7 +80,6 @@ class State:
         return []
 
     def protect(self) -> None:
-        """Terraform keeps the permissions of a state that is there, and makes a new one readable by all."""
         if self.workspace or not os.access(".", os.W_OK):
             return
         ignore = Path(".gitignore")
@@ -87,9 +87,7 @@ class State:
         if missing := [pattern for pattern in _IGNORED if pattern not in text.splitlines()]:
             lines = [*text.splitlines(), "# Terraform's state can hold secrets.", *missing]
             write_atomically(ignore, "\n".join(lines) + "\n")
-        for file in self._file, Path(f"{self._file}.backup"):
-            with suppress(PermissionError):  # it is another user's
-                make_private(file)
+        make_state_private(Path(), self.stack)
 
     def record(self, sources: Sources) -> None:
         if os.access(".", os.W_OK):
@@ -100,8 +98,7 @@ class State:
 
     @property
     def _file(self) -> Path:
-        """Where CDKTF puts a local state."""
-        return Path(f"terraform.{self.stack}.tfstate")
+        return Path(state_name(self.stack))
 
     @property
     def _record(self) -> Path:

@@ -25,7 +25,7 @@ from hostspread.formats.inputs import Inputs, refuse_stray_tokens
 from hostspread.formats.recognition import TITLES, Format, recognise
 from hostspread.formats.settings import StackSettings
 from hostspread.formats.state import Sources, State, adoption_file
-from hostspread.model.adoption import AdoptionFile, as_json
+from hostspread.model.adoption import VERSION, AdoptionFile, as_json
 from hostspread.model.running_stack import RunningStack
 
 
@@ -63,12 +63,15 @@ def synthesize(
             )
         from hostspread.formats.heat.takeover import adoptions
 
-        adopted = adoptions(model, running, inputs.problems, inputs.stack_name)
+        found = adoptions(model, running, inputs.problems, inputs.stack_name)
+        adopted = AdoptionFile(
+            version=VERSION, resources=found, project=running.project_id, region=running.region
+        )
         inputs.problems.raise_errors()
     elif file.exists():
-        adopted = dict(structure(read_document(file), AdoptionFile).resources)
+        adopted = structure(read_document(file), AdoptionFile)
 
-    from hostspread.provider import OpenStackStack, TerraformCloud, adopt_resources, cdk  # starts Node
+    from hostspread.provider import OpenStackStack, TerraformCloud, adopt_file, cdk  # starts Node
 
     with TemporaryDirectory(prefix="hostspread-") as draft, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="hostspread")  # the command prints them as findings
@@ -83,7 +86,7 @@ def synthesize(
         )
         built(import_module(f"hostspread.formats.{format}.construct").build, stack, model, inputs)
         if adopted:
-            adopt_resources(stack, adopted)
+            adopt_file(stack, adopted)
         app.synth()
         (configuration,) = (path.relative_to(draft) for path in Path(draft).glob("stacks/*/cdk.tf.json"))
         state, sources = (

@@ -3,11 +3,11 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
-from typing import Literal
+from typing import Final, Literal
 
 from attrs import asdict, field, frozen
 
-VERSION = 1
+VERSION: Final = 1
 
 
 @frozen(kw_only=True)
@@ -46,14 +46,12 @@ def ignored_metadata(ignore: Iterable[str]) -> list[str]:
     return [found[1] for entry in ignore if (found := re.fullmatch(r'metadata\["(.*)"\]', entry))]
 
 
-def as_json(
-    adoptions: Mapping[str, Adoption], *, project: str | None = None, region: str | None = None
-) -> str:
+def as_json(file: AdoptionFile) -> str:
     """One resource on each line, so that one is easy to take out."""
     lines = (
         f"    {json.dumps(address)}: {json.dumps(asdict(each, filter=lambda _, value: bool(value)))}"
-        for address, each in sorted(adoptions.items())
+        for address, each in sorted(file.resources.items())
     )
-    head = {"version": VERSION, "project": project, "region": region}
+    head = {"version": file.version, "project": file.project, "region": file.region}
     opening = "".join(f'  "{key}": {json.dumps(value)},\n' for key, value in head.items() if value)
     return "{\n" + opening + '  "resources": {\n' + ",\n".join(lines) + "\n  }\n}\n"

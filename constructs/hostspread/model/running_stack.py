@@ -11,6 +11,8 @@ Json = dict[str, Any]
 @frozen(kw_only=True)
 class RunningStack:
     name: str
+    project_id: str
+    region: str
     parameters: Mapping[str, str]
     """Those that are not hidden, as Heat prints them."""
     resources: Mapping[tuple[str, ...], str]

@@ -13,6 +13,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from hostspread.files import write_atomically, write_privately
+from hostspread.files.local_state import make_state_private
 from hostspread.findings import input_error, listed
 from hostspread.projects.ignoring import gitignore_for
 from hostspread.projects.source import imports
@@ -69,7 +70,7 @@ def require_free(folder: Path, names: Iterable[str], fix: str) -> None:
         raise input_error(str(folder), f"it already holds {listed(taken, 6)}; nothing was written", fix)
 
 
-def write_project(folder: Path, engine: Engine, files: Mapping[str, str]) -> None:
+def write_project(folder: Path, stack: str, engine: Engine, files: Mapping[str, str]) -> None:
     """`files` holds `main.py`, and whatever it reads. They are private, as user data will go there."""
     # The Python that has hostspread. Its path is needed only if its environment is not active.
     on_path = Path(shutil.which("python") or "").parent == Path(sys.executable).parent
@@ -82,11 +83,12 @@ def write_project(folder: Path, engine: Engine, files: Mapping[str, str]) -> Non
         "test_main.py": _TEST,
     }
     with suppress(OSError):  # the first write says why
-        folder.mkdir(mode=0o700, parents=True)  # Terraform lets anyone read the state that it writes here
+        folder.mkdir(mode=0o700, parents=True)  # plans and cdktf.out will hold user data too
     for name, text in usual.items():
         write_atomically(folder / name, text)
     for name, text in files.items():
         write_privately(folder / name, text)
+    make_state_private(folder, stack)
 
 
 def _requirements(engine: Engine) -> str:

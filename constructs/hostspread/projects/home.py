@@ -9,9 +9,9 @@ from attrs import frozen
 
 from hostspread.cloud.connection import Place, place_of
 from hostspread.cloud.credentials import provider_variables, settle
+from hostspread.files.local_state import state_name
 from hostspread.findings.wording import printable
 from hostspread.projects.source import Call, Code, comment, written
-from hostspread.projects.state import state_name
 
 if TYPE_CHECKING:
     from openstack.connection import Connection

@@ -1,15 +1,11 @@
-"""Where a project's state is. A new program over an old state would destroy whatever it calls otherwise."""
+"""Whether a project has a state. A new program over it would destroy whatever it calls otherwise."""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from hostspread.files.local_state import state_name
 from hostspread.findings import InputError, input_error
-
-
-def state_name(stack: str) -> str:
-    """The file that CDKTF chooses, in the folder where the program runs."""
-    return f"terraform.{stack}.tfstate"
 
 
 def require_no_state(folder: Path, fix: str) -> None:
@@ -19,7 +15,7 @@ def require_no_state(folder: Path, fix: str) -> None:
 
 def deployed_already(folder: Path, sign: str, fix: str) -> InputError:
     summary = f"this project is deployed: {sign}. A new program could destroy what runs, so none was written"
-    return input_error(str(folder), summary, fix, rule="already-deployed")
+    return input_error(str(folder), summary, fix, rule="project-has-state")
 
 
 def _signs_of_state(folder: Path) -> Iterator[str]:

@@ -1,6 +1,7 @@
 from . import cdk as cdk
 from . import checks as checks
 from . import typed as typed
+from .adoption import adopt_file as adopt_file
 from .adoption import adopt_resources as adopt_resources
 from .bindings import Element as Element
 from .component import Component as Component

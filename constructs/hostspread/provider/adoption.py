@@ -105,7 +105,7 @@ class _Adopter:
             {"name": "adopted"},
             f"length(self.service_catalog) == 0 || ({condition})",  # a mocked provider has no catalog
             f"This program was imported from {place}, but these credentials are for another place. Use the "
-            "right ones. To build a copy here, remove the call of adopt_all.",
+            "right ones. To build a copy here, synthesize it without imported.json.",
         )
 
     def refuse_early_renaming(
@@ -138,12 +138,18 @@ class _Adopter:
             return list(adoption.ignore)
         arguments = self._arguments(resource)
         if arguments.get("metadata") == "${each.value.metadata}":  # the members differ in it
-            table = arguments["for_each"].strip("${}")
-            element = cast(TerraformLocal, resource.site.scope.node.find_child(table))
-            (rows,) = element.to_terraform()["locals"].values()
+            rows = self._ledger.shared(("rows", resource), lambda: self._rows(resource))
             arguments = rows[json.loads(address.partition("[")[2].removesuffix("]"))]
         given = set(map(ignoring_metadata, arguments.get("metadata") or ()))
         return [entry for entry in adoption.ignore if entry not in given]
+
+    def _rows(self, resource: Resource) -> Any:
+        """The local that a resource with `for_each` goes through."""
+        name = self._arguments(resource)["for_each"].strip("${}")
+        (rows,) = (
+            cast(TerraformLocal, resource.site.scope.node.find_child(name)).to_terraform()["locals"].values()
+        )
+        return rows
 
     def _warn_of_lost_metadata(self, address: str, adoption: Adoption) -> None:
         """What is ignored stays in every plan but the one that replaces the server."""

@@ -16,7 +16,8 @@ from hostspread.model.siblings import Numbered, numbering
 from hostspread.operations.importing.draft import Draft, is_plain
 from hostspread.provider.text import resembles_token
 
-_READABLE = "ACTIVE", "SHUTOFF", "PAUSED", "SHELVED_OFFLOADED", "ERROR"
+_TAKEN = "ACTIVE", "SHUTOFF", "PAUSED"
+"""In other states the provider cannot read a server, or Nova refuses the tag and metadata that it gets."""
 _MOST_DIGITS = 6
 
 
@@ -150,7 +151,7 @@ def _obstacle(
     server: Json, ports: Sequence[Json], attached: Sequence[Json | None], draft: Draft
 ) -> str | None:
     live = draft.cloud.parsed_servers[server["id"]].live
-    if live.status not in _READABLE or live.task:
+    if live.status not in _TAKEN or live.task:
         return f"Terraform cannot take it while it is {live.task or live.status}"
     if server["flavor"]["id"] not in draft.cloud.flavors:
         return "its flavor no longer exists, so Terraform would replace it; resize it first"

@@ -30,7 +30,7 @@ class Members:
             if not is_shared(volume) or holders(volume) == ids
         ]
         """Of its data volumes, without those that it shares with other servers."""
-        self.stopped = [each for each in self.machines if each.live.status not in ("ACTIVE", "ERROR")]
+        self.stopped = [each for each in self.machines if each.live.status != "ACTIVE"]
         shapes = partial(
             shapes_for,
             single=not is_pool,

@@ -9,7 +9,7 @@ from hostspread.cloud.connection import connect
 from hostspread.cloud.holdings import Holdings
 from hostspread.files import read_text
 from hostspread.findings import Finding, InputError, input_error, listed
-from hostspread.model.adoption import as_json
+from hostspread.model.adoption import VERSION, AdoptionFile, as_json
 from hostspread.model.intent import BOOT, STACK
 from hostspread.operations.importing.balancers import Balancers
 from hostspread.operations.importing.draft import Draft
@@ -74,8 +74,11 @@ def import_project(
     ]
     about = "What `hostspread import` found. Edit it as your own."
     main = files.program(about, engine, draft.names, body, paths=True)
-    ids = as_json(draft.adoptions, project=home.place.project_id, region=home.place.region)
-    files.write_project(folder, engine, {"main.py": main, IDS: ids})
+    place = home.place
+    ids = AdoptionFile(
+        version=VERSION, resources=draft.adoptions, project=place.project_id, region=place.region
+    )
+    files.write_project(folder, name, engine, {"main.py": main, IDS: as_json(ids)})
     return Imported(
         stack=name,
         home=home,

@@ -7,7 +7,7 @@ from itertools import takewhile
 from hostspread.cloud.holdings import Json
 from hostspread.findings import listed
 from hostspread.model.adoption import ignoring_metadata
-from hostspread.model.intent import PREFIX, members_needed
+from hostspread.model.intent import PREFIX, Intent, members_needed
 from hostspread.model.limits import NOT_IN_KEY_NAMES, PUBLIC_KEY
 from hostspread.operations.importing import volumes
 from hostspread.operations.importing.draft import Draft, is_plain, set_in
@@ -254,6 +254,11 @@ class Servers:
         size, count = len(minimums), len(members.machines)
         min_up = max(minimums, key=lambda each: members_needed(each, size))
         if min_up == "majority":
+            intents = (Intent.from_metadata(each["metadata"]) for each in self._cloud.servers.values())
+            whole = sum(1 for each in intents if each and (each.stack, each.pool) == pool)
+            if whole > size:
+                note = f"its majority is now of the {size} members that are imported, and not of all {whole}"
+                self._draft.notes.append(f"pool {members.id}: {note}")
             return True
         if min_up <= count:
             return None if min_up == 1 else min_up
