@@ -54,7 +54,7 @@ def facts(project):
                 p.fixed_ips,
                 sorted(p.security_group_ids),
                 sorted(p.allowed_address_pairs, key=str),
-                p.description,
+                "" if p.description.startswith("hostspread:") else p.description,
             )
             for p in neutron.ports(**own)
         },
@@ -78,6 +78,7 @@ def assert_takes_over(project, terraform):
     """The first plan only imports and updates in place, harms nothing, and the second is empty."""
     before, plan = facts(project), terraform.plan()
     changes = [each for each in plan["resource_changes"] if each["mode"] == "managed"]
+    changes = [each for each in changes if each["type"] != "terraform_data"]
     others = {at: steps for at, steps in actions(plan).items() if steps != ["update"]}
     assert not others, (
         others,

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from hostspread.cloud.holdings import Json
-from hostspread.operations.importing.draft import Draft, set_in, unsaid_name
+from hostspread.model.intent import PREFIX
+from hostspread.operations.importing.draft import Draft, unsaid_name
 from hostspread.operations.importing.machines import Machine, address_pairs
 from hostspread.operations.importing.networks import Networks
 from hostspread.operations.importing.selection import EXCLUDED
@@ -36,8 +37,11 @@ def declare_virtual_ips(draft: Draft, networks: Networks, machines: Sequence[Mac
 
 
 def unsaid_of_port(port: Json) -> tuple[str, ...]:
-    options = ["extra_dhcp_option"] if port.get("extra_dhcp_opts") else []
-    return (*set_in(port, ["description"]), *options)
+    """A description that is one of our marks is the new program's to set."""
+    unsaid = ["extra_dhcp_option"] if port.get("extra_dhcp_opts") else []
+    if port.get("description") and not port["description"].startswith(PREFIX):
+        unsaid.append("description")
+    return tuple(unsaid)
 
 
 def _obstacle(draft: Draft, port: Json, holders: Sequence[Json], able: set[str]) -> str | None:
