@@ -43,7 +43,9 @@ def program(shape: str, count: int, *, gate: bool) -> Callable[[Any], None]:
     return build
 
 
-def compare(project: Project, folder: Path, shape: str, count: int, runs: int, *, deployed: bool) -> list[str]:
+def compare(
+    project: Project, folder: Path, shape: str, count: int, runs: int, *, deployed: bool
+) -> list[str]:
     commands = {}
     for gate in (False, True):
         (stack,) = synthesize_app(folder / str(gate), program(shape, count, gate=gate)).values()
@@ -74,7 +76,9 @@ def main() -> None:
     with control.temporary(without=[each for each in OPTIONAL if each != "cinder"]) as lab:
         for shape in arguments.shapes:
             for count in arguments.counts:
-                for deployed in (False, True) if count <= MOST_TO_DEPLOY and not arguments.new_only else (False,):
+                for deployed in (
+                    (False, True) if count <= MOST_TO_DEPLOY and not arguments.new_only else (False,)
+                ):
                     with workspace() as folder, new_project(lab) as project:
                         project.set_quotas("nova", server_groups=100, server_group_members=100)
                         project.set_quotas("neutron", security_group=100)

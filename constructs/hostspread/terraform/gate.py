@@ -61,12 +61,12 @@ def _recorded_volumes(record: Resource) -> dict[str, str]:
 
 def show_image_names(resources: Sequence[Resource], own: Sequence[Resource]) -> None:
     """A plan gives a server its new image by id alone. Put back the name that its pin was made from."""
-    pins = (pin for pin in own if pin.name == f"{OWN}image" and not pin.is_sensitive("triggers_replace"))
-    names = {
-        pin.after.known_mapping("input").get("id"): pin.after.get("triggers_replace")
-        for pin in pins
-        if "create" in pin.actions
-    }
+    names: dict[object, object] = {}
+    for image in own:
+        if image.name.startswith(f"{OWN}image_") and not image.is_sensitive("triggers_replace"):
+            with suppress(AttributeError, KeyError, TypeError):  # it is deleted, or not known yet
+                pins = image.after.get("input").values()
+                names |= {pin["id"]: image.after.get("triggers_replace") for pin in pins}
     for server in resources if names else ():
         is_rebuilt = server.type == SERVER and server.is_edited("image_id")
         if is_rebuilt and (name := names.get(server.after.get("image_id"))):

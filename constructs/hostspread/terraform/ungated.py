@@ -17,8 +17,8 @@ def ungated(blocks: Mapping[str, Block]) -> dict[str, Block]:
         for name, block in blocks.items()
         if name.startswith(("var.", "openstack_")) or not name.rpartition(".")[2].startswith(OWN)
     }
-    if (pinned := blocks.get(f"local.{OWN}image_of")) and isinstance(pinned.body, dict):
-        kept[f"local.{PINNED_IMAGES}"] = Block(dict.fromkeys(pinned.body), pinned.place)
+    if (servers := blocks.get(f"local.{OWN}servers")) and isinstance(servers.body, dict):
+        kept[f"local.{PINNED_IMAGES}"] = Block(dict.fromkeys(servers.body), servers.place)
     if zones := blocks.get(f"local.{VOLUME_ZONES}"):
         kept[f"local.{VOLUME_ZONES}"] = Block(SERVERS_ZONE, zones.place)
     return kept

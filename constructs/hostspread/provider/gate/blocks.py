@@ -1,7 +1,8 @@
 """The gate's Terraform JSON, while it is being written."""
 
+import hashlib
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
@@ -39,6 +40,14 @@ class Blocks:
         self.json["resource"]["terraform_data"][OWN + name] = arguments
         return f"terraform_data.{OWN}{name}"
 
+    def first_values(self, name: str, choice: object, values: Mapping[str, object]) -> str:
+        """Declare one resource that keeps each of these values as it was when its key was added.
+
+        All start again when `choice` changes. This costs far less than a resource for each.
+        """
+        lifecycle = {"ignore_changes": [f"input.{key}" for key in values]}
+        return self.memory(name, {"input": dict(values), "triggers_replace": choice, "lifecycle": lifecycle})
+
     def additions(self, resource: "Resource") -> dict[str, Any]:
         """Arguments to add to one of the stack's resources. CDKTF joins lists, and otherwise its own win."""
         kind, _, label = resource.address.partition(".")
@@ -60,6 +69,10 @@ class Blocks:
 
 def is_marked(instance: str) -> str:
     return f'try({instance}.timeouts.delete, "") == {_MARK}'
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 def evaluated(expression: str) -> str:

@@ -3,17 +3,17 @@
 A pin keeps the id that a name had when the name was last edited.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from hostspread.model.addresses import label_for
-from hostspread.model.gate import PINNED_IMAGES
+from hostspread.model.gate import OWN, PINNED_IMAGES
 from hostspread.provider.text import Raw, escape, is_token, quote
-from hostspread.provider.tokens import expression, resolved
+from hostspread.provider.tokens import expression
 
-from .blocks import Blocks, evaluated
+from .blocks import NOW, Blocks, digest_of, evaluated
 from .survey import SERVER, VOLUME, Declared, Survey, server_name_in
 
 if TYPE_CHECKING:
@@ -30,40 +30,39 @@ def add_image_pins(blocks: Blocks, survey: Survey) -> None:
 
 def _pin_local_disks(blocks: Blocks, survey: Survey) -> None:
     """Such a server gets its pin as `image_id`, so a new pin rebuilds it in place."""
-    spelled = cache(partial(_spelled, survey))
     by_block: dict[Resource, list[Declared]] = defaultdict(list)
     for server in survey.of(SERVER):
-        name = server.arguments.get("image_name")
-        # An image that the stack makes itself cannot be looked up beforehand.
-        is_in_cloud = bool(name) and "openstack_" not in spelled(name)
-        if is_in_cloud and not server.arguments.get("block_device") and not server.arguments.get("region"):
+        if _boots_image_by_name(server, survey):
             by_block[server.resource].append(server)
-
-    labels: dict[str, str] = {}
-    images, image_of = {}, {}
+    by_image: dict[str, list[Declared]] = defaultdict(list)
     for block, servers in by_block.items():
-        if _user_ignores_image(block):
-            continue
-        for server in servers:
-            name = server.arguments["image_name"]
-            label = labels.setdefault(spelled(name) or name, f"image_{len(labels)}")
-            image_of[server.name] = label
-            if label not in images:
-                # A token that holds an id gives a null name, which would list every image.
-                text = expression(f'coalesce({quote(name)}, "-")') if is_token(name) else escape(name)
-                query = {"name": text, "sort": "created_at:desc"}
-                source = blocks.data("openstack_images_image_ids_v2", label, query)
-                images[label] = {"name": text, "ids": evaluated(f"{source}.ids")}
-        _give_pin(blocks, block, servers[0])
+        if not _user_ignores_image(block):
+            _give_pin(blocks, block, servers[0])
+            for server in servers:
+                by_image[survey.spelled(server.arguments["image_name"])].append(server)
+    images = [_pin_image(blocks, f"image_{digest_of(name)}", servers) for name, servers in by_image.items()]
     blocks.local("images", images)
-    blocks.local("image_of", image_of)
 
 
-def _spelled(survey: Survey, name: str) -> str:
-    """The expression in a name. Plain text has none."""
-    if is_token(name):
-        return resolved(survey.ledger.stack, name)
-    return name if isinstance(name, Raw) else ""
+def _boots_image_by_name(server: Declared, survey: Survey) -> bool:
+    name = server.arguments.get("image_name")
+    if not name or server.arguments.get("block_device") or server.arguments.get("region"):
+        return False
+    # An image that the stack makes itself cannot be looked up beforehand.
+    return not re.search(r"\$\{.*openstack_", survey.spelled(name))
+
+
+def _pin_image(blocks: Blocks, label: str, servers: list[Declared]) -> dict[str, object]:
+    name = servers[0].arguments["image_name"]
+    # A token that holds an id gives a null name, which would list every image.
+    text = expression(f'coalesce({quote(name)}, "-")') if is_token(name) else escape(name)
+    source = blocks.data("openstack_images_image_ids_v2", label, {"name": text, "sort": "created_at:desc"})
+    ids = f"{source}.ids"
+    newest = f'local.{OWN}can_pin ? try({ids}[0], "") : ""'
+    pin = evaluated(blocks.local(label, {"id": evaluated(newest), "since": evaluated(NOW)}))
+    pins = blocks.first_values(label, text, dict.fromkeys((server.name for server in servers), pin))
+    is_name = expression(f"nonsensitive(sensitive({quote(name)} != null))") if is_token(name) else True
+    return {"ids": evaluated(ids), "pins": evaluated(f"{pins}.input"), "is_name": is_name}
 
 
 def _user_ignores_image(block: "Resource") -> bool:
@@ -98,7 +97,7 @@ def _pin_copies(blocks: Blocks, declared: Declared, ids: dict[str, str], names: 
     """
     block, is_server = declared.resource, declared.resource.kind == SERVER
     pin = blocks.memory(
-        label_for(f"image_of_{'server' if is_server else 'volume'}_{declared.name}"),
+        label_for(f"copy_{'server' if is_server else 'volume'}_{declared.name}"),
         {
             "input": escape(list(ids.values())),
             "triggers_replace": [escape(names.get(id, id)) for id in ids.values()],

@@ -5,14 +5,13 @@ written to a few that its digest chooses, and `ignore_changes` keeps the others 
 a copy of the version before, unless both chose the very same slots: about one edit in ten million.
 """
 
-import hashlib
 import json
 
 from hostspread.model.addresses import label_for
 from hostspread.model.gate import OWN, Record, RecordedPool
 from hostspread.provider.text import escape, quote
 
-from .blocks import NOW, Blocks, evaluated
+from .blocks import NOW, Blocks, digest_of, evaluated
 from .survey import Survey
 
 SLOTS = [f"{number:02}" for number in range(32)]
@@ -23,10 +22,10 @@ def add_record(blocks: Blocks, survey: Survey) -> None:
     record = _record_of(survey)
     blocks.local("declared", escape(record))
     blocks.local("root_volumes", survey.root_volumes)
-    digest = _digest(json.dumps(record, sort_keys=True))
+    digest = digest_of(json.dumps(record, sort_keys=True))
 
     # The time is kept for as long as the digest is. It is written last, so a failed apply records nothing.
-    version = f"version_{digest[:12]}"
+    version = f"version_{digest}"
     blocks.memory(
         "edited",
         {
@@ -35,7 +34,7 @@ def add_record(blocks: Blocks, survey: Survey) -> None:
             "depends_on": [f"terraform_data.{OWN}identity", *_volume_blocks(survey)],
         },
     )
-    written = sorted(sorted(SLOTS, key=lambda slot: _digest(digest + slot))[:SLOTS_WRITTEN])
+    written = sorted(sorted(SLOTS, key=lambda slot: digest_of(digest + slot))[:SLOTS_WRITTEN])
     kept = [f'input["{slot}"]' for slot in SLOTS if slot not in written]
     entries = f"tomap({{for slot in {quote(written)} : slot => local.{OWN}entry}})"
     blocks.memory("record", {"input": evaluated(entries), "lifecycle": {"ignore_changes": kept}})
@@ -63,7 +62,3 @@ def _record_of(survey: Survey) -> Record:
 def _volume_blocks(survey: Survey) -> list[str]:
     instances = survey.ledger.instances
     return list(dict.fromkeys(instances[volume.address].address for volume in survey.data_volumes.values()))
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()

@@ -8,7 +8,8 @@ from attrs import define, field, frozen
 from hostspread.model.addresses import label_for
 from hostspread.model.intent import PROTECTED, Intent
 from hostspread.provider.stack_registry import Ledger
-from hostspread.provider.text import quote
+from hostspread.provider.text import is_token, quote
+from hostspread.provider.tokens import resolved
 
 if TYPE_CHECKING:
     from hostspread.provider.resource import Resource
@@ -77,6 +78,7 @@ class DataVolume:
 class Survey:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
+        self._spellings: dict[str, str] = {}
         self._declared = {
             one.address: one
             for resource in dict.fromkeys(ledger.instances.values())
@@ -96,6 +98,12 @@ class Survey:
 
     def of(self, kind: str) -> Iterator[Declared]:
         return (one for one in self._declared.values() if one.resource.kind == kind)
+
+    def spelled(self, text: str) -> str:
+        """Text with its tokens as expressions, since a token's own text differs from run to run."""
+        if text not in self._spellings:
+            self._spellings[text] = resolved(self.ledger.stack, text) if is_token(text) else text
+        return self._spellings[text]
 
     def _named_by(self, id: object, user: Declared) -> Declared | None:
         """The instance of this stack that an argument gives the id of."""

@@ -4,60 +4,80 @@ A witness stores the plan's time, ignores changes to it, and is replaced when wh
 holds the present time only in the plan that makes that change, or that makes the witness.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from ipaddress import ip_address
-from typing import Any
 
 from hostspread.model.addresses import label_for
 from hostspread.provider.text import escape, quote
 
-from .blocks import NOW, Blocks, evaluated, is_marked
+from .blocks import NOW, Blocks, digest_of, evaluated, is_marked
 from .survey import Server, Survey, server_name_in
 
-WATCHED_IN_A_POOL = 20
-"""Members with witnesses of their own, which are slow. The rest have only the one that every server has."""
+WATCHED_IN_A_POOL = 15
+"""Members with witnesses of their own, which slow a plan down. The others count as up until they change."""
 
-_RESTARTING = "id", "flavor_name", "flavor_id", "image_name", "image_id"
+_FLAVOR_AND_IMAGE = "flavor_name", "flavor_id", "image_name", "image_id"
 
 
 def add_witnesses(blocks: Blocks, survey: Survey) -> None:
     _add_planned_values(blocks, survey)
+    watched, unwatched = _split(survey)
+    blocks.local("watched", {server.name: _watch(blocks, server) for server in watched})
+    blocks.local("unwatched", list(_watch_together(blocks, survey, unwatched)))
+
     imports = survey.ledger.imports()
-    watched, replaced, readdressed, imported = {}, {}, {}, {}
-    seen: Counter[str] = Counter()
+    readdressed, imported = {}, {}
     for server in survey.servers:
-        name, address = server.name, server.declared.address
-        is_fragile = bool(server.attachments) or address in imports
-        is_early = False
-        if server.intent:
-            seen[server.intent.pool] += 1
-            is_early = seen[server.intent.pool] <= WATCHED_IN_A_POOL
-        if is_early or is_fragile:
-            watched[name] = {
-                "switched": _witness(blocks, f"switched_{name}", [f"{address}.power_state"]),
-                "changed": _witness(blocks, f"changed_{name}", _outage_causes(server)),
-            }
-        if is_fragile:
-            replaced[name] = _witness(blocks, f"replaced_{name}", [f"{address}.id"])
-        if address in imports:
+        if exists := imports.get(address := server.declared.address):
             blocks.mark_if_made(server.declared.resource)
-            imported[name] = {
-                "exists": evaluated(imports[address]),
-                "made_anew": evaluated(is_marked(address)),
-            }
-        elif is_early and (tests := list(_new_addresses(server))):
-            readdressed[name] = evaluated(" || ".join(tests))
-    blocks.local("watched", watched)
-    blocks.local("replaced", replaced)
-    blocks.local("readdressed", readdressed)
+            imported[server.name] = {"exists": evaluated(exists), "made_anew": evaluated(is_marked(address))}
+    for server in watched:
+        if server.name not in imported and (tests := list(_new_addresses(server))):
+            readdressed[server.name] = evaluated(" || ".join(tests))
     blocks.local("imported", imported)
+    blocks.local("readdressed", readdressed)
     renewed = {
         name: _witness(blocks, f"renewed_{name}", [f"{address}.id" for address in volume.replaced_with])
         for name, volume in survey.data_volumes.items()
     }
     blocks.local("renewed", renewed)
+
+
+def _split(survey: Survey) -> tuple[list[Server], list[Server]]:
+    """A server in no pool matters only if replacing it could lose data."""
+    imports, seen = survey.ledger.imports(), Counter[str]()
+    watched: list[Server] = []
+    unwatched: list[Server] = []
+    for server in survey.servers:
+        if server.intent:
+            seen[server.intent.pool] += 1
+            (watched if seen[server.intent.pool] <= WATCHED_IN_A_POOL else unwatched).append(server)
+        elif server.attachments or server.declared.address in imports:
+            watched.append(server)
+    return watched, unwatched
+
+
+def _watch(blocks: Blocks, server: Server) -> dict[str, str]:
+    return {
+        "switched": _witness(blocks, f"switched_{server.name}", [f"{server.declared.address}.power_state"]),
+        "changed": _witness(blocks, f"changed_{server.name}", _outage_causes(server)),
+    }
+
+
+def _watch_together(blocks: Blocks, survey: Survey, servers: Iterable[Server]) -> Iterator[str]:
+    """Those with one flavor and image share a resource, which has the time at which each was given them."""
+    choices, alike = {}, defaultdict(list)
+    for server in servers:
+        given = filter(None, map(server.declared.arguments.get, _FLAVOR_AND_IMAGE))
+        choice = [survey.ledger.image_names.get(text, text) for text in given]
+        label = digest_of(" ".join(map(survey.spelled, choice)))
+        choices[label] = choice
+        alike[label].append(server.name)
+    for label, names in alike.items():
+        times = dict.fromkeys(names, evaluated(NOW))
+        yield evaluated(f"{blocks.first_values(f'alike_{label}', escape(choices[label]), times)}.input")
 
 
 def _witness(blocks: Blocks, name: str, attributes: Iterable[str]) -> str:
@@ -68,7 +88,7 @@ def _witness(blocks: Blocks, name: str, attributes: Iterable[str]) -> str:
 
 
 def _outage_causes(server: Server) -> Iterator[str]:
-    yield from (f"{server.declared.address}.{attribute}" for attribute in _RESTARTING)
+    yield from (f"{server.declared.address}.{attribute}" for attribute in ("id", *_FLAVOR_AND_IMAGE))
     yield from (f"{attachment.address}.id" for attachment in server.attachments)
     for port in server.ports:
         if port.blocks("fixed_ip"):
@@ -99,10 +119,4 @@ def _add_planned_values(blocks: Blocks, survey: Survey) -> None:
             name = server_name_in(block, "key")
             together[block] = evaluated(f"{{for key, one in {block.address} : {name} => {planned('one')}}}")
     blocks.local("planned_by_block", [apart, *together.values()])
-    blocks.local("asked", {server.name: _flavor_and_image(server, survey) for server in survey.servers})
-
-
-def _flavor_and_image(server: Server, survey: Survey) -> list[Any]:
-    """As the program gives them, so that a new upload under an image's name is no change."""
-    given = (server.declared.arguments.get(argument) for argument in _RESTARTING[1:])
-    return [escape(survey.ledger.image_names.get(text, text)) for text in given if text]
+    blocks.local("servers", dict.fromkeys((server.name for server in survey.servers), True))
