@@ -143,14 +143,14 @@ def test_members_that_are_down_count_and_may_be_restored(project, tmp_path, bina
 
 @pytest.mark.long
 def test_the_members_of_a_large_pool_are_counted_beyond_those_that_are_watched(project, tmp_path):
-    project.set_quotas("nova", instances=50, cores=50, ram=200_000)
-    large = {"count": 23, "quorum": 21, "flavor": "m1.tiny"}
+    large = {"count": 18, "quorum": 16}
     terraform = project.terraform(declare(tmp_path, db=False, web=large))
     terraform.apply()
     for edit, expected in [
-        ({"flavor": only({21, 22}, "m1.small", "m1.tiny")}, set()),
-        ({"flavor": only({20, 21, 22}, "m1.small", "m1.tiny")}, {"outage:web"}),
-        ({"user_data": only({0, 21, 22}, "two", "one")}, {"outage:web"}),
+        ({"flavor": only({16, 17}, "m1.medium", "m1.small")}, set()),
+        ({"flavor": only({15, 16, 17}, "m1.medium", "m1.small")}, {"outage:web"}),
+        ({"image": only({15, 16, 17}, "untyped", "linux")}, {"outage:web"}),
+        ({"user_data": only({0, 16, 17}, "two", "one")}, {"outage:web"}),
     ]:
         declare(tmp_path, db=False, web=large | edit)
         assert harms(terraform.refusal()) == expected

@@ -59,7 +59,11 @@ def test_a_pool_of_ours_needs_no_flag(project, tmp_path):
     assert after("-replace=openstack_compute_instance_v2.db-2", env=project.env, status=0)
 
     project.cloud.image.update_image(image, name="debian-old")
-    [blamed] = after("-refresh=true", status=1)["cloud-changed"]
+    ungated = json.loads((declare_quorum(tmp_path, **pool) / "cdk.tf.json").read_bytes())
+    for block in ungated["resource"][SERVER].values():  # as in plain Terraform, where no pin holds the image
+        del block["lifecycle"], block["image_id"]
+    (terraform.folder / "cdk.tf.json").write_text(json.dumps(ungated))
+    [blamed] = judge(terraform, "-refresh=true", status=1)["cloud-changed"]
     assert "the cloud changed, not the code: the image 'debian' was renamed" in blamed
 
     project.cloud.compute.delete_server_group(next(project.cloud.compute.server_groups()))

@@ -9,7 +9,7 @@ import pytest
 
 from tests.lab.otf import ORGANIZATION, running_otf
 from tests.support.commands import cdktf, hostspread
-from tests.support.terraform import Terraform
+from tests.support.terraform import Terraform, consent_in
 from tests.support.waiting import wait_for
 from tools.providers import MIRROR
 
@@ -78,3 +78,31 @@ def test_deploy_guard_roll_repair_and_destroy(project, proxy, tmp_path):
 
         cdktf("destroy", "--auto-approve", "--skip-synth", cwd=tmp_path, env=env)
         assert project.leftovers() == []
+
+
+def test_the_gate_refuses_a_remote_run_until_it_has_consent(project, tmp_path):
+    with running_otf() as otf:
+        workspace = otf.add_workspace("prod", {k: v for k, v in project.env.items() if k.startswith("OS_")})
+        (tmp_path / "cdktf.json").write_text(
+            '{"language": "python", "app": "python main.py", "sendCrashReports": "false"}'
+        )
+        env = otf.env | {"TF_CLI_ARGS_providers_lock": f"-fs-mirror={MIRROR}"}
+
+        def deploy(user_data, status=0, **variables):
+            (tmp_path / "main.py").write_text(PROGRAM % (ORGANIZATION, otf.hostname, user_data))
+            said = cdktf("deploy", "--auto-approve", cwd=tmp_path, env=env | variables, status=status).output
+            return said, {server.id for server in project.servers().values()}
+
+        _, first = deploy("one")
+        said, still = deploy("two", status=1)
+        assert still == first and otf.runs(workspace)[0]["attributes"]["status"] == "errored"
+        assert consent_in(said).startswith("outage:db@"), said
+
+        _, second = deploy("two", TF_VAR_hostspread_allow=consent_in(said))
+        assert len(second) == 3 and second.isdisjoint(first)
+
+        # A workspace that is driven by version control has no shell, and takes the value as its own variable.
+        consent = consent_in(deploy("three", status=1)[0])
+        variable = {"key": "hostspread_allow", "value": consent, "category": "terraform"}
+        otf.create(f"workspaces/{workspace}/vars", variable)
+        assert deploy("three")[1].isdisjoint(second)
