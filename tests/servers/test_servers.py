@@ -87,7 +87,9 @@ def test_ssh_takes_awkward_names_as_text(awkward, tmp_path):
     (config := tmp_path / "config").write_text(as_ssh(awkward, "debian"), "ascii")
     for host in awkward.hosts:
         options = ssh_options("-F", config, host.alias)
-        expected = ("192.0.2.1", None) if host.server is BASTION else (*host.server.fixed_ips, "prod-bastion")
+        expected = (
+            ("192.0.2.1", None) if host.server is BASTION else (*host.server.live.fixed_ips, "prod-bastion")
+        )
         assert (options["hostname"], options.get("proxyjump")) == expected
         assert (options["user"], options["port"]) == ("debian", "22")
     for other in ("localhost", "example.org"):
