@@ -22,7 +22,7 @@ ONLY_RETURNED = (
     *("ExistingNetwork", "Secured", "Odds"),
 )
 # A default that is a `Volume` prints the fields that came later. Switched off, they change nothing.
-LATER_FIELDS = re.compile(r" (attach_at_boot|multiattach|shared)=False,")
+LATER_FIELDS = re.compile(r" (attach_at_boot|multiattach|shared|mount)=(False|None),")
 
 
 def parameters(name, function):

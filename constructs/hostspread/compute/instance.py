@@ -17,6 +17,7 @@ from .member import Member
 from .ports import Port
 from .server_group import ServerGroupLike
 from .servers import Servers, Settings
+from .user_data import UserData
 from .volumes import Volume
 
 
@@ -30,7 +31,8 @@ class Instance(Servers):
         zone: Its availability zone. Left out, Nova chooses.
         server_group: A `ServerGroup`, or the name or id of one. Left out, Nova may use any host.
         key_pair: A `KeyPair`, or the name of one. Left out, it gets no key.
-        user_data: Text or bytes for cloud-init, delivered exactly. Changing it replaces the server.
+        user_data: Text or bytes, delivered exactly; a dict of cloud-config; or a list of such parts.
+            Changing it replaces the server.
         metadata: Added to the `hostspread:` keys. It changes in place.
         tags: Nova's tags. Left out, it has none.
         config_drive: Also deliver metadata on a disk, as a network without DHCP needs.
@@ -61,7 +63,7 @@ class Instance(Servers):
         zone: str | None = None,
         server_group: ServerGroupLike | None = None,
         key_pair: KeyPair | str | None = None,
-        user_data: str | bytes | None = None,
+        user_data: UserData | None = None,
         metadata: Mapping[str, str] | None = None,
         tags: Sequence[str] = (),
         config_drive: bool = False,

@@ -4,21 +4,19 @@ from collections.abc import Mapping, Sequence
 
 from hostspread.model import limits
 from hostspread.model.intent import PREFIX
-from hostspread.provider import Site, checks, literal_part, verbatim_user_data
+from hostspread.provider import Site, checks, literal_part
 
 
-def user_data(site: Site, data: str | bytes | None) -> str | None:
-    if not isinstance(data, str | bytes | None):
-        raise site.refusal(f"user_data is of type {type(data).__name__}", "give text, or bytes for gzip")
-    if not data:
-        return None
-    size = len(literal_part(data).encode() if isinstance(data, str) else data)
+def user_data(site: Site, data: str | bytes) -> None:
+    user_data_size(site, len(literal_part(data).encode() if isinstance(data, str) else data))
+
+
+def user_data_size(site: Site, size: int) -> None:
     if refused := limits.user_data_refusal(size):
         raise site.refusal(
             refused.summary,
             "pass gzip.compress(data, mtime=0), which cloud-init unpacks, or fetch large files at boot",
         )
-    return verbatim_user_data(data)
 
 
 def metadata(site: Site, items: Mapping[str, str] | None) -> dict[str, str]:

@@ -52,6 +52,9 @@ class Member:
     @property
     def founders(self) -> tuple["Member", ...]:
         """The members that its pool names as `founders`."""
+        if not self._parts.founders:
+            fix = f'name the first members on the pool, as in founders=["{self.name}"]'
+            raise self._parts.site.refusal("member.founders is read, but the pool names no founders", fix)
         return self._parts.founders
 
     @property

@@ -20,6 +20,7 @@ from .ports import Port
 from .roster import Roster
 from .server_group import ServerGroupLike
 from .servers import Servers, Settings
+from .user_data import UserData
 from .volumes import Volume
 
 
@@ -68,7 +69,7 @@ class ServerPool(Servers):
         retired: Sequence[str] = (),
         first_number: int = 0,
         key_pair: PerMember[KeyPair | str | None] = None,
-        user_data: PerMember[str | bytes | None] = None,
+        user_data: PerMember[UserData | None] = None,
         metadata: PerMember[Mapping[str, str] | None] = None,
         tags: PerMember[Sequence[str]] = (),
         config_drive: bool = False,

@@ -23,6 +23,7 @@ from .key_pair import KeyPair
 from .member import MAIN, Member, Parts, PerMember, value_for, values_for
 from .ports import Port, declare_floating_ips, declare_ports
 from .server_group import Membership, ServerGroupLike, membership_of
+from .user_data import UserData, mount_points, user_data_for
 from .volumes import Volume
 
 
@@ -40,7 +41,7 @@ class Settings:
     image: PerMember[ImageLike]
     server_group: PerMember[ServerGroupLike | None]
     key_pair: PerMember[KeyPair | str | None]
-    user_data: PerMember[str | bytes | None]
+    user_data: PerMember[UserData | None]
     metadata: PerMember[Mapping[str, str] | None]
     tags: PerMember[Sequence[str]]
     config_drive: bool
@@ -110,6 +111,7 @@ class Servers(Secured):
         site, settings, parts = self._site, self._settings, self._parts
         single = parts.single
         data_volumes = checks.mapping(site, "data_volumes", settings.data_volumes, Volume)
+        self._mounts = mount_points(site, data_volumes)
         given = checks.listed(site, "virtual_ips", settings.virtual_ips)
         virtual_ips = [checks.instance(site, "an entry of virtual_ips", one, VirtualIP) for one in given]
         groups = {member: self._group_for(member) for member in members}
@@ -193,13 +195,16 @@ class Servers(Secured):
     ) -> dict[str, Any]:
         site, settings = self._site, self._settings
         flavor: Any = value_for(member, settings.flavor)
+        mounted = {
+            path: self._parts.data_volumes[key].ref(member, "id") for path, key in self._mounts.items()
+        }
         marks = {**intent, GROUPED: "true"} if group else dict(intent)
         return self._source("flavor", flavor) | {
             "name": member.server_name,
             "availability_zone": member.zone,
             "network": [{"port": ports.id_for(member, shape)} for ports in self._parts.ports.values()],
             "scheduler_hints": [{"group": group.id}] if group else None,
-            "user_data": limits.user_data(site, value_for(member, settings.user_data)),
+            "user_data": user_data_for(site, value_for(member, settings.user_data), mounted),
             "metadata": limits.metadata(site, value_for(member, settings.metadata)) | marks,
         }
 

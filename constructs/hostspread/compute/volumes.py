@@ -31,10 +31,12 @@ class Volume:
         storage_zone: A Cinder zone, or a dict that gives one for each compute zone; their names need not
             match. Changing it replaces the volume. Left out, a new volume goes to its server's zone if Cinder
             has a zone of that name, or else to Cinder's default zone, and stays there.
-        attach_at_boot: Have it there from the server's first boot to its last moment, so that cloud-init
-            can mount it. The server is shut down before it is deleted. Adding or removing such a volume
-            replaces the server. Left out, it is plugged in once the server runs, and unplugged before the
-            server is deleted.
+        mount: Where a guest with cloud-init and systemd mounts it, before any of `user_data` runs. Only a
+            blank disk is formatted. Setting or changing this replaces the server. Left out, the guest gets
+            a bare disk.
+        attach_at_boot: Have it there from the server's first boot to its last moment. The server is shut
+            down before it is deleted. Adding or removing such a volume replaces the server. Left out, it
+            is plugged in once the server runs, and unplugged before the server is deleted.
         multiattach: Say that its `type` is a multiattach one, which Nova otherwise refuses to attach.
         shared: Make one volume that every member of the pool has attached. It needs a multiattach `type`.
         protected: Have Terraform refuse to delete it for as long as it is declared, and mark it so that
@@ -47,6 +49,7 @@ class Volume:
     size_gb: PerMember[int]
     type: PerMember[ByZone] = None
     storage_zone: PerMember[ByZone] = None
+    mount: str | None = None
     attach_at_boot: bool = False
     multiattach: bool = False
     shared: bool = False
@@ -63,6 +66,8 @@ def declare_root_volumes(
     rows = _rows(parts, list(image_ids), ROOT, volume)
     if volume.shared:
         raise site.refusal("root_volume is shared", "drop shared=True: each server boots from its own")
+    if volume.mount is not None:
+        raise site.refusal("root_volume has a mount", "leave it out, or put this volume in data_volumes")
     with_images = {member: row | {"image_id": image_ids[member]} for member, row in rows.items()}
     parts.root_volumes = Batch(site, KIND, with_images, shape=shape, part=ROOT)
     _set_lifecycle(site, ROOT, volume, parts.root_volumes, list(rows.values()))

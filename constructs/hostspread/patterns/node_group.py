@@ -10,6 +10,7 @@ from hostspread.compute.member import MAIN, PerMember
 from hostspread.compute.pool import ServerPool
 from hostspread.compute.ports import Port
 from hostspread.compute.server_group import ServerGroupLike
+from hostspread.compute.user_data import UserData
 from hostspread.compute.volumes import Volume
 from hostspread.findings import suggest
 from hostspread.network.network import Network
@@ -52,7 +53,7 @@ class NodeGroup:
     floating_ip: bool | str | Sequence[str] = False
     security_groups: Sequence[SecurityGroupLike] = ()
     config_drive: bool = False
-    user_data: PerMember[str | bytes | None] = None
+    user_data: PerMember[UserData | None] = None
     metadata: Mapping[str, str] | None = None
 
 

@@ -64,6 +64,9 @@ def _body(choices: Choices) -> Iterator[str]:
             yield from written(
                 Call("Router", stack, "router", external_network=choices.external_network), "router = "
             )
+        yield from comment(
+            "If servers cannot look up names, add dns_nameservers=[...] here: some clouds give no resolver."
+        )
         subnet = Call(
             "Subnet",
             stack,
@@ -88,7 +91,7 @@ def _body(choices: Choices) -> Iterator[str]:
         key_pair=choices.key_pair,
         secured=None if choices.secured else False,
         root_volume=Call("Volume", size_gb=root, storage_zone=zones) if root else None,
-        data_volumes={"data": Call("Volume", size_gb=10, storage_zone=zones)}
+        data_volumes={"data": Call("Volume", size_gb=10, storage_zone=zones, mount="/srv/data")}
         if choices.has_volumes
         else None,
     )
