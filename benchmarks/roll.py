@@ -1,13 +1,17 @@
-"""Times `roll` on the lab: a pool of 24 in batches, and the first and last plan of a chained pool of 30."""
+"""Times `roll` on the lab: beside bare Terraform, in batches, and the plans of a chained pool of 30."""
 
 import sys
+from argparse import ArgumentParser
+from collections import defaultdict
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 import hostspread as library
-from benchmarks.measure import hostspread, options, print_table, run_once, workspace
+from benchmarks.measure import Command, hostspread, options, print_table, run_once, workspace
+from hostspread.terraform.resource_types import SERVER
 from tests.lab import control
 from tests.lab.layout import OPTIONAL
 from tests.support.project import Project, new_project
@@ -41,15 +45,44 @@ def pool(count: int, version: object, *, chained: bool) -> Callable[[Any], objec
     return build
 
 
-def batches(project: Project, folder: Path, runs: int) -> dict[int, float]:
-    project.terraform(synthesize(folder, pool(24, "first", chained=False)).folder).apply()
-    seconds: dict[int, list[float]] = {1: [], 6: []}
-    for run in range(runs):
-        for batch, found in seconds.items():
-            stack = synthesize(folder, pool(24, (run, batch), chained=False)).folder
-            command = hostspread("roll", stack, "--auto-approve", f"--batch={batch}", env=project.env)
-            found.append(run_once(command).seconds)
-    return {batch: median(found) for batch, found in seconds.items()}
+def rolled(project: Project, stack: Path, *flags: str | Path) -> float:
+    return run_once(
+        hostspread("roll", stack, "--auto-approve", "--ready=true", *flags, env=project.env)
+    ).seconds
+
+
+def bare(project: Project, stack: Path, count: int) -> float:
+    """The same steps, with no safeguard: a targeted plan and its apply for each member."""
+    commands = []
+    for number in range(count):
+        commands += [["plan", "-out=step", f'-target={SERVER}.web["web-{number}"]'], ["apply", "step"]]
+    return sum(
+        run_once(Command(["terraform", *words], cwd=stack, env=project.env)).seconds for words in commands
+    )
+
+
+def beside_terraform(
+    project: Project, folder: Path, count: int, runs: int, *, batch: bool
+) -> list[list[str]]:
+    project.terraform(synthesize(folder, pool(count, "first", chained=False)).folder).apply()
+    ways: dict[str, Callable[[Path], float]] = {
+        "bare": lambda stack: bare(project, stack, count),
+        "roll": lambda stack: rolled(project, stack),
+    }
+    if batch:
+        ways["batch"] = lambda stack: rolled(project, stack, "--batch=6")
+    seconds = defaultdict(list)
+    for run, way in product(range(runs), ways):
+        seconds[way].append(ways[way](synthesize(folder, pool(count, (run, way), chained=False)).folder))
+    took = {way: median(found) for way, found in seconds.items()}
+    rows = [
+        [f"Targeted plans and applies for {count} members", f"{took['bare']:.0f} s", ""],
+        ["`roll` of the same", f"{took['roll']:.0f} s", f"{took['roll'] / took['bare']:.2f} of the time"],
+    ]
+    if batch:
+        faster = took["roll"] / took["batch"]
+        rows.append(["The same with `--batch 6`", f"{took['batch']:.0f} s", f"{faster:.1f} times as fast"])
+    return rows
 
 
 def plans(project: Project, folder: Path) -> list[float]:
@@ -62,26 +95,29 @@ def plans(project: Project, folder: Path) -> list[float]:
     )
     timer.write_text(_TIMER.format(python=sys.executable, log=str(log)))
     timer.chmod(0o755)
-    run_once(hostspread("roll", stack, "--auto-approve", "--terraform", timer, env=project.env))
+    rolled(project, stack, "--terraform", timer)
     return list(map(float, log.read_text().split()))
 
 
+def add_options(parser: ArgumentParser) -> None:
+    parser.set_defaults(runs=1)
+    parser.add_argument("--members", type=int, help="only compare a pool of this size with bare Terraform")
+
+
 def main() -> None:
-    runs = options(__doc__, lambda parser: parser.set_defaults(runs=1)).runs
+    given, rows = options(__doc__, add_options), []
     with control.temporary(without=OPTIONAL) as lab:
-        with new_project(lab) as project, workspace() as folder:
-            rolled = batches(project, folder, runs)
-        with new_project(lab) as project, workspace() as folder:
-            first, *_, last = planned = plans(project, folder)
-    print_table(
-        ["Work", "Time", "Ratio"],
-        [
-            ["Roll 24 members, one at a time", f"{rolled[1]:.0f} s", ""],
-            ["The same with `--batch 6`", f"{rolled[6]:.0f} s", f"{rolled[1] / rolled[6]:.1f} times as fast"],
-            [f"Plan the first of {len(planned)} steps", f"{first:.2f} s", ""],
-            ["Plan the last", f"{last:.2f} s", f"{last / first:.2f} of the time"],
-        ],
-    )
+        for count in [given.members] if given.members else [8, 24]:
+            with new_project(lab) as project, workspace() as folder:
+                rows += beside_terraform(
+                    project, folder, count, given.runs, batch=not given.members and count > 8
+                )
+        if not given.members:
+            with new_project(lab) as project, workspace() as folder:
+                first, *_, last = planned = plans(project, folder)
+            rows.append([f"Plan the first of {len(planned)} steps", f"{first:.2f} s", ""])
+            rows.append(["Plan the last", f"{last:.2f} s", f"{last / first:.2f} of the time"])
+    print_table(["Work", "Time", "Ratio"], rows)
 
 
 if __name__ == "__main__":

@@ -31,6 +31,9 @@ from .health.audited import AuditedGroup as AuditedGroup
 from .health.audited import AuditedPool as AuditedPool
 from .health.audited import AuditedServer as AuditedServer
 from .health.audited import Loss as Loss
+from .maintenance.reports import RunEvent as RunEvent
+from .maintenance.reports import RunReport as RunReport
+from .maintenance.reports import RunStep as RunStep
 from .model.group import Policy as Policy
 from .model.outage import Outage as Outage
 from .model.survival import Survival as Survival
@@ -59,6 +62,8 @@ from .operations.guard import guard as guard
 from .operations.guard.report import GuardedPool as GuardedPool
 from .operations.guard.report import GuardReport as GuardReport
 from .operations.inventory import take_inventory as take_inventory
+from .operations.repair import repair as repair
+from .operations.roll import roll as roll
 from .patterns.kubernetes import KubernetesCluster as KubernetesCluster
 from .patterns.node_group import NodeGroup as NodeGroup
 from .placement.quota import QuotaNeed as QuotaNeed

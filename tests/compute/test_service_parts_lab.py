@@ -29,7 +29,7 @@ def deploy(project, stack):
 
 
 def roll(project, terraform):
-    hostspread("roll", terraform.folder, "--auto-approve", env=project.env)
+    hostspread("roll", terraform.folder, "--auto-approve", "--ready=true", env=project.env)
     assert project.guests.damage() == []
     assert_settled(project, terraform)
 

@@ -29,7 +29,12 @@ def belongings(project):
 
 def roll(imported, *options):
     return hostspread(
-        "roll", imported.terraform.folder, "--auto-approve", *options, env=imported.project.env
+        "roll",
+        imported.terraform.folder,
+        "--auto-approve",
+        "--ready=true",
+        *options,
+        env=imported.project.env,
     ).stdout
 
 

@@ -147,7 +147,7 @@ def test_with_the_cloud_extra_each_other_command_runs_without_node(wheel, projec
 
     assert "m1.large" in hostspread("inventory").stdout
     assert "findings" in hostspread("guard", stack / "plan.json", "--format", "json").json
-    hostspread("roll", stack, "--auto-approve")
+    hostspread("roll", stack, "--auto-approve", "--ready=true")
     hostspread("audit", "--html", "audit.html")
     assert len(project.servers()) == 4
     assert "db" in (tmp_path / "audit.html").read_text("utf-8")

@@ -91,7 +91,7 @@ def test_each_way_of_being_down(project, tmp_path, role):
             first, volume := project.servers()["test-db-0"].attached_volumes[0].id
         )
         wait_for(lambda: not project.servers()["test-db-0"].attached_volumes, "the volume to go")
-        assert f"volume {volume} is attached" in repair(cluster, env)
+        assert f"volume {volume} is attached" in repair(cluster, env, cluster.folder)
         assert_quiet(cluster, env)
 
         project.act(first, {"os-stop": None}, "SHUTOFF")

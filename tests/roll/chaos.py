@@ -13,6 +13,7 @@ import psutil
 from attrs import frozen
 
 from tests.support.commands import TIMEOUT_SECONDS
+from tests.support.quorum import run_tags
 
 FAULTS = ["429", "500", "503", "hang", "page"]
 TROUBLES = ["sick member", "dead host", "lost reply", "kill roll", "kill terraform", "kill both"]
@@ -23,7 +24,7 @@ VALUES = {
 }
 MOST_RUNS = 40
 HOST_RETURNS_SECONDS = 25  # its guests stay dead, and a request that waits for it goes on
-WRITES = {"method": "POST|PUT|DELETE", "service": "nova|neutron|octavia"}
+WRITES = {"method": "POST|PUT|DELETE", "service": "nova|neutron|octavia", "path": "^(?!.*lock%3A)"}
 
 
 @frozen
@@ -59,13 +60,19 @@ class Chaos:
         assert record.writer.acknowledged
         self.cluster.terraform.assert_plans_empty()
         assert len(self.cluster.project.servers()) == self.size
-        assert not [port.name for port in self.cluster.project.cloud.network.ports() if port.tags]
+        assert not run_tags(self.cluster.project)
         print(f"{self.size} members, {case}: {len(runs)} runs, {len(record.writer.acknowledged)} writes")
         return runs
 
     def roll(self, case, old, runs):
         assert len(runs) < MOST_RUNS, runs[-1]
-        options = "--auto-approve", "--ready", self.cluster.ready_command, "--time-limit=20"
+        options = (
+            "--auto-approve",
+            "--ready",
+            self.cluster.ready_command,
+            "--time-limit=20",
+            "--drain-seconds=1",
+        )
         self.process = subprocess.Popen(
             [sys.executable, "-m", "hostspread", "roll", self.cluster.folder, *options],
             env=os.environ | self.proxy.env,

@@ -38,7 +38,9 @@ def ids(project):
 
 
 def roll(folder, project, *options, status=0):
-    return hostspread("roll", folder, "--auto-approve", *options, env=project.env, status=status).output
+    return hostspread(
+        "roll", folder, "--auto-approve", "--ready=true", *options, env=project.env, status=status
+    ).output
 
 
 def test_only_what_was_shown_is_applied_and_the_end_is_checked(project, tmp_path):
@@ -55,7 +57,6 @@ def test_only_what_was_shown_is_applied_and_the_end_is_checked(project, tmp_path
         stopped = roll(cluster.folder, project, *options, "--after", synthesize_again, status=1)
         assert "  2. openstack_compute_instance_v2.db-0 is replaced, because -replace" in stopped
         assert "error[plan-changed]" in stopped and "delete, which was not shown" in stopped
-        assert "without --replace test-db-0 --replace test-db-1" in stopped and "neither --ready" in stopped
         assert len(list(project.cloud.network.security_group_rules())) == rules
         assert [name for name in sorted(servers) if ids(project)[name] == servers[name]] == ["test-db-2"]
 
@@ -78,7 +79,9 @@ def test_only_what_was_shown_is_applied_and_the_end_is_checked(project, tmp_path
         project.cloud.compute.delete_volume_attachment(server, server.attached_volumes[0].id)
         wait_for(lambda: not project.servers()["test-db-2"].attached_volumes, "the volume to go")
         cluster.declare(user_data="two")
-        shown = hostspread("roll", cluster.folder, env=project.env, stdin="no\n", status=1).stdout
+        shown = hostspread(
+            "roll", cluster.folder, "--ready=true", env=project.env, stdin="no\n", status=1
+        ).stdout
         assert "  1. openstack_compute_instance_v2.db-2 is replaced" in shown
         servers = ids(project)
         cluster.declare(user_data="two", flavor="m1.gone")

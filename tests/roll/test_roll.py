@@ -1,10 +1,11 @@
-"""What `roll` does that needs no OpenStack."""
+"""What `roll` does that needs no servers."""
 
 import fcntl
 import io
 import json
 import threading
 from argparse import Namespace
+from contextlib import nullcontext
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 from unittest.mock import Mock
@@ -12,15 +13,17 @@ from unittest.mock import Mock
 import psutil
 import pytest
 
-from hostspread.cli import stepping
+from hostspread import RunEvent, RunReport, roll
+from hostspread.cli import run_views, stepping
 from hostspread.cloud.errors import Refused
-from hostspread.findings import InputError
-from hostspread.operations.roll import rollout
-from hostspread.operations.roll.engine import Account, commands, power, waiting
-from hostspread.operations.roll.planner import Planner
-from hostspread.operations.roll.security_rules import new_rules, only_opens
-from hostspread.operations.roll.stops import Stopped
-from hostspread.terraform.binary import TerraformError, terraform_in
+from hostspread.findings import InputError, new_finding
+from hostspread.maintenance import waiting
+from hostspread.maintenance.commands import run_commands
+from hostspread.maintenance.core.goal import Limits
+from hostspread.maintenance.plans.applier import resize_was_refused
+from hostspread.maintenance.plans.security_rules import new_rules, only_opens
+from hostspread.maintenance.services import Services
+from hostspread.terraform.binary import TerraformError
 from hostspread.terraform.plan import parse_plan
 from tests.support.commands import hostspread
 from tests.support.planning import SERVER, created, deleted, kept, plan, server
@@ -72,8 +75,8 @@ def test_a_workspace_tied_to_version_control_is_refused_with_the_way(tmp_path):
     assert "tied to version control" in printed and "change one member in each commit" in printed
 
 
-def wait(command, name="db-0", seconds=60):
-    return commands.run_until_passed(command, [a_server(address="a", id="1", name=name)], seconds)
+def run(command, name="db-0", seconds=60):
+    return run_commands([(a_server(address="a", id="1", name=name), command)], seconds)
 
 
 @pytest.fixture(autouse=True)
@@ -82,34 +85,41 @@ def impatient(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
-def test_the_command_runs_until_it_passes_and_a_name_stays_text(tmp_path):
+def test_a_name_stays_text(tmp_path):
     name = "$(touch run) `touch run`; *"
-    assert not wait('echo "$HOSTSPREAD_NAME" >> log; test $(wc -l < log) -eq 3', name=name)
-    assert (tmp_path / "log").read_text() == f"{name}\n" * 3 and not (tmp_path / "run").exists()
+    assert not run('echo "$HOSTSPREAD_NAME" > log', name=name)
+    assert (tmp_path / "log").read_text() == f"{name}\n" and not (tmp_path / "run").exists()
 
 
-def test_a_long_wait_is_not_silent(monkeypatch):
-    monkeypatch.setattr(waiting, "REMINDER_SECONDS", 0.01)
-    said = []
-    with waiting.Waiter(said.append, 60).awaiting("Nova"):
-        wait_for(lambda: said, "a reminder")
-    assert said[0].startswith("    still waiting for Nova (")
+def text_view():
+    return run_views.TextView(Namespace(dry_run=False), lambda _: None)
 
 
-def test_a_stop_says_what_is_done_and_which_replacements_to_leave_out(monkeypatch, capsys):
-    def work(_, account: Account):
-        account.done, account.waiting, account.begun = ["a"], ["c"], {"b": "is SHUTOFF"}
-        account.replaced = {"db-*": ["a", "b", "c"]}
-        raise Stopped.by("not-ready", "it failed", "mend it")
+@pytest.mark.parametrize(
+    ("terminal", "said"), [(False, "    still waiting for Nova ("), (True, "Step 1 of 3: waiting for Nova (")]
+)
+def test_a_long_wait_is_not_silent(monkeypatch, terminal, said):
+    monkeypatch.setattr(run_views, "REMINDER_SECONDS", 0.01)
+    monkeypatch.setattr("sys.stdout", out := io.StringIO())
+    monkeypatch.setattr(out, "isatty", lambda: terminal, raising=False)
+    view = text_view()
+    view.show_event(RunEvent(event="stage", message="Step 1 of 3: a is replaced"))
+    view.show_event(RunEvent(event="waiting", message="waiting for Nova"))
+    wait_for(lambda: said in out.getvalue(), "a reminder")
+    view.stop_progress()
+    assert out.getvalue().endswith("\r\x1b[K") == terminal
 
-    monkeypatch.setattr(stepping, "stop_signals", list)
-    assert stepping.attend("roll", Namespace(time_limit=1), work) == 1
+
+def test_a_stop_says_what_is_done(capsys):
+    account = {"finished": ("a",), "unfinished": {"b": "is SHUTOFF"}, "unchanged": ("c",)}
+    text_view().show_end(
+        RunReport(findings=(new_finding("not-ready", "it failed", "mend it"),), acted=True, **account)
+    )
     assert capsys.readouterr().out.splitlines()[-4:] == [
         "Finished: a.",
         "Not finished: b is SHUTOFF.",
         "Not changed: c.",
-        "Next: remove the cause, and run the same `hostspread roll` command, "
-        "without --replace 'db-*' and with --replace b --replace c.",
+        "Next: remove the cause, and run the same command again.",
     ]
 
 
@@ -119,7 +129,9 @@ def test_a_resize_that_nova_is_still_confirming_is_waited_for():
         find=lambda id: a_server(address="a", id=id, status=next(statuses)),
         act=Mock(side_effect=[None, Refused("Instance has not been resized.", summary="", fix="")]),
     )
-    assert power.settle(nova, "1", waiting.Waiter(print, 60)) and not list(statuses)
+    services = Services(SimpleNamespace(current_project_id="p"), waiting.Waiter(Limits()))
+    services.nova = lambda _: nova
+    assert services.settle(a_server(address="a", id="1")) and not list(statuses)
 
 
 @pytest.mark.slow
@@ -134,39 +146,38 @@ def test_an_empty_command_is_refused_as_it_would_always_pass(tmp_path):
     assert "the command is empty" in hostspread("roll", tmp_path, "--ready", "", status=2).stderr
 
 
-@pytest.mark.slow
-def test_an_argument_that_never_settles_is_reported(tmp_path):
+@pytest.fixture
+def logged_in(project, monkeypatch):
+    for name, value in project.env.items():
+        monkeypatch.setenv(name, value)
+
+
+def test_an_argument_that_never_settles_is_reported(logged_in, tmp_path):
     (tmp_path / "main.tf").write_text('output "now" { value = timestamp() }\n')
-    with terraform_in(tmp_path, "terraform") as terraform:
-        planner = Planner(terraform, waiter := waiting.Waiter(print, 60), {})
-        engine = SimpleNamespace(waiter=waiter)
-        work = rollout.Rollout(shown=planner.plan().plan, planner=planner, engine=engine, replace=())
-        with pytest.raises(Stopped) as raised:
-            work.finish()
-    assert raised.value.findings[0].rule == "plan-not-empty"
+    assert [each.rule for each in roll(tmp_path).errors] == ["plan-not-empty"]
 
 
-@pytest.mark.slow
-def test_what_was_added_to_the_code_during_a_roll_is_not_applied(tmp_path):
+def test_only_what_was_shown_and_approved_is_applied(logged_in, tmp_path):
     (tmp_path / "shown.tf").write_text('resource "terraform_data" "shown" {}\n')
-    with terraform_in(tmp_path, "terraform") as terraform:
-        planner = Planner(terraform, waiter := waiting.Waiter(print, 60), {})
-        engine = SimpleNamespace(waiter=waiter)
-        work = rollout.Rollout(shown=planner.plan().plan, planner=planner, engine=engine, replace=())
-        (tmp_path / "later.tf").write_text('resource "terraform_data" "later" {}\n')
-        with pytest.raises(Stopped) as raised:
-            work.finish()
-    [finding] = raised.value.findings
-    assert (finding.rule, finding.details) == (
-        "plan-changed",
-        ("terraform_data.later: create, which was not shown",),
-    )
+    dry = hostspread("roll", tmp_path, "--dry-run", "--format=json").json
+    assert (dry["others"], dry["acted"]) == (["terraform_data.shown: create"], False)
+    assert [each.rule for each in roll(tmp_path, approve=lambda _: False).errors] == ["not-approved"]
+
+    def edit_and_approve(_):
+        return bool((tmp_path / "later.tf").write_text('resource "terraform_data" "later" {}\n'))
+
+    [finding] = roll(tmp_path, approve=edit_and_approve).errors
+    assert finding.details == ("terraform_data.later: create, which was not shown",)
     assert not (tmp_path / "terraform.tfstate").exists()
+
+    lines = hostspread("roll", tmp_path, "--format=json", stdin="yes\n").stdout.splitlines()
+    events = [json.loads(line)["event"] for line in lines]
+    assert events.index("proposal") < events.index("result") == len(events) - 1 and "waiting" in events
 
 
 @pytest.mark.slow
 def test_a_command_that_hangs_is_stopped_with_its_children(tmp_path):
-    assert "was still going" in wait("sleep 600 & echo $! > pid; wait", seconds=3)["a"][0]
+    assert "was still going" in run("sleep 600 & echo $! > pid; wait", seconds=3)["a"][0]
 
     def ended():
         try:
@@ -177,15 +188,11 @@ def test_a_command_that_hangs_is_stopped_with_its_children(tmp_path):
     wait_for(ended, "the child to end", 60)
 
 
-@pytest.mark.parametrize(
-    ("typed", "rule"), [(None, "bad-input"), (b"", "bad-input"), (b"\xff\n", "not-approved")]
-)
-def test_no_answer_or_a_garbled_one_is_no_approval(monkeypatch, capsys, typed, rule):
+@pytest.mark.parametrize("typed", [None, b"", b"\xff\n"])
+def test_no_answer_or_a_garbled_one_is_no_approval(monkeypatch, typed):
     monkeypatch.setattr("sys.stdin", None if typed is None else io.TextIOWrapper(io.BytesIO(typed), "utf-8"))
-    with pytest.raises((InputError, Stopped)) as raised:
-        stepping.ask()
-    assert raised.value.findings[0].rule == rule
-    assert capsys.readouterr().out.endswith("goes ahead: \n")
+    with nullcontext() if typed else pytest.raises(InputError):
+        assert not stepping.ask(io.StringIO())
 
 
 @pytest.mark.parametrize(
@@ -197,7 +204,7 @@ def test_no_answer_or_a_garbled_one_is_no_approval(monkeypatch, capsys, typed, r
     ],
 )
 def test_a_resize_that_nova_refuses_is_not_blamed_on_hosts(said, refused):
-    assert rollout._resize_refused(TerraformError("terraform", "apply", [said])) is refused
+    assert resize_was_refused(TerraformError("terraform", "apply", [said])) is refused
 
 
 def test_new_rules_go_first_unless_they_are_renamed_or_bring_other_changes():

@@ -103,7 +103,9 @@ def test_opentofu_rolls_root_volumes_and_refuses_what_cannot_be_rolled(project, 
         folder = declare_quorum(tmp_path, **pool, **edits)
         terraform.init()
         env = project.env | {"TERRAFORM_BINARY_NAME": "tofu"}
-        return hostspread("roll", folder, *options, env=env, status=status, stdin=stdin).output
+        return hostspread(
+            "roll", folder, "--ready=true", *options, env=env, status=status, stdin=stdin
+        ).output
 
     refused = roll("--auto-approve", group_name="renamed", status=1)
     assert "the server group itself is replaced" in refused and "declare a second server group" in refused
@@ -133,7 +135,7 @@ def test_hand_written_count_is_rolled_after_its_move_and_a_failure_shows_novas_f
     main.write_text(f"{renamed}\nmoved {{\n from = {old}\n to = {new}\n}}\n")
 
     def roll(*options, status):
-        options = [*options, "--auto-approve", "--quorum", "counted", "--os-cloud", "lab"]
+        options = [*options, "--auto-approve", "--ready=true", "--quorum", "counted", "--os-cloud", "lab"]
         env = {"OS_CLIENT_CONFIG_FILE": os.path.relpath(project.clouds_file, tmp_path)}
         return hostspread("roll", folder.name, *options, cwd=tmp_path, env=env, status=status).output
 

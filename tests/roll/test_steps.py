@@ -7,13 +7,16 @@ import pytest
 from hostspread.cloud.neutron import Port
 from hostspread.impact.options import GuardOptions
 from hostspread.impact.reading import read_disruption
+from hostspread.maintenance.core.goal import Goal, Policy, describe
+from hostspread.maintenance.core.rehearsal import rehearse
+from hostspread.maintenance.core.view import Member, View
+from hostspread.maintenance.plans.chains import without_chains
+from hostspread.maintenance.plans.strays import namesakes, stray_attachments, stray_servers
+from hostspread.maintenance.plans.surprises import surprises, unshown_changes
+from hostspread.maintenance.plans.targets import obstacles
+from hostspread.maintenance.plans.tasks import read_pools, read_tasks
+from hostspread.model.intent import Intent
 from hostspread.model.minimums import Minimum, Pattern
-from hostspread.operations.roll.chains import without_chains
-from hostspread.operations.roll.engine.roster import pools_of
-from hostspread.operations.roll.steps import arrange, in_batches, rehearse
-from hostspread.operations.roll.strays import namesakes, stray_attachments, stray_servers
-from hostspread.operations.roll.surprises import surprises, unshown_changes
-from hostspread.operations.roll.targets import obstacles, read_work
 from hostspread.terraform.index import Index
 from hostspread.terraform.plan import parse_plan
 from tests.support.planning import (
@@ -22,6 +25,7 @@ from tests.support.planning import (
     PORT,
     QUORUM,
     SERVER,
+    VOLUME,
     created,
     deleted,
     kept,
@@ -32,45 +36,128 @@ from tests.support.planning import (
 )
 from tests.support.servers import a_server
 
-A, B, C, D = (f"{SERVER}.{name}" for name in "abcd")
+A, B, C, D, E = (f"{SERVER}.{name}" for name in "abcde")
+WEB = Intent(stack="prod", pool="web").to_metadata()
 
 
 def member(address, **attributes):
-    return address, server(address[-1], metadata=QUORUM, **attributes)
+    return address, server(address[-1], **{"metadata": QUORUM} | attributes)
 
 
 def renewed(address, **attributes):
     return replaced(*member(address, **attributes), user_data="new")
 
 
-def steps_of(*changes, depends_on=None, unchained=False, last=(), batch=1):
-    """Each step's targets, and what the rehearsal refuses."""
-    parsed = parse_plan(plan(*changes, depends_on=depends_on), "plan")
+def rehearsed(*changes, depends_on=None, quorum=None, allow=(), batch=1, ready="true", **options):
+    parsed, allowed = (
+        parse_plan(plan(*changes, depends_on=depends_on), "plan"),
+        GuardOptions.of(quorum, allow),
+    )
     disruption = read_disruption(parsed)
-    steps = arrange(disruption, read_work(parsed, unchained=unchained), last)
-    refusals = list(map(str, rehearse(disruption, steps, GuardOptions())))
-    steps = in_batches(disruption, steps, batch, last, GuardOptions())
-    return [list(step.targets) for step in steps], refusals
+    goal = Goal(
+        tasks=read_tasks(parsed, disruption, allowed, **options),
+        pools=read_pools(disruption.servers, allowed.minimums),
+        usual_policy=Policy(ready=ready, batch=batch),
+    )
+    return rehearse(View(members={each.address: Member(server=each) for each in disruption.servers}), goal)
 
 
-def test_a_chain_is_rolled_from_its_head():
-    chain = {A: [B], B: [C]}
-    assert steps_of(renewed(A), renewed(B), renewed(C), depends_on=chain) == ([[C], [B], [A]], [])
+def steps_of(*changes, **options):
+    """Each step's targets, and what the rehearsal refuses."""
+    rehearsal = rehearsed(*changes, **options)
+    targets = [[target for task in step for target in task.targets] for step in rehearsal.steps]
+    return targets, list(map(str, rehearsal.start.findings))
 
 
-def test_repairs_and_new_members_come_first_and_deletions_last():
-    changes = deleted(*member(A)), renewed(B), renewed(C, power_state="error"), created(*member(D))
-    assert steps_of(*changes) == ([[C], [D], [B], [A]], [])
+def pool_of(fates, **attributes):
+    """A letter for each of the members a, b, c and so on. A capital says that it is down."""
+    make = {
+        "r": lambda *both: replaced(*both, user_data="new"),
+        "k": kept,
+        "c": created,
+        "d": deleted,
+        "s": lambda *both: updated(*both, power_state="active"),
+    }
+    states = (
+        {"power_state": "shutoff" if fate == "S" else "error"} if fate.isupper() else {} for fate in fates
+    )
+    return [
+        make[fate.lower()](*member(f"{SERVER}.{name}", **attributes, **state))
+        for name, fate, state in zip("abcdefghi", fates, states, strict=False)
+    ]
 
 
-def test_a_broken_member_behind_a_chain_is_refused_before_the_first_step():
-    _, refusals = steps_of(renewed(A), renewed(B), renewed(C, power_state="error"), depends_on={C: [A]})
-    assert "at step 1 of 3" in refusals[0] and "bring back those that are down" in refusals[0]
+CHAIN = {A: [B], B: [C]}
+IN_A_GROUP = {"scheduler_hints": [{"group": "g"}]}
 
 
-def test_without_the_chain_a_broken_member_goes_first_and_a_leader_last():
-    changes = renewed(A), renewed(B), renewed(C, power_state="error")
-    assert steps_of(*changes, depends_on={C: [A, B]}, unchained=True, last=[A]) == ([[C], [B], [A]], [])
+# Members are (r)eplaced, (k)ept, (c)reated, (d)eleted or (s)tarted.
+@pytest.mark.parametrize(
+    ("changes", "options", "steps", "refusal"),
+    [
+        # The order.
+        (pool_of("rrr"), {}, "a b c", None),
+        (pool_of("rrr"), {"depends_on": CHAIN}, "c b a", None),
+        (pool_of("drRc"), {}, "c d b a", None),
+        (pool_of("rrS"), {}, "c a b", None),
+        (pool_of("rrR"), {"depends_on": {C: [A, B]}, "unchained": True, "last": [A]}, "c b a", None),
+        (pool_of("kkDc"), {}, "d c", None),
+        (pool_of("rrrDD"), {}, "d e a b c", None),
+        # What a pool can spare.
+        (pool_of("rrR"), {"depends_on": {C: [A]}}, "", "bring back those that are down"),
+        (pool_of("rrK"), {}, "", "1 of 3 up, and it needs 2"),
+        (pool_of("rr"), {}, "", "add a member"),
+        (pool_of("rr"), {"quorum": {"db": 0}}, "a b", None),
+        (pool_of("kKKdd"), {"allow": ["*"]}, "", "needs 3"),
+        (pool_of("kdd"), {}, "b", "--allow-destroy"),
+        (pool_of("kdd"), {"allow": ["*"]}, "b c", None),
+        (pool_of("ddd"), {"allow": ["db"]}, "a b c", None),
+        # Batches.
+        (pool_of("rrr"), {"batch": 6}, "a b c", None),
+        (pool_of("r" * 5), {"batch": 6}, "ab cd e", None),
+        (pool_of("r" * 9), {"batch": 3}, "abc def ghi", None),
+        (pool_of("r" * 9), {"batch": 6}, "abcd efgh i", None),
+        (pool_of("rrrrK"), {"batch": 2}, "a b c d", None),
+        (pool_of("rrrrk"), {"batch": 2, "last": [A]}, "bc d a", None),
+        (pool_of("rrr", metadata=WEB), {"batch": 2}, "a b c", None),
+        (pool_of("rrr", metadata=WEB), {"batch": 2, "quorum": {"web": 1}}, "ab c", None),
+        (pool_of("rr", metadata=WEB), {"batch": 2}, "a b", None),
+        (pool_of("r" * 5, **IN_A_GROUP), {"batch": 2}, "ab cd e", None),
+        (pool_of("r" * 5, **IN_A_GROUP), {"batch": 2, "remote": True}, "a b c d e", None),
+        # With no test, no serving member goes down in a run in which another boots.
+        (pool_of("rrr"), {"ready": None}, "", "--ready true"),
+        (pool_of("kkdc"), {"ready": None}, "d", "--ready true"),
+        (pool_of("rkk"), {"ready": None}, "a", None),
+        (pool_of("kkkdd"), {"ready": None}, "d e", None),
+        (pool_of("kRRcc"), {"ready": None}, "b c d e", None),
+    ],
+)
+def test_the_steps_of_a_plan(changes, options, steps, refusal):
+    rehearsal = rehearsed(*changes, **options)
+    assert " ".join("".join(task.address[-1] for task in step) for step in rehearsal.steps) == steps
+    assert [refusal in str(each) for each in rehearsal.start.findings[:1]] == ([True] if refusal else [])
+
+
+def test_a_step_names_every_cause():
+    edit = replaced(*member(A), key_pair="new")
+    edit["change"]["after"] |= {"image_name": "newer", "flavor_name": "m1.large"}
+    [step] = rehearsed(edit, *pool_of("kkk")[1:]).steps
+    assert describe(step) == (
+        f"{A} is replaced, because key_pair changes, and image_name changes from 'linux' to 'newer', "
+        "and flavor_name changes from 'm1.small' to 'm1.large'"
+    )
+
+
+def test_a_successor_takes_its_own_parts_and_pulls_no_member_that_retires():
+    parts = [
+        deleted(f'{PORT}.db["db-c"]', {"id": "port-c", "name": "c"}),
+        created(f'{PORT}.db["db-d"]', {"name": "d"}),
+        deleted(f'{VOLUME}.db["db-c"]', {"id": "data-c", "attachment": [{"instance_id": "id-c"}]}),
+        created(f'{VOLUME}.db["db-d"]', {"name": "d-data"}),
+    ]
+    depends_on = {C: [f"{PORT}.db", f"{VOLUME}.db"]}
+    targets, refusals = steps_of(*pool_of("kkdc"), *parts, depends_on=depends_on)
+    assert (targets[0], refusals) == ([D, f'{PORT}.db["db-d"]', f'{VOLUME}.db["db-d"]'], [])
 
 
 def test_only_the_edges_within_a_group_are_taken_out(tmp_path):
@@ -83,21 +170,6 @@ def test_only_the_edges_within_a_group_are_taken_out(tmp_path):
     assert [each["depends_on"] for each in edited.values()] == [[], [f"{PORT}.x"], [A]]
 
 
-@pytest.mark.parametrize(
-    ("size", "batch", "sizes"), [(3, 6, [1, 1, 1]), (5, 6, [2, 2, 1]), (9, 3, [3, 3, 3]), (9, 6, [4, 4, 1])]
-)
-def test_a_batch_is_never_more_than_the_pool_can_spare(size, batch, sizes):
-    targets, _ = steps_of(*(renewed(f"{SERVER}.{number}x{number}") for number in range(size)), batch=batch)
-    assert list(map(len, targets)) == sizes
-
-
-def test_a_batch_allows_for_a_member_that_stays_down_and_leaves_the_leader_alone():
-    members = [renewed(f"{SERVER}.{name}") for name in "abcd"]
-    down = kept(*member(f"{SERVER}.e", power_state="error"))
-    assert list(map(len, steps_of(*members, down, batch=2)[0])) == [1, 1, 1, 1]
-    assert steps_of(*members, kept(*member(f"{SERVER}.e")), batch=2, last=[A])[0] == [[B, C], [D], [A]]
-
-
 def test_a_step_takes_along_what_holds_the_servers_id_or_address():
     backend = "openstack_lb_member_v2.a"
     targets, _ = steps_of(
@@ -105,6 +177,7 @@ def test_a_step_takes_along_what_holds_the_servers_id_or_address():
         replaced(f"{ATTACHMENT}.a", {"instance_id": "id-a"}, instance_id=None),
         replaced(backend, {"address": "10.0.0.5"}, address=None),
         updated("openstack_lb_member_v2.other", {"address": "10.0.0.6"}, weight=2),
+        quorum={"db": 0},
     )
     assert targets == [[A, f"{ATTACHMENT}.a", backend]]
 
@@ -131,13 +204,8 @@ def test_a_new_member_joins_its_load_balancer_in_its_own_step():
     ports, backends, unrelated, entangled = f"{PORT}.db", *(f"openstack_lb_member_v2.{x}" for x in "xyz")
     changes = [each for block in (ports, backends, unrelated, entangled) for each in instances(block)]
     depends_on = {A: [ports], f'{backends}["a"]': [ports], f'{entangled}["a"]': [ports, A]}
-    targets, _ = steps_of(renewed(A), created(*member(D)), *changes, depends_on=depends_on)
+    targets, _ = steps_of(renewed(A), created(*member(D)), *changes, depends_on=depends_on, quorum={"db": 1})
     assert targets == [[D, f'{backends}["d"]'], [A]]
-
-
-def test_a_member_that_the_plan_starts_is_started_first():
-    started = updated(*member(C, power_state="shutoff"), power_state="active")
-    assert steps_of(renewed(A), renewed(B), started) == ([[C], [A], [B]], [])
 
 
 def test_a_trigger_that_the_first_step_would_use_up_is_refused():
@@ -154,7 +222,7 @@ def test_a_step_may_do_less_than_was_shown_and_never_more():
     resized, rebuilt = updated(*member(A), flavor_name="large"), updated(*member(A), image_name="new")
 
     def departures(shown, *step):
-        return list(surprises(disruption_of(*step), disruption_of(shown).servers))
+        return list(surprises(disruption_of(*step).servers, disruption_of(shown).servers))
 
     assert departures(renewed(A), rebuilt) == departures(resized, kept(*member(A))) == []
     assert "its local disk goes" in departures(resized, renewed(A))[0]
@@ -169,7 +237,7 @@ def test_a_step_counts_the_members_that_have_yet_to_join_a_group():
 
     group, first = kept(f"{GROUP}.g", {"id": "g", "name": "apart"}), kept(A, server("a", "g"))
     whole = disruption_of(group, first, joining(B), joining(C))
-    [pool] = pools_of(whole.servers, GuardOptions(minimums=[Minimum(Pattern("apart"), "majority")]))
+    [pool] = read_pools(whole.servers, [Minimum(Pattern("apart"), "majority")])
     assert (len(pool.members), pool.needed) == (3, 2)
 
 
@@ -214,4 +282,4 @@ def test_members_that_one_change_takes_down_together_are_refused():
         "openstack_networking_network_v2.a", {"id": "net", "admin_state_up": True}, admin_state_up=False
     )
     targets, refusals = steps_of(*(kept(*member(each)) for each in (A, B, C)), network)
-    assert len(targets) == 1 and "-target cannot part these servers" in refusals[0]
+    assert not targets and "-target cannot part these servers" in refusals[0]

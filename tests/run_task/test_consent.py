@@ -111,7 +111,14 @@ def test_roll_works_under_a_mandatory_task_that_accepts_consent(project, tmp_pat
             f'#!/bin/sh\nexec {shlex.join([sys.executable, "-c", MANDATORY_TASK % accept])} "$@"'
         )
         return hostspread(
-            "roll", folder, "--auto-approve", "--terraform", program, env=project.env, status=status
+            "roll",
+            folder,
+            "--auto-approve",
+            "--ready=true",
+            "--terraform",
+            program,
+            env=project.env,
+            status=status,
         )
 
     assert "too-few-up" in roll(accept=False, status=None).output

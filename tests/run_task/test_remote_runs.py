@@ -55,19 +55,19 @@ def test_deploy_guard_roll_repair_and_destroy(project, proxy, tmp_path):
 
         # A remote error arrives in full.
         proxy.inject("page", method="POST", path="/servers$", times=None)
-        stopped = hostspread("roll", stack, "--auto-approve", env=both, status=1).stdout
+        stopped = hostspread("roll", stack, "--auto-approve", "--ready=true", env=both, status=1).stdout
         assert "Error creating OpenStack server" in stopped and "/runs/run-" in stopped, stopped
         proxy.clear()
 
         # After Ctrl-C, the user is told where the run goes on.
-        command = [sys.executable, "-m", "hostspread", "roll", stack, "--auto-approve"]
+        command = [sys.executable, "-m", "hostspread", "roll", stack, "--auto-approve", "--ready=true"]
         with subprocess.Popen(command, env=os.environ | both, stdout=subprocess.PIPE, text=True) as roll:
             proxy.inject(lambda: roll.send_signal(signal.SIGINT), method="POST", path="/servers$")
             said = roll.communicate()[0]
         assert roll.returncode == 130 and f"may still go on: https://{otf.hostname}/" in said, said
         wait_for(lambda: otf.runs(workspace)[0]["attributes"]["status"] == "applied", "the run to end")
 
-        hostspread("roll", stack, "--auto-approve", env=both)
+        hostspread("roll", stack, "--auto-approve", "--ready=true", env=both)
         second = ids()
         assert len(second) == 3 and second.isdisjoint(first)
 

@@ -2,7 +2,7 @@
 
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,9 +15,18 @@ PLAIN = Path(__file__).parent.parent / "cli/plain"
 
 
 def declare_quorum(
-    folder: Path, *, group_name: str = "apart", second_group: bool = False, **pool: Any
+    folder: Path,
+    *,
+    group_name: str = "apart",
+    second_group: bool = False,
+    parts: Callable[[Any], dict[str, Any]] = lambda _: {},
+    extend: Callable[[Any, Any], object] = lambda *_: None,
+    **pool: Any,
 ) -> Path:
-    """Synthesize, or edit, a stack `test` with a pool `db`, and return its folder."""
+    """Synthesize, or edit, a stack `test` with a pool `db`, and return its folder.
+
+    `parts(stack)` gives more of the pool's arguments, and `extend(stack, pool)` adds anything else.
+    """
 
     def build(stack: Any) -> None:
         network = hostspread.Network(stack, "net")
@@ -26,8 +35,8 @@ def declare_quorum(
         if second_group:
             group = hostspread.ServerGroup(stack, "second", policy="anti-affinity")
         usual = {"flavor": "m1.small", "image": "linux", "user_data": "one", "count": 3, "quorum": True}
-        arguments: dict[str, Any] = usual | pool
-        hostspread.ServerPool(stack, "db", subnet=subnet, server_group=group, **arguments)
+        arguments: dict[str, Any] = usual | pool | parts(stack)
+        extend(stack, hostspread.ServerPool(stack, "db", subnet=subnet, server_group=group, **arguments))
 
     return synthesize(folder, build).folder
 
@@ -39,6 +48,12 @@ def copy_plain(folder: Path) -> Path:
 def upload_image(cloud: Any, name: str, **properties: str) -> Any:
     formats = {"disk_format": "raw", "container_format": "bare"}
     return cloud.image.create_image(name, data=bytes(1024), meta=properties, **formats)
+
+
+def run_tags(project: Project) -> list[str]:
+    """The record and the lock of `roll` and `repair`, on any port."""
+    kinds = tuple(f"hostspread:{kind}" for kind in ("rolling", "drained", "unreached", "replacing", "lock"))
+    return [tag for port in project.cloud.network.ports() for tag in port.tags if tag.startswith(kinds)]
 
 
 @contextmanager

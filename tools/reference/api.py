@@ -28,6 +28,7 @@ _SECTIONS = {
     "operations": "Commands as functions, and their reports",
     "health": "Parts of an audit's report",
     "placement": "Parts of a check's report",
+    "maintenance": "Reports of `roll` and `repair`",
     "model": "Other values",
     "findings": "Findings",
 }

@@ -4,31 +4,30 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
 
-from hostspread.cli import report, stepping
+from hostspread.cli import stepping
+from hostspread.maintenance.reports import RunReport
 from hostspread.operations.roll import roll
-from hostspread.operations.roll.engine import Account, Waiter
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="STACK_FOLDER", help="such as cdktf.out/stacks/database")
+    parser.add_argument(
+        "--batch",
+        type=partial(stepping.whole_number, "members", 1, 1000),
+        default=1,
+        metavar="N",
+        help="change up to N members at once, as far as their pools can spare them; default: 1",
+    )
     stepping.add_arguments(parser)
 
 
 def run(arguments: Namespace) -> int:
-    return stepping.attend("roll", arguments, partial(_roll, arguments))
+    return stepping.attend(partial(roll, arguments.folder, batch=arguments.batch), arguments, _last_words)
 
 
-def _roll(arguments: Namespace, waiter: Waiter, account: Account) -> int:
-    settings, approve = stepping.settings(arguments), partial(stepping.approve, arguments)
-    with stepping.terraform(arguments.folder, arguments, waiter) as terraform:
-        stepping.say(f"Planning {arguments.folder}")
-        changed, warnings = roll(
-            terraform, arguments.os_cloud, settings, approve=approve, waiter=waiter, account=account
-        )
-    report.print_findings(warnings)
-    if not changed and not (arguments.ready or arguments.health):
-        stepping.say(stepping.what_is_tested(arguments))
-    stepping.say(
-        f"{'Done' if changed else 'Nothing to roll'}: the plan is empty. No pool is below its minimum."
+def _last_words(report: RunReport) -> str | None:
+    if not report.succeeded:
+        return None
+    return (
+        f"{'Done' if report.acted else 'Nothing to roll'}: the plan is empty. No pool is below its minimum."
     )
-    return 0

@@ -1,23 +1,18 @@
-"""What `roll` and `repair` share: their flags, the question before the first step, and the last words."""
+"""What `roll` and `repair` share: their flags, and the question before the first step."""
 
-import shlex
 import signal
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from functools import partial
-from pathlib import Path
+from typing import TextIO
 
 from hostspread.cli import flags, report
-from hostspread.cloud import credentials
+from hostspread.cli.run_views import JsonView, TextView
 from hostspread.findings import input_error
-from hostspread.impact.options import GuardOptions
-from hostspread.operations.roll.engine import Account, Settings, Waiter
-from hostspread.operations.roll.proposal import Proposal
-from hostspread.operations.roll.stops import Stopped
-from hostspread.terraform.binary import Terraform, stop_signals, terraform_in
-from hostspread.terraform.sources import Variables
+from hostspread.maintenance.reports import RunReport
+from hostspread.maintenance.stops import Interrupted
+from hostspread.terraform.binary import stop_signals
 
 _COMMANDS = {
     "--ready": "a shell command that passes for a member that serves, whatever its version; "
@@ -28,152 +23,94 @@ _COMMANDS = {
 }
 
 
+def whole_number(unit: str, least: int, most: int, text: str) -> int:
+    if not text.isdecimal() or not least <= int(text) <= most:
+        raise ArgumentTypeError(f"{text!r} is not a whole number of {unit} from {least} to {most}")
+    return int(text)
+
+
+seconds = partial(whole_number, "seconds", 1, 86400)
+
+
 def add_arguments(parser: ArgumentParser) -> None:
     add, repeatable = parser.add_argument, partial(parser.add_argument, action="append", default=[])
     add("--auto-approve", action="store_true", help="do not ask before the first step")
+    add("--dry-run", action="store_true", help="show the steps, and change nothing")
+    add("--format", choices=("text", "json"), default="text", help="json prints one event on each line")
     for flag, meaning in _COMMANDS.items():
         add(flag, metavar="COMMAND", help=meaning)
     repeatable("--last", metavar="NAME", help="keep this server, such as a leader, for the end; repeatable")
     repeatable("--replace", metavar="NAME", help="replace this server, with no edit; repeatable")
+    repeatable("--fenced", metavar="HOST", help="the operator says that this host is powered off; repeatable")
+    meaning = "for each command, and for each member to serve again; default: 300"
+    add("--time-limit", type=seconds, default=300, metavar="SECONDS", help=meaning)
+    meaning = "the pause after a member has left its load balancers; default: 5"
     add(
-        "--batch",
-        type=partial(_whole_number, "members", 1000),
-        default=1,
+        "--drain-seconds",
+        type=partial(whole_number, "seconds", 0, 86400),
+        default=5,
         metavar="N",
-        help="change up to N members at once, as far as their pools can spare them; default: 1",
+        help=meaning,
     )
-    add(
-        "--time-limit",
-        type=partial(_whole_number, "seconds", 86400),
-        default=300,
-        metavar="SECONDS",
-        help="for each command, and for each member to serve again; default: 300",
-    )
+    meaning = "go on with no lock and no record, on a cloud that refuses tags on ports"
+    add("--no-record", dest="record", action="store_false", help=meaning)
     flags.add_terraform(parser)
     flags.add_guard_options(parser)
     report.add_waivers(parser)
     flags.add_cloud(parser)
 
 
-def settings(arguments: Namespace) -> Settings:
-    for flag in _COMMANDS:  # an unset shell variable would switch the test off
-        if (command := getattr(arguments, flag[2:])) is not None and not command.strip():
-            raise input_error(flag, "the command is empty", "give a shell command, or leave the flag out")
-    return Settings(
-        ready=arguments.ready,
-        health=arguments.health,
-        before=arguments.before,
-        after=arguments.after,
-        seconds=arguments.time_limit,
-        batch=arguments.batch,
-        last=arguments.last,
-        replace=arguments.replace,
-        options=GuardOptions.of(dict(arguments.quorum), arguments.allow_destroy),
-        waivers=report.waivers(arguments),
-    )
-
-
-def terraform(folder: Path, arguments: Namespace, waiter: Waiter) -> AbstractContextManager[Terraform]:
-    return terraform_in(
-        folder,
-        arguments.terraform,
-        variables=Variables(dict(arguments.var), arguments.var_file).options(),
-        environment=credentials.provider_variables(arguments.os_cloud),
-        progress=waiter.note,
-        lock_seconds=waiter.briefly,
-        silence_seconds=waiter.for_cloud,
-    )
-
-
-def attend(command: str, arguments: Namespace, work: Callable[[Waiter, Account], int]) -> int:
-    """Run the work. If it stops, say what is done, what is not, and how to go on."""
+def attend(
+    work: Callable[..., RunReport], arguments: Namespace, last_words: Callable[[RunReport], str | None]
+) -> int:
+    """Call `roll` or `repair` with the flags that they share, and show what it does."""
     for number in stop_signals():
         signal.signal(number, signal.default_int_handler)
-    account = Account()
+    view = JsonView(arguments) if arguments.format == "json" else TextView(arguments, last_words)
+
+    def approve(proposal: RunReport) -> bool:
+        view.show_steps(proposal)
+        return arguments.auto_approve or ask(sys.stderr if arguments.format == "json" else sys.stdout)
+
     try:
-        return work(Waiter(say, arguments.time_limit), account)
-    except Stopped as stopped:
-        report.print_findings(stopped.findings)
-        if lines := list(account.lines()):
-            for line in lines:
-                say(line)
-            say(f"Next: remove the cause, and run the same `hostspread {command}` command{_edit(account)}.")
-        return 1
-    except KeyboardInterrupt:
-        for line in account.lines():
-            say(line)
-        say(f"Interrupted. Run the same command{_edit(account)} to continue.")
+        result = work(
+            ready=arguments.ready,
+            health=arguments.health,
+            before=arguments.before,
+            after=arguments.after,
+            replace=arguments.replace,
+            last=arguments.last,
+            fenced=arguments.fenced,
+            time_limit=arguments.time_limit,
+            drain_seconds=arguments.drain_seconds,
+            quorum=dict(arguments.quorum),
+            allow_destroy=arguments.allow_destroy,
+            waivers=dict(arguments.waive),
+            record=arguments.record,
+            dry_run=arguments.dry_run,
+            approve=approve,
+            on_event=view.show_event,
+            cloud=arguments.os_cloud,
+            terraform=arguments.terraform,
+            variables=dict(arguments.var),
+            var_files=arguments.var_file,
+        )
+    except KeyboardInterrupt as interrupt:
+        so_far = interrupt.report if isinstance(interrupt, Interrupted) else RunReport(findings=())
+        view.show_end(so_far, interrupted=True)
         raise
+    finally:
+        view.stop_progress()
+    view.show_end(result)
+    return 0 if result.succeeded else 1
 
 
-def approve(arguments: Namespace, proposal: Proposal) -> None:
-    report.print_findings(proposal.findings)
-    if proposal.new_rules:
-        say("Before the first step:")
-        for address in proposal.new_rules:
-            say(f"     {address}: create")
-    for number, step in enumerate(proposal.steps, 1):
-        say(f"{number:>3}. {step}")
-    if proposal.others:
-        say(
-            "Also, with the first step that needs it or else at the end:"
-            if proposal.steps
-            else "In one step:"
-        )
-        for change in proposal.others:
-            say(f"     {change.summary}")
-    elif not proposal.steps:
-        say("No resource changes; only outputs or imports do.")
-    if proposal.steps:
-        say(what_is_tested(arguments))
-    say()
-    if not arguments.auto_approve:
-        ask()
-
-
-def what_is_tested(arguments: Namespace) -> str:
-    if arguments.ready:
-        return "A member counts as up while it is ACTIVE, has its volumes and passes --ready."
-    if arguments.health:
-        return (
-            "A changed member must be ACTIVE and pass --health. If that fails on all that have not changed, "
-            "a dead one among them cannot be seen: --ready would show it."
-        )
-    return (
-        "With neither --ready nor --health, only the cloud's word is taken. A member whose software or host "
-        "is dead can still show as ACTIVE, and then counts as up."
-    )
-
-
-def say(line: str = "") -> None:
-    print(report.printable(line), flush=True)
-
-
-def ask() -> None:
-    print("Apply these steps? Only 'yes' goes ahead: ", end="", flush=True)
+def ask(stream: TextIO) -> bool:
+    print("Apply these steps? Only 'yes' goes ahead: ", end="", file=stream, flush=True)
     answer = sys.stdin.buffer.readline() if sys.stdin else b""  # there is none if it was closed
     if not (answer and sys.stdin.isatty()):  # a terminal has echoed the line's end
-        say()
+        print(file=stream)
     if not answer:
         summary = "cannot ask for confirmation, as standard input is empty; nothing was changed"
         raise input_error(None, summary, "pass --auto-approve")
-    if answer.strip() != b"yes":
-        raise Stopped.by("not-approved", "nothing was changed", "answer yes, or pass --auto-approve")
-
-
-def _edit(account: Account) -> str:
-    """The command itself is not repeated, as its variables and hooks may hold secrets."""
-    if not (names := account.to_leave_out()):
-        return ""
-    left = [each for name in names for each in account.replaced[name] if each not in account.done]
-
-    def flags_for(some: list[str]) -> str:
-        return shlex.join(word for name in some for word in ("--replace", name))
-
-    return f", without {flags_for(names)}" + (f" and with {flags_for(left)}" if left else "")
-
-
-def _whole_number(unit: str, most: int, text: str) -> int:
-    if not text.isdecimal() or not 0 < int(text) <= most:
-        raise ArgumentTypeError(f"{text!r} is not a whole number of {unit} from 1 to {most}")
-    return int(text)
+    return answer.strip() == b"yes"

@@ -1,5 +1,6 @@
 """The networks that a project sees, and its ports, which outlive their servers."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from urllib.parse import quote
 
@@ -9,6 +10,7 @@ from hostspread.cloud.api import Json, Service
 from hostspread.cloud.errors import NotFound
 
 _SERVICE = "network"
+_IN_ONE_URL = 50
 _PORT_FIELDS = ["id", "name", "description", "device_id", "device_owner", "project_id", "tags", "fixed_ips"]
 
 
@@ -57,6 +59,21 @@ class Neutron(Service):
         """Those that a server has or could have. With no project, all that the credentials see."""
         records = self._api.items(_SERVICE, "/ports", "ports", fields=_PORT_FIELDS, project_id=project_id)
         return [_port(each) for each in records if each["device_owner"].partition(":")[0] in ("", "compute")]
+
+    def ports_of(self, server_ids: Collection[str]) -> list[Port]:
+        return self._matching("device_id", sorted(server_ids))
+
+    def ports_with_ids(self, port_ids: Collection[str]) -> list[Port]:
+        return self._matching("id", sorted(port_ids))
+
+    def _matching(self, field: str, values: list[str]) -> list[Port]:
+        queries = (
+            {field: values[start : start + _IN_ONE_URL]} for start in range(0, len(values), _IN_ONE_URL)
+        )
+        lists = (
+            self._api.items(_SERVICE, "/ports", "ports", fields=_PORT_FIELDS, **each) for each in queries
+        )
+        return [_port(record) for records in lists for record in records]
 
     def tag(self, port_id: str, tag: str) -> None:
         """It also succeeds if the port has that tag."""

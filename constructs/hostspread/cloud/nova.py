@@ -1,8 +1,10 @@
 """A project's servers and groups. A list takes a request for each page, never one for each server."""
 
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
+from os.path import commonprefix
 from typing import Any, Literal
 
 from attrs import evolve
@@ -11,7 +13,7 @@ from hostspread.cloud.api import Json, Service
 from hostspread.cloud.errors import CloudError, Forbidden, NotFound
 from hostspread.model.catalog import Flavor, Lookup
 from hostspread.model.group import Group
-from hostspread.model.intent import GROUPED, STACK, Intent
+from hostspread.model.intent import GROUPED, POWER_STATE, POWERED_OFF, STACK, Intent
 from hostspread.model.live_server import Guest, HostState, LiveServer
 from hostspread.model.project import Project
 from hostspread.model.server import Server, ServerSpec
@@ -46,6 +48,7 @@ _ACTIONS: dict[Verb, Json] = {
     "unshelve": {"unshelve": None},
     "force delete": {"forceDelete": None},
 }
+_FEW = 3
 _GUESTS: dict[int, Guest] = {0: "gone", 1: "running", 3: "paused", 4: "stopped", 6: "crashed", 7: "suspended"}
 _HOSTS: dict[str, HostState] = {"UP": "up", "UNKNOWN": "silent", "DOWN": "fenced", "MAINTENANCE": "silent"}
 """Nova says MAINTENANCE of any disabled host, alive or dead. Only the list of services tells which."""
@@ -70,6 +73,14 @@ class Nova(Service):
     def servers(self, other_project: str | None = None, *, everyone: bool = False) -> dict[str, Server]:
         """By id. It fails if the list breaks off. Only an administrator can ask for other projects'."""
         return {server.id: server for server in self._listed(other_project, everyone)}
+
+    def some(self, servers: Sequence[Server], other_project: str | None = None) -> dict[str, Server]:
+        """Those that exist, by id. Nova cannot list by ids, so many are listed by how their names begin."""
+        shared = commonprefix([server.name for server in servers])  # noqa: RUF071
+        stem = re.split(r"[^\w-]", shared)[0]
+        listed = self._listed(other_project, False, name=f"^{stem}") if len(servers) > _FEW else ()
+        found: dict[str, Server | None] = {server.id: server for server in listed}
+        return {each.id: server for each in servers if (server := found.get(each.id) or self.find(each.id))}
 
     def find(self, server_id: str) -> Server | None:
         try:
@@ -96,10 +107,10 @@ class Nova(Service):
         path = f"/servers/{server_id}/os-volume_attachments/{volume_id}"
         self._api.up_to("compute", (2, 85)).send("compute", "PUT", path, body)
 
-    def _listed(self, other_project: str | None, everyone: bool) -> Iterator[Server]:
+    def _listed(self, other_project: str | None, everyone: bool, **filters: str) -> Iterator[Server]:
         query = {"all_tenants": True, "project_id": other_project} if other_project or everyone else {}
         live_hosts = cache(self._live_hosts)
-        for record in self._api.items("compute", "/servers/detail", "servers", **query):
+        for record in self._api.items("compute", "/servers/detail", "servers", **query, **filters):
             server = parse_server(record, live_hosts)
             yield evolve(server, other_project=record.get("tenant_id")) if query else server
 
@@ -179,6 +190,7 @@ def parse_server(record: Mapping[str, Any], live_hosts: Callable[[], set[str]] =
         spec=ServerSpec(
             flavor=_flavor(record.get("flavor") or {}),
             image=Lookup(id=record["image"].get("id")) if record.get("image") else None,
+            stays_off=metadata.get(POWER_STATE, "").lower() in POWERED_OFF,
         ),
         live=live,
     )

@@ -30,7 +30,8 @@ def with_missing_members(project: Project, ports: Sequence[Port]) -> Project:
     for port in ports:
         held[port.server_id].append(port)
     free = [port for port in ports if port.server_id not in project.servers and port.description != RETIRED]
-    known, missing = {server.name for server in project.servers.values()}, {}
+    known, missing = {server.name: server for server in project.servers.values()}, {}
+    addresses = {port.id: [address for _, address in port.addresses] for port in free}
     for part, _, name, peer in _owners(free, project, lambda member: held[member.id]):
         if name not in known:
             missing[name] = Server(
@@ -41,6 +42,8 @@ def with_missing_members(project: Project, ports: Sequence[Port]) -> Project:
                 intent=peer.intent,
                 group=peer.group,
             )
+        elif known[name].intent == peer.intent and len(held[known[name].id]) < len(held[peer.id]):
+            missing[name] = known[name].expecting_addresses(addresses[part.id])
     return project.with_servers(missing.values())
 
 

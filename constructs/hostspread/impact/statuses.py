@@ -13,7 +13,7 @@ from hostspread.impact.reading.storage import ROOT_GOES, root_goes_too, unrecord
 from hostspread.model.live_server import LiveServer
 from hostspread.model.project import Project
 from hostspread.model.server import Server
-from hostspread.terraform.resource_types import SERVER
+from hostspread.terraform.resource_types import PORT, SERVER
 
 if TYPE_CHECKING:
     from openstack.connection import Connection
@@ -91,6 +91,14 @@ def _with_volumes(disruption: Disruption) -> Disruption:
             server = server.expecting(
                 dict.fromkeys([*server.live.missing_volumes, *attached_volumes(change, plan)])
             )
+            ports = filter(None, map(plan.by_id.get, change.before.of_blocks("network", "port")))
+            own = (
+                each
+                for port in ports
+                if port.type == PORT
+                for each in port.before.known_texts("all_fixed_ips")
+            )
+            server = server.expecting_addresses(own)
             if change.destroyed:
                 lost += unrecorded_losses(change, attached, plan)
                 if root_goes_too(change, attached):

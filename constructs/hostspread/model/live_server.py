@@ -64,10 +64,12 @@ class LiveServer:
     """The size of its second local disk, which shelving and evacuation lose."""
     fixed_ips: tuple[str, ...] = ()
     floating_ips: tuple[str, ...] = ()
+    missing_addresses: tuple[str, ...] = ()
+    """Those of its ports that Nova does not list. Nova's list can lag, so it may yet be serving."""
 
     @property
     def health(self) -> Health:
-        return "down" if self.failed_test else self._health_in_cloud
+        return "down" if self.failed_test or self.missing_addresses else self._health_in_cloud
 
     @property
     def up(self) -> bool:
@@ -134,6 +136,8 @@ class LiveServer:
         guest_differs = self.status in _RUNNING and self.guest not in ("running", None)
         if (guest_differs and not self.going_down) or (self.status == "ERROR" and self.up):
             return f"{shown}, guest {self.guest}"
+        if self.missing_addresses:
+            return f"{shown}, port missing"
         return f"{shown}, volume missing" if self.missing_volumes else shown
 
     @property

@@ -134,8 +134,17 @@ class Server:
         return evolve(self, live=live, change=evolve(self.change, before=None, outages=()))
 
     def seen_as(self, live: LiveServer) -> "Server":
-        """With Nova's word on how it runs. It still lacks those of its missing volumes that Nova does."""
-        return evolve(self, live=live).expecting(self.live.missing_volumes)
+        """With Nova's word on how it runs. It still lacks the volumes and addresses that Nova does."""
+        seen = evolve(self, live=live).expecting(self.live.missing_volumes)
+        return seen.expecting_addresses(self.live.missing_addresses)
+
+    def expecting_addresses(self, addresses: Iterable[str]) -> "Server":
+        """Only for a server that runs does Nova's list tell that a port is detached."""
+        known = self.live.status == "ACTIVE" and self.live.attached is not None
+        missing = tuple(
+            each for each in dict.fromkeys(addresses) if known and each not in self.live.fixed_ips
+        )
+        return evolve(self, live=evolve(self.live, missing_addresses=missing))
 
     def expecting(self, volume_ids: Iterable[str]) -> "Server":
         """Note which of the volumes that it should have are not attached, if Nova has said."""

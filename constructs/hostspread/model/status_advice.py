@@ -95,6 +95,11 @@ def explain(server: Server) -> tuple[tuple[str, ...], str]:
     if live.status == "ACTIVE" and live.guest not in ("running", None):
         evidence = (f"Nova says ACTIVE, but the hypervisor says that the guest is {live.guest}",)
         return evidence, f"openstack server reboot --hard {server.id}"
+    if live.missing_addresses:
+        address = live.missing_addresses[0]
+        find = f"openstack port list --fixed-ip ip-address={address}"
+        evidence = (f"the port with the address {address} is not attached",)
+        return evidence, f"find it with `{find}`, then: openstack server add port {server.id} PORT"
     if live.status == "ACTIVE" and live.missing_volumes:
         evidence = tuple(f"volume {volume} is not attached" for volume in live.missing_volumes)
         return evidence, f"openstack server add volume {server.id} {live.missing_volumes[0]}"

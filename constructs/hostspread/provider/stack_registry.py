@@ -11,6 +11,7 @@ from hostspread.findings import Finding, InputError, input_error
 
 from .cdk import TerraformElement, TerraformResource, TerraformStack
 from .engine import refuse_mixing
+from .power_marks import power_marks
 
 if TYPE_CHECKING:
     from .resource import Resource
@@ -113,7 +114,8 @@ class Ledger(TerraformElement):
         }
 
     def to_terraform(self) -> Any:
-        return {kind: blocks for kind, blocks in (self._blocks | {"check": self.checks}).items() if blocks}
+        own = {kind: blocks for kind, blocks in (self._blocks | {"check": self.checks}).items() if blocks}
+        return own | power_marks(dict.fromkeys(self.instances.values()))
 
 
 def _address_of(construct: object) -> str | None:

@@ -65,6 +65,8 @@ class SavedPlan:
     path: Path
     plan: Deployment
     empty: bool
+    remote: bool = False
+    """Whether Terraform Cloud, or its like, has made it."""
 
 
 @frozen(kw_only=True)
@@ -101,11 +103,14 @@ class Terraform:
         options = ["-input=false", "-json", "-detailed-exitcode", f"-out={path}", self._lock, *self.variables]
         options += [*(f"-target={each}" for each in targets), *(f"-replace={each}" for each in replace)]
         with mirrored(self.folder, self.scratch, edited) if edited else nullcontext(self.folder) as folder:
-            status, _ = self._run("plan", *options, fine=(0, 2), folder=folder)
-        return SavedPlan(path, parse_plan(self._show(str(path)), "the plan"), empty=status == 0)
+            status, output = self._run("plan", *options, fine=(0, 2), folder=folder)
+        plan = parse_plan(self._show(str(path)), "the plan")
+        return SavedPlan(path, plan, empty=status == 0, remote=bool(remote_run(output)))
 
     def apply(self, saved: SavedPlan, *, in_turn: bool = False) -> None:
-        options = ["-input=false", "-json", self._lock, *["-parallelism=1"] * in_turn]
+        options = ["-input=false", "-json", self._lock]
+        if in_turn and not saved.remote:  # a remote run refuses it
+            options.append("-parallelism=1")
         self._run_with_variables("apply", *options, str(saved.path))
 
     def run(self, command: str, *options: str) -> str:
@@ -173,7 +178,9 @@ class Terraform:
             raise TerraformError(self.program, command, [f"{NO_ANSWER} for {limit:g} s, and was stopped"])
         if process.returncode not in fine:
             lines = list(diagnostics(output)) or (plain_errors(output) if page else [])
-            lines += [*filter(str.strip, errors.splitlines()), *[f"the remote run: {page}"] * bool(page)]
+            lines += filter(str.strip, errors.splitlines())
+            if page:
+                lines.append(f"the remote run: {page}")
             raise TerraformError(self.program, command, lines or [_ending(process.returncode)])
         return process.returncode, output
 
@@ -229,8 +236,9 @@ def terraform_in(folder: Path, program: str, **options: Any) -> Iterator[Terrafo
 
 def stop_signals() -> list[signal.Signals]:
     """Those that ask a run to stop. `nohup` has the hang-up ignored, and it stays so."""
-    hangs_up = signal.getsignal(signal.SIGHUP) != signal.SIG_IGN
-    return [signal.SIGINT, signal.SIGTERM, *[signal.SIGHUP] * hangs_up]
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        return [signal.SIGINT, signal.SIGTERM]
+    return [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from hostspread.model.catalog import Lookup
-from hostspread.model.intent import POOL, STACK, Intent
+from hostspread.model.intent import POOL, POWERED_OFF, STACK, Intent
 from hostspread.model.live_server import LiveServer
 from hostspread.model.server import Server, ServerChange, ServerSpec
 from hostspread.terraform.attributes import Attributes
@@ -13,8 +13,6 @@ from hostspread.terraform.groups import Groups
 from hostspread.terraform.index import Index
 from hostspread.terraform.resource import Resource
 from hostspread.terraform.resource_types import SERVER
-
-POWERED_OFF = "shutoff", "paused", "shelved_offloaded"
 
 
 def read_servers(index: Index, groups: Groups) -> Iterator[tuple[Resource, Server]]:

@@ -13,9 +13,10 @@ from hostspread.terraform.resource import Resource
 from hostspread.terraform.resource_types import IMAGE, SERVER
 from hostspread.terraform.shapes import each
 
+BY_REQUEST = "-replace asks for it"
 _REASONS = {
     "replace_because_tainted": "it is tainted",
-    "replace_by_request": "-replace asks for it",
+    "replace_by_request": BY_REQUEST,
     "replace_by_triggers": "replace_triggered_by fires",
     "delete_because_no_resource_config": "it is no longer in the configuration",
     "delete_because_no_module": "its module is no longer in the configuration",

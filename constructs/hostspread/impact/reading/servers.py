@@ -7,6 +7,7 @@ from attrs import evolve
 from hostspread.impact.reading import causes
 from hostspread.impact.reading.storage import root_disk
 from hostspread.model.group import Group
+from hostspread.model.intent import POWERED_OFF
 from hostspread.model.outage import CloudChange, Harm, Outage
 from hostspread.model.server import Server
 from hostspread.model.unknown import Unknown
@@ -15,7 +16,7 @@ from hostspread.terraform.groups import Groups
 from hostspread.terraform.index import Index
 from hostspread.terraform.resource import Resource
 from hostspread.terraform.resource_types import GROUP, NETWORK, PORT, PORT_ATTACHMENT
-from hostspread.terraform.servers import POWERED_OFF, named_flavor, read_servers
+from hostspread.terraform.servers import named_flavor, read_servers
 
 # Terraform shows all of these as updates in place.
 _IN_PLACE: dict[Harm, tuple[str, ...]] = {

@@ -1,0 +1,138 @@
+"""The way of a member back into service: after its change, or after a step that failed."""
+
+from collections.abc import Iterable, Sequence
+
+from hostspread.cloud.octavia import Backend
+from hostspread.findings import Finding
+from hostspread.maintenance.core import verdicts
+from hostspread.maintenance.core.decisions import (
+    Action,
+    ConfirmResize,
+    Decision,
+    Finish,
+    GiveUp,
+    Look,
+    Restore,
+    Start,
+    Wait,
+)
+from hostspread.maintenance.core.goal import Goal, Task, addresses_of
+from hostspread.maintenance.core.progress import Progress
+from hostspread.maintenance.core.taking_down import leave
+from hostspread.maintenance.core.view import Member, View, can_be_drained
+
+
+def returning_members(view: View, goal: Goal, progress: Progress) -> tuple[str, ...]:
+    waiting = set(addresses_of(progress.waiting))
+    begun = {each for each in goal.touched if view[each].record.begun}
+    due = progress.changed | (begun - waiting)
+    if not progress.begun:
+        due |= _not_next([task for task in progress.waiting if task.address in begun], waiting, view)
+    return tuple(address for address in goal.touched if address in due and address not in progress.left)
+
+
+def _not_next(resumed: Sequence[Task], waiting: set[str], view: View) -> set[str]:
+    """An earlier run began these. Any that cannot go on at once serves meanwhile, as its pool may need it."""
+    well = (
+        task for task in resumed if _is_whole(view[task.address]) and not view[task.address].live.failed_test
+    )
+    behind = {task.address for task in well if task.pulls & waiting}
+    running = [task.address for task in resumed if view[task.address].live.up and task.address not in behind]
+    return behind.union(running[1:])
+
+
+def bring_back(addresses: tuple[str, ...], view: View, goal: Goal, progress: Progress) -> Decision:
+    if not view.fresh.issuperset(addresses):
+        return Look(addresses)
+    removed = verdicts.removed_members(progress)
+    members = [view[address] for address in addresses if address not in removed]
+
+    if lost := [each for each in members if each.out_of_reach or each.live.host_state == "fenced"]:
+        return leave(_addresses(lost), "its host does not answer", view, progress)
+    changed = progress.up_to_date(goal)
+    if broken := [each for each in members if each.address not in changed and not _is_whole(each)]:
+        return GiveUp(_addresses(broken), progress.waiting)
+
+    def patiently(decision: Wait | Action, limit: float, findings: Iterable[Finding]) -> Decision:
+        give_up = GiveUp(tuple(decision.members), progress.waiting, tuple(findings))
+        return progress.patiently(decision, view.now, limit, give_up)
+
+    limits = goal.limits
+    running = [each for each in members if not each.server.spec.stays_off]
+    if dead := [each for each in running if each.live.missing or each.live.status == "ERROR"]:
+        return GiveUp(_addresses(dead), progress.waiting, tuple(_not_active(dead)))
+    if resized := [each for each in members if each.live.status == "VERIFY_RESIZE" and not each.live.task]:
+        return patiently(ConfirmResize(_addresses(resized)), limits.cloud, _not_active(resized))
+    if stopped := [each for each in running if each.live.status == "SHUTOFF" and not each.live.task]:
+        return patiently(Start(_addresses(stopped)), limits.cloud, _not_active(stopped))
+    if switching := [each for each in running if each.live.task in ("powering-on", "powering-off")]:
+        reason = f"Nova has not switched it after {limits.cloud:g} s; its host may be dead"
+        wait, stuck = (
+            Wait("Nova", _addresses(switching)),
+            leave(_addresses(switching), reason, view, progress),
+        )
+        return progress.patiently(wait, view.now, limits.cloud, stuck)
+    if starting := [each for each in running if not _is_active(each)]:
+        wait = Wait("Nova to say ACTIVE", _addresses(starting))
+        return patiently(wait, limits.cloud, _not_active(starting))
+    if failing := [each for each in running if each.live.failed_test in ("ready", "health")]:
+        wait = Wait("the member to pass its test", _addresses(failing))
+        return patiently(wait, limits.member, (verdicts.failed_test(each, limits.member) for each in failing))
+    if drained := [each for each in members if each.to_restore]:
+        restore = Restore(_addresses(drained))
+        return patiently(restore, limits.cloud, map(verdicts.balancer_is_stuck, restore.members))
+    if offline := list(_offline(running, view, goal)):
+        wait = Wait("the load balancer", tuple(dict.fromkeys(str(each.place) for each in offline)))
+        return patiently(wait, limits.member, offline)
+    hold = Wait("the load balancer's monitor to have probed the member", addresses, unbroken=True)
+    if progress.spent_on(hold, view.now) < _probe_seconds(running, goal):
+        return hold
+    return Finish(addresses)
+
+
+def _is_whole(member: Member) -> bool:
+    """A step that failed may have left it half changed. Without its data it must stay off."""
+    live = member.live
+    return live.status in ("ACTIVE", "SHUTOFF") and not live.missing_volumes and not member.is_new
+
+
+def _is_active(member: Member) -> bool:
+    live = member.live
+    return live.status == "ACTIVE" and not live.task and (live.up or bool(live.failed_test))
+
+
+def _offline(members: Sequence[Member], view: View, goal: Goal) -> Iterable[Finding]:
+    def has_leader(backend: Backend) -> bool:
+        peers = (each for member in view.members.values() for each in member.backends)
+        return backend.pool.id in goal.leader_only and any(
+            each.serves and each.pool.id == backend.pool.id for each in peers
+        )
+
+    findings = (
+        verdicts.not_online(member, backend, goal.limits.member)
+        for member in members
+        for backend in member.backends
+        if backend.enabled and not backend.serves and not has_leader(backend)
+    )
+    return (finding for finding in findings if not goal.is_waived(finding))
+
+
+def _probe_seconds(members: Sequence[Member], goal: Goal) -> float:
+    """A balancer calls a member ONLINE before its first probe. Where that is all the proof, let it probe."""
+    return max(
+        (
+            backend.pool.monitor_seconds or 0
+            for member in members
+            for backend in member.backends
+            if backend.serves and not (goal.policy_of(member.address).has_test and can_be_drained(backend))
+        ),
+        default=0,
+    )
+
+
+def _not_active(members: Iterable[Member]) -> Iterable[Finding]:
+    return (verdicts.not_active(member.server) for member in members)
+
+
+def _addresses(members: Iterable[Member]) -> tuple[str, ...]:
+    return tuple(member.address for member in members)
