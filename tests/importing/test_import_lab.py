@@ -121,7 +121,10 @@ def test_an_imported_pool_grows_shrinks_is_destroyed_and_deploys_again(project, 
 
     for old, new in (2, 3), (3, 1), (1, 2):
         imported.edit(f"count={old}", f"count={new}")
-        imported.terraform.apply()
+        if new < old:  # data volumes go
+            imported.terraform.apply_with_consent()
+        else:
+            imported.terraform.apply()
         assert sorted(project.servers()) == [*(f"db-{n}" for n in range(new)), "other"]
 
     # As after a replacement that was interrupted: the server is gone, also from the state.
