@@ -34,5 +34,6 @@ external_network: {name: public}
 
 # -1 is no limit. The quotas that are not given are OpenStack's defaults.
 quotas:
-  nova: {instances: -1, cores: -1, ram: -1}
+  nova: {instances: -1, cores: -1, ram: -1, server_groups: 20}
+  neutron: {security_group: 20}
   cinder: {volumes: -1, gigabytes: -1}

@@ -68,7 +68,6 @@ from .patterns.kubernetes import KubernetesCluster as KubernetesCluster
 from .patterns.node_group import NodeGroup as NodeGroup
 from .placement.quota import QuotaNeed as QuotaNeed
 from .placement.resilience import HostsNeeded as HostsNeeded
-from .placement.scheduler.problem import Odds as Odds
 from .placement.stack_report import StackReport as StackReport
 from .provider import OpenStackStack as OpenStackStack
 from .provider import TerraformCloud as TerraformCloud

@@ -6,6 +6,7 @@ from tests.support.checking import server
 
 TYPES = {
     "server": "compute_instance_v2",
+    "key": "compute_keypair_v2",
     "volume": "blockstorage_volume_v3",
     "attach": "compute_volume_attach_v2",
     "network": "networking_network_v2",
@@ -73,6 +74,7 @@ ATTACHED = {"instance_id": id_of("server", "x"), "volume_id": id_of("volume", "x
 
 # By words of the finding.
 CASES = {
+    "cut short": {"key.x": {"name": "ops", "public_key": "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAA"}},
     "user_data has": {"server.x": guest(user_data="#" * 60_000)},
     "metadata key": {"server.x": guest(metadata={"a/b": "c"})},
     "refuses the tag": {"server.x": guest(tags=["a,b"])},

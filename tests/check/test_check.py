@@ -17,7 +17,7 @@ from hostspread.findings.rules import rules as declared_rules
 from hostspread.placement.inventory.parsing import parse_inventory
 from tests.check.test_planned import plan, running
 from tests.support import commands
-from tests.support.checking import chain, cloud, group, server, write
+from tests.support.checking import chain, cloud, group, only, server, write
 from tests.support.mutations import mutated
 from tests.terraform.test_configuration import TYPICAL
 from tools.steps import ROOT
@@ -56,7 +56,7 @@ def test_the_keys_of_the_json_are_as_released_and_in_the_manual(app, capsys):
     ]
     assert keys == [
         "verdict stacks findings",
-        "name verdict odds servers hosts_needed pools quotas",
+        "name verdict servers hosts_needed pools quotas not_judged",
         "zone to_boot to_move",
         "name members needed after_host_loss by_lost_zone after_zone_loss"
         " survives_host_loss survives_zone_loss",
@@ -67,7 +67,34 @@ def test_the_keys_of_the_json_are_as_released_and_in_the_manual(app, capsys):
 
 def test_a_stack_that_the_manifest_dropped_is_skipped(app):
     (app / "manifest.json").write_text(json.dumps({"stacks": {"good": {}}}))
-    assert check(app, EXAMPLE).verdict == "fits"
+    report = check(app, EXAMPLE)
+    assert report.verdict == "fits" and only(report, "stack-not-checked").place == str(app / "stacks/bad")
+
+
+@pytest.mark.parametrize("brief", [[], ["--brief"]])
+def test_ci_can_require_fits(app, capsys, brief):
+    words = ["check", str(app / "stacks/good"), "--require", "fits", *brief]
+    assert main([*words, "--inventory", str(EXAMPLE)]) == 0
+    assert main(words) == 1
+    assert "no-inventory" in capsys.readouterr().out
+
+
+def test_the_report_names_the_types_that_were_not_judged(tmp_path, capsys):
+    target = write(tmp_path, {}, openstack_objectstorage_container_v1={"logs": {}}, random_id={"key": {}})
+    main(["check", str(target), "--inventory", str(EXAMPLE)])
+    assert "not judged: openstack_objectstorage_container_v1, random_id" in capsys.readouterr().out
+
+
+def test_json_has_the_whole_of_a_long_fix(tmp_path, capsys):
+    servers = {"small": server(count=60), "big": server(flavor_name="large", count=15)}
+    (tmp_path / "cloud.json").write_text(json.dumps(cloud(*"a" * 30)))
+    words = ["check", str(write(tmp_path, servers)), f"--inventory={tmp_path}/cloud.json", "--time-limit=1"]
+    main(words)
+    assert "--format json has all of it" in capsys.readouterr().out
+    main([*words, "--format=json"])
+    findings = json.loads(capsys.readouterr().out)["findings"]
+    (fix,) = (each["fix"] for each in findings if each["rule"] == "may-strand")
+    assert all(f"small[{number}]" in fix for number in range(60))
 
 
 def test_the_report_with_no_inventory(app, capsys):

@@ -80,13 +80,12 @@ def test_booting_from_a_volume_drops_only_the_root_disk(run):
     assert run(inventory, booted, **volumes).verdict == "impossible"
 
 
-def test_a_stranding_comes_with_a_sequence_an_ordering_and_a_forecast(run):
+def test_a_stranding_comes_with_a_sequence_and_an_ordering(run):
     report = run(cloud("a", "a"), {"big": server(flavor_name="large"), "x": server(), "y": server()})
     finding = only(report, "may-strand")
     assert (report.verdict, finding.severity, finding.place) == ("may-fail", "warning", f"{SERVER}.big")
     assert {line.split()[-1] for line in finding.details if "lands on" in line} == {"h0", "h1"}
     assert finding.fix == f"make {SERVER}.x, {SERVER}.y depend on {SERVER}.big"
-    assert 0 < report.stacks[0].odds.placed < 1000 and str(report.stacks[0].odds) in finding.summary
     ordered = {"big": server(flavor_name="large"), "x": server(after="big"), "y": server(after="big")}
     assert run(cloud("a", "a"), ordered).verdict == "fits"
 
@@ -97,8 +96,14 @@ def test_it_is_an_error_when_the_simulation_strands_a_server(run):
     )
     finding = only(report, "may-strand")
     assert finding.severity == "error"
-    assert finding.details[-1].endswith(f"{SERVER}.big is stranded") and report.stacks[0].odds.placed < 500
+    assert finding.details[-1].endswith(f"{SERVER}.big is stranded")
     assert f"{SERVER}.big to h" in finding.fix
+
+
+def test_it_is_no_error_where_the_weighers_pack_the_small_servers(run):
+    packing = {"nova": {"filter_scheduler": {"ram_weight_multiplier": -100}}}
+    servers = {"x": server(), "y": server(), "big": server(after="x y", flavor_name="large")}
+    assert only(run(cloud("a", "a", config=packing), servers), "may-strand").severity == "warning"
 
 
 def test_the_time_limit_ends_in_may_fail(tmp_path):

@@ -19,7 +19,7 @@ SNAPSHOT = Path(__file__).with_name("surface.txt")
 ONLY_RETURNED = (
     *("CheckReport", "StackReport", "HostsNeeded", "Survival", "QuotaNeed", "GuardReport", "GuardedPool"),
     *("Outage", "AuditReport", "AuditedServer", "AuditedGroup", "AuditedPool", "Loss", "Member", "Traffic"),
-    *("ExistingNetwork", "Secured", "Odds"),
+    *("ExistingNetwork", "Secured"),
 )
 # A default that is a `Volume` prints the fields that came later. Switched off, they change nothing.
 LATER_FIELDS = re.compile(r" (attach_at_boot|multiattach|shared|mount)=(False|None),")

@@ -15,6 +15,7 @@ from hostspread.operations.check import check
 from hostspread.operations.check.report import CheckReport
 from hostspread.placement.quota import MEMBERS, QuotaNeed
 from hostspread.placement.stack_report import StackReport
+from hostspread.placement.verdict import verdict_of
 
 _POOLS_SHOWN = 20
 
@@ -40,6 +41,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--brief", action="store_true", help="print only what fails, and a line for each stack"
     )
+    parser.add_argument(
+        "--require", choices=("fits",), help="exit with 1 on any other verdict, whatever is waived"
+    )
     flags.add_terraform(parser)
     flags.add_quorum(parser)
     report.add_arguments(parser)
@@ -58,19 +62,25 @@ def run(arguments: Namespace) -> int:
         terraform=arguments.terraform,
     )
     if arguments.brief and arguments.format == "text":
-        return _briefly(result, arguments)
-    return report.report(
-        result.findings,
-        arguments,
-        data=asdict(result),
-        opening=[line for stack in result.stacks for line in ("", *_summary(stack))][1:],
-        closing=f"verdict: {result.verdict}",
-    )
+        status = _briefly(result, arguments)
+    else:
+        status = report.report(
+            result.findings,
+            arguments,
+            data=asdict(result),
+            opening=[line for stack in result.stacks for line in ("", *_summary(stack))][1:],
+            closing=f"verdict: {result.verdict}",
+        )
+    return status if arguments.require in (None, result.verdict) else 1
 
 
 def _briefly(result: CheckReport, arguments: Namespace) -> int:
     findings = waive(result.findings, report.waivers(arguments))
-    report.print_findings(each for each in findings if report.exit_status([each], arguments))
+    report.print_findings(
+        each
+        for each in findings
+        if report.exit_status([each], arguments) or arguments.require not in (None, verdict_of([each]))
+    )
     for stack in result.stacks:
         own = [
             f for f in findings if len(result.stacks) == 1 or (f.place or "").partition(": ")[0] == stack.name
@@ -84,8 +94,8 @@ def _briefly(result: CheckReport, arguments: Namespace) -> int:
 
 def _summary(stack: StackReport) -> Iterator[str | report.Table]:
     yield f"{stack.name}: {stack.verdict}, {counted(stack.servers, 'server')}"
-    if stack.odds:
-        yield f"  {stack.odds}, one server at a time"
+    if stack.not_judged:
+        yield f"  not judged: {', '.join(stack.not_judged)}"
     if stack.hosts_needed:
         zones = ", ".join(f"{each.zone} {each.to_boot} ({each.to_move})" for each in stack.hosts_needed)
         yield f"  hosts needed (to allow moves): {zones}"

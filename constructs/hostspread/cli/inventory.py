@@ -13,7 +13,8 @@ from hostspread.operations.inventory import inventory_and_place
 
 _HEADER = """\
 # An inventory for `hostspread check --inventory`. No API reveals what is under `config`: it holds Nova's
-# defaults, so edit it to match the cloud's nova.conf. `unknown` lists what these credentials could not see.
+# defaults. Edit it to match the cloud's nova.conf, and then remove `config_is_assumed`.
+# `unknown` lists what these credentials could not see.
 """
 
 

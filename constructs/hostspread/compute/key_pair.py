@@ -2,7 +2,7 @@
 
 from constructs import Construct
 
-from hostspread.model.limits import NOT_IN_KEY_NAMES, PUBLIC_KEY
+from hostspread.model.key_pairs import NOT_IN_KEY_NAMES, key_name_refusal, public_key_refusal
 from hostspread.provider import Component, Resource, checks, is_token, typed
 
 
@@ -19,15 +19,12 @@ class KeyPair(Component):
         super().__init__(scope, id)
         site = self._site
         key = checks.instance(site, "public_key", public_key, str).removeprefix("\ufeff").strip()
-        if "PRIVATE KEY" in key or not (is_token(key) or PUBLIC_KEY.fullmatch(key)):
-            seen = "a private key" if "PRIVATE KEY" in key else "not an OpenSSH public key"
-            raise site.refusal(f"public_key is {seen}", "pass the text of the .pub file: 'ssh-ed25519 AAAA…'")
+        if not is_token(key) and (refused := public_key_refusal(key)):
+            raise site.refusal(refused.summary.replace("this", "public_key", 1), refused.fix)
         if name is None:
             name = NOT_IN_KEY_NAMES.sub("_", site.cloud_name)
-        elif not is_token(checks.name(site, name)) and NOT_IN_KEY_NAMES.search(name):
-            raise site.refusal(
-                f"Nova refuses the key pair name {name!r}", "use only A-Z, a-z, 0-9, space, - and _"
-            )
+        elif not is_token(checks.name(site, name)) and (refused := key_name_refusal(name)):
+            raise site.refusal(*refused)
         self._key_pair = Resource(self, "compute_keypair_v2", {"name": name, "public_key": key})
 
     @property

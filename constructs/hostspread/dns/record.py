@@ -9,7 +9,7 @@ from hostspread.balancing.load_balancer import LoadBalancer
 from hostspread.compute.instance import Instance
 from hostspread.compute.member import MAIN, Member
 from hostspread.compute.pool import ServerPool
-from hostspread.model.dns import name_refusal
+from hostspread.model.dns import is_within, name_refusal
 from hostspread.network.addresses import is_ipv6
 from hostspread.network.endpoint import Endpoint
 from hostspread.network.link import Link
@@ -109,7 +109,7 @@ def _kind(link: Link, address: str) -> str:
 
 def _whole_name(site: Site, zone: Zone, name: str) -> str:
     bare = checks.text(site, "name", name).removesuffix(".")
-    inside = zone.name is not None and f".{bare}".lower().endswith(f".{zone.name}".lower())
+    inside = zone.name is not None and is_within(bare, zone.name)
     if not (inside or name.endswith(".")):
         if zone.name is None:
             raise site.refusal(

@@ -1,9 +1,11 @@
 """Makes a whole CDKTF app of some files, and writes it only once all of it has been made."""
 
+import json
 import os
 import re
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,7 +21,7 @@ from hostspread.files import (
     write_atomically,
     write_privately,
 )
-from hostspread.findings import input_error
+from hostspread.findings import InputError, input_error
 from hostspread.formats.conversion import built, checked
 from hostspread.formats.inputs import Inputs, refuse_stray_tokens
 from hostspread.formats.recognition import TITLES, Format, recognise
@@ -99,12 +101,22 @@ def synthesize(
         if running and adopted:
             write_atomically(file, as_json(adopted))
         write_privately(output / configuration, (draft / configuration).read_bytes())  # it holds user data
-        write_atomically(output / "manifest.json", Path(draft, "manifest.json").read_bytes())
+        write_atomically(output / "manifest.json", _manifest(Path(draft), output))
     if shared:  # either may be applied, so the state must speak for itself
         state.forget()
     else:
         state.record(sources)
     return output / configuration
+
+
+def _manifest(draft: Path, output: Path) -> bytes:
+    """It goes on listing the stacks that are there, because `check` and `cdktf` see no others."""
+    manifest = read_json(draft / "manifest.json")
+    with suppress(InputError, AttributeError, KeyError, TypeError):  # there is none that can be read
+        earlier = read_json(output / "manifest.json")["stacks"].items()
+        kept = {name: each for name, each in earlier if (output / each["synthesizedStackPath"]).is_file()}
+        manifest["stacks"] = kept | manifest["stacks"]
+    return json.dumps(manifest, indent=2).encode()
 
 
 def _refuse_foreign_manifest(path: Path) -> None:

@@ -40,6 +40,8 @@ class Image:
     properties: Mapping[str, str] = field(factory=dict, hash=False)
     root_volume_gb: int | None = None
     """Set on the snapshot of a server that booted from a volume. Its servers boot from volumes too."""
+    created_at: str | None = None
+    """As Glance writes it. It tells which of several images of one name is the newest."""
 
 
 @frozen(kw_only=True)

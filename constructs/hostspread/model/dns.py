@@ -25,3 +25,14 @@ def name_refusal(name: str, *, of_zone: bool = False) -> Refusal | None:
     if len(labels) < 2:
         return Refusal(f"{name!r} is a top-level domain", 'give a name such as "example.com"')
     return None
+
+
+def whole_name_refusal(name: str, *, of_zone: bool = False) -> Refusal | None:
+    """For a name as Designate's API takes it."""
+    if not name.endswith("."):
+        return Refusal(f"the DNS name {name!r} does not end with a dot", f'write "{name}."')
+    return name_refusal(name[:-1], of_zone=of_zone)
+
+
+def is_within(name: str, zone: str) -> bool:
+    return f".{name}".lower().endswith(f".{zone}".lower())

@@ -154,6 +154,7 @@ class Network:
     name: str
     id: str | None = None
     external: bool = False
+    shared: bool | None = None
 
 
 @frozen(kw_only=True)
@@ -179,3 +180,6 @@ class Inventory:
     quotas: Mapping[str, Quota] = field(factory=dict)
     """By names like `nova.cores`. One that is missing is unknown."""
     settings: Settings = Settings()
+    config_is_assumed: bool = False
+    """Whether the settings are only Nova's defaults, which nobody has confirmed."""
+    project: str | None = None

@@ -4,6 +4,7 @@ Each `…_refusal` function gives None for a value that is accepted.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network
 from itertools import pairwise
@@ -19,6 +20,10 @@ USER_DATA_BYTES = 65535 // 4 * 3  # Nova counts it after base64
 TAGS, TAG_LENGTH = 50, 60
 METADATA_LENGTH = 255
 LAST_PORT = 65535
+USUAL_MTU = 1450
+"""The most that a tunnel leaves of Ethernet's 1,500 bytes."""
+ADDRESS_PAIRS, NAME_SERVERS = 10, 5
+"""The most of a port and of a subnet, unless the operator allows more."""
 DHCP_ADDRESSES = 1
 """What Neutron takes of a subnet with DHCP: one for each DHCP agent, usually one, or for OVN's metadata."""
 
@@ -30,15 +35,45 @@ PROTOCOLS = {
 }  # fmt: skip
 WITH_PORTS = ("tcp", "udp", "sctp", "dccp", "udplite")
 
-# OpenSSH's one-line format: a type, a blob that starts with a small length, and a comment.
-PUBLIC_KEY = re.compile(r"(ssh|ecdsa|sk)-[\w@.-]+ +AAAA[A-Za-z0-9+/]+=*( [^\n]*)?")
-NOT_IN_KEY_NAMES = re.compile(r"[^A-Za-z0-9 _-]")
-_METADATA_KEY = re.compile(r"[A-Za-z0-9_:. -]*")
+UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
+_METADATA_KEY = re.compile(r"[A-Za-z0-9_:. -]+")
 
 
 class Refusal(NamedTuple):
     summary: str
     fix: str
+
+
+def length_refusal(what: str, text: str) -> Refusal | None:
+    if len(text) <= NAME_LENGTH:
+        return None
+    return Refusal(f"{what} has {len(text)} characters, and OpenStack allows {NAME_LENGTH}", "shorten it")
+
+
+def neutron_name_refusal(name: str) -> Refusal | None:
+    if name != name.strip():
+        return Refusal(f"the name {name!r} starts or ends with a space", "remove that")
+    return length_refusal("`name`", name)
+
+
+def nova_name_refusal(name: str) -> Refusal | None:
+    if any(unicodedata.category(each) in ("Cc", "Cf", "Cs", "Zl", "Zp") for each in name):
+        return Refusal(f"Nova refuses the name {name!r}", "use only printable characters, on one line")
+    return neutron_name_refusal(name)
+
+
+def security_group_name_refusal(name: str) -> Refusal | None:
+    if name.lower() == "default":
+        return Refusal("every project has a security group called `default` already", "choose another name")
+    return length_refusal("`name`", name)
+
+
+def volume_metadata_refusal(key: str, value: str) -> Refusal | None:
+    if not _METADATA_KEY.fullmatch(key.replace("/", "_")):
+        return Refusal(
+            f"Cinder refuses the metadata key {key!r}", "use only A-Z, a-z, 0-9, space and - _ : . /"
+        )
+    return length_refusal("a metadata key", key) or length_refusal(f"metadata {key!r}", value)
 
 
 def user_data_refusal(size: int) -> Refusal | None:
@@ -91,9 +126,11 @@ def host_address_refusal(what: str, address: Address, cidr: Cidr) -> Refusal | N
 
 
 def dhcp_refusal(cidr: Cidr) -> Refusal | None:
-    if cidr.max_prefixlen - cidr.prefixlen >= 2 and cidr.prefixlen:
-        return None
-    return Refusal(f"Neutron cannot serve DHCP on {cidr}", "use a range such as a /24, or a /64 for IPv6")
+    if cidr.is_multicast or cidr.is_loopback or cidr[0].is_unspecified:
+        return Refusal(f"Neutron cannot serve DHCP on {cidr}", "use a private range, such as 10.0.0.0/24")
+    if cidr.max_prefixlen - cidr.prefixlen < 2:
+        return Refusal(f"Neutron cannot serve DHCP on {cidr}", "use a range such as a /24, or a /64 for IPv6")
+    return None
 
 
 def ipv6_mode_refusal(cidr: Cidr, mode: str) -> Refusal | None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from attrs import evolve
@@ -10,7 +11,7 @@ from hostspread.findings import Finding, new_finding, not_known, suggest
 from hostspread.model.catalog import Flavor, Image, Lookup, Volume
 from hostspread.model.group import Group
 from hostspread.model.inventory import Inventory, Network
-from hostspread.model.server import Server
+from hostspread.model.server import Server, by_group
 from hostspread.model.unknown import Unknown
 from hostspread.placement.workload import GIGABYTES, Claim, Workload
 
@@ -61,6 +62,29 @@ def resolve(workload: Workload, inventory: Inventory | None) -> Workload:
     return evolve(workload, servers=servers, volumes=volumes, claims=claims)
 
 
+def with_names_of(stacks: Sequence[Workload], inventory: Inventory) -> Inventory:
+    """The inventory as if the groups, networks and key pairs of other stacks were there."""
+    if not stacks:
+        return inventory
+    existing, listed_groups = dict(inventory.existing), {each.name for each in inventory.groups or ()}
+    claims = [claim for stack in stacks for claim in stack.claims if claim.name]
+    for kind in existing.keys() & {"key_pairs", "security_groups"}:
+        existing[kind] += tuple(claim.name or "" for claim in claims if claim.kind == kind)
+    networks = [Network(name=claim.name or "") for claim in claims if claim.kind == "networks"]
+    groups = [
+        evolve(group, key=stack.place(group.key))
+        for stack in stacks
+        for group in by_group(stack.servers)
+        if group.policy and group.name not in listed_groups
+    ]
+    return evolve(
+        inventory,
+        existing=existing,
+        networks=None if inventory.networks is None else (*inventory.networks, *networks),
+        groups=(*(inventory.groups or ()), *groups) if groups else inventory.groups,
+    )
+
+
 def _with_volume(claim: Claim, volume: Volume | None) -> Claim:
     """Nova makes a volume for a server whose image is the snapshot of one."""
     if not volume or not isinstance(volume.size_gb, int) or claim.action in ("keep", "delete"):
@@ -103,6 +127,8 @@ def missing_names(workload: Workload, inventory: Inventory) -> list[Finding]:
         names.require("volume type", volume.type, types, volume.address)
     for name, address in workload.key_pairs.items():
         names.require("key pair", name, inventory.existing.get("key_pairs"), address)
+    for name, address in workload.security_groups.items():
+        names.require("security group", name, inventory.existing.get("security_groups"), address)
     for use in workload.networks if inventory.networks is not None else ():
         networks = [each for each in inventory.networks or () if each.external or not use.external]
         checkable = use.network.name or all(each.id for each in networks)
@@ -200,7 +226,9 @@ def _undescribed_group(server: Server) -> Lookup | None:
 
 
 def _only(wanted: Lookup, among: Sequence[Named] | None) -> Named | None:
-    """The one that matches, or one of several images between which nothing that matters differs."""
+    """The one that matches. Of several images, the newest, or any if nothing that matters differs."""
     found = wanted.matches(among)
+    if wanted.picks_one and found and all(isinstance(each, Image) and each.created_at for each in found):
+        return max(found, key=attrgetter("created_at"))
     alike = wanted.picks_one and len({repr(evolve(each, id=None, name="")) for each in found}) == 1
     return found[0] if found and (len(found) == 1 or alike) else None

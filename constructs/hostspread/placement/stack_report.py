@@ -6,7 +6,6 @@ from hostspread.findings import Verdict
 from hostspread.model.survival import Survival
 from hostspread.placement.quota import QuotaNeed
 from hostspread.placement.resilience import HostsNeeded
-from hostspread.placement.scheduler.problem import Odds
 
 
 @frozen(kw_only=True)
@@ -15,9 +14,9 @@ class StackReport:
 
     name: str
     verdict: Verdict
-    odds: Odds | None = None
-    """With `may-fail`, where the hosts decide. Servers that race within a group are placed in turn."""
     servers: int
     hosts_needed: tuple[HostsNeeded, ...]
     pools: tuple[Survival, ...]
     quotas: tuple[QuotaNeed, ...]
+    not_judged: tuple[str, ...] = ()
+    """The types of resource that the apply makes or changes, and that the verdict does not cover."""

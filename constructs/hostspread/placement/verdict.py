@@ -12,14 +12,13 @@ from hostspread.model.pool import Pool
 from hostspread.model.server import Server
 from hostspread.model.survival import guaranteed
 from hostspread.model.unknown import Unknown
-from hostspread.placement import host_rules, name_resolution, quota, races, resilience
+from hostspread.placement import assumed_filters, host_rules, name_resolution, quota, races, resilience
 from hostspread.placement.already_deployed import reconcile
 from hostspread.placement.creation_order import Order
 from hostspread.placement.refusals import refusals
 from hostspread.placement.scheduler import judgement, setup
-from hostspread.placement.scheduler.problem import Odds
 from hostspread.placement.stack_report import StackReport
-from hostspread.placement.validation import validate
+from hostspread.placement.validation.requests import not_judged, validate
 from hostspread.placement.workload import Workload
 
 _LARGE = 100
@@ -37,34 +36,33 @@ def assess(
     inventory: Inventory | None,
     pools: Sequence[Pool],
     *,
+    beside: Sequence[Workload] = (),
     parallelism: int = 10,
     time_limit: float | None = None,
 ) -> tuple[StackReport, list[Finding]]:
-    order, deployed = Order(workload.dependencies), dict[str, Server]()
-    findings: list[Finding] = []
+    """`beside` are the project's other stacks, whose resources it may name."""
+    order, findings = Order(workload.dependencies), list[Finding]()
     if workload.spans_clouds:
         inventory, reason = None, "they use several providers or regions, and an inventory describes one"
         fix = "check a configuration that holds one region's servers"
         findings.append(not_known(None, "whether the servers fit", reason, fix, rule="not-modelled"))
-    workload = name_resolution.resolve(workload, inventory)
+    workload, deployed = in_cloud(workload, inventory, beside)
     if inventory:
-        workload, deployed = reconcile(workload, inventory)
         made = [a.metadata[ZONE_KEY] for a in workload.aggregates if ZONE_KEY in a.metadata]
         inventory = evolve(inventory, zones=inventory.zones and (*inventory.zones, *made))
-        findings += name_resolution.missing_names(workload, inventory)
+        findings += name_resolution.missing_names(workload, name_resolution.with_names_of(beside, inventory))
     findings += [
         *workload.findings,
         *name_resolution.unknown_values(workload),
         *refusals(workload, inventory),
         *validate(workload, inventory, order),
     ]
-    odds = None
     needs = quota.needs(workload, deployed, inventory)
     findings += quota.judge(needs, workload, inventory)
     if inventory and inventory.hosts is not None:
-        limit = time_limit or (10 if len(workload.scheduled) <= _LARGE else 2)
-        found, odds = _with_hosts(workload, inventory, deployed, order, parallelism, limit, findings)
-        findings += found
+        is_misnamed = any(finding.rule == "unknown-name" for finding in findings)
+        found = room_on_hosts(workload, inventory, deployed, order, parallelism, time_limit)
+        findings += [each for each in found if each.rule != "no-host" or not is_misnamed]
     else:
         if parallelism > 1:
             findings += races.races(workload.scheduled, order, races.by_zone(workload.scheduled))
@@ -85,13 +83,23 @@ def assess(
     assessment = StackReport(
         name=workload.name,
         verdict=verdict,
-        odds=odds if verdict == "may-fail" else None,
         servers=len(servers),
         hosts_needed=() if unsure else tuple(resilience.hosts_needed(servers)),
         pools=tuple(survival for _, survival in survivals),
         quotas=tuple(needs),
+        not_judged=not_judged(workload),
     )
     return assessment, list(_merged(findings))
+
+
+def in_cloud(
+    workload: Workload, inventory: Inventory | None, beside: Sequence[Workload]
+) -> tuple[Workload, dict[str, Server]]:
+    """The workload with its names looked up, and those of its servers that exist, by address."""
+    workload = name_resolution.resolve(
+        workload, inventory and name_resolution.with_names_of(beside, inventory)
+    )
+    return reconcile(workload, inventory) if inventory else (workload, {})
 
 
 def verdict_of(findings: Iterable[Finding]) -> Verdict:
@@ -102,6 +110,25 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
     return max(verdicts, key=get_args(Verdict).index, default="fits")
 
 
+def room_on_hosts(
+    workload: Workload,
+    inventory: Inventory,
+    deployed: Mapping[str, Server],
+    order: Order,
+    parallelism: int,
+    time_limit: float | None,
+) -> list[Finding]:
+    """What fits on an inventory's assumed options must also fit on those that its aggregates suggest."""
+    limit = time_limit or (10 if len(workload.scheduled) <= _LARGE else 2)
+    findings = _with_hosts(workload, inventory, deployed, order, parallelism, limit)
+    if verdict_of(findings) == "fits":
+        stricter, suggested = assumed_filters.as_suggested(inventory, workload)
+        found = _with_hosts(workload, stricter, deployed, order, parallelism, limit) if suggested else []
+        doubts = [each for each in found if verdict_of([each]) != "fits"]
+        findings += [assumed_filters.doubt(suggested, each) for each in doubts[:1]]
+    return findings
+
+
 def _with_hosts(
     workload: Workload,
     inventory: Inventory,
@@ -109,8 +136,7 @@ def _with_hosts(
     order: Order,
     parallelism: int,
     time_limit: float,
-    so_far: list[Finding],
-) -> tuple[list[Finding], Odds | None]:
+) -> list[Finding]:
     cloud = host_rules.cloud_after(workload, inventory)
     findings = [
         *host_rules.survey(workload, cloud),
@@ -120,25 +146,16 @@ def _with_hosts(
     findings += [*unlocated, *host_rules.unseen_members(workload, inventory, deployed)]
     findings += (unseen := list(host_rules.unseen_hosts(workload, inventory, cloud)))
     if not workload.scheduled or unseen or (unlocated and cloud.in_use):  # even a shortage cannot be proved
-        return findings, None
+        return findings
     problem = setup.build(workload, cloud, order, inventory.servers or (), deployed)
-    misnamed = {finding.place for finding in so_far if finding.rule == "unknown-name"}
-    judged, odds = judgement.judge(problem, time_limit)
-    findings += [each for each in judged if each.rule != "no-host" or not misnamed]
+    findings += judgement.judge(problem, time_limit)
     reach = {
         request.server.address: request.shape.mask for request in problem.requests if request.role == "new"
     }
-    racing = (
-        list(races.races(workload.scheduled, order, lambda s: reach[s.address])) if parallelism > 1 else []
-    )
-    hard = any(each.rule == "group-race" for each in racing) and verdict_of(findings) != "impossible"
-    odds = odds or (judgement.simulated(problem).odds if hard else None)
-    forecast = (f"with one server at a time, Nova's weighers {odds}",) if hard else ()
-    findings += (
-        evolve(each, severity="error", details=each.details + forecast) if each.rule == "group-race" else each
-        for each in racing
-    )
-    return findings, odds
+    racing = races.races(workload.scheduled, order, lambda s: reach[s.address]) if parallelism > 1 else ()
+    return findings + [
+        evolve(each, severity="error") if each.rule == "group-race" else each for each in racing
+    ]
 
 
 def _merged(findings: Iterable[Finding]) -> Iterator[Finding]:

@@ -54,6 +54,8 @@ class Workload:
     networks: tuple[NetworkUse, ...] = ()
     key_pairs: Mapping[str, str] = field(factory=dict)
     """Those that must exist already, each with the address of a server that names it."""
+    security_groups: Mapping[str, str] = field(factory=dict)
+    """The same for the groups that servers give by name."""
     volume_types: tuple[str, ...] = ()
     """The names of those that it creates."""
     index: Index | None = None
@@ -65,6 +67,10 @@ class Workload:
     dependencies: Mapping[str, Collection[str]] = field(factory=dict)
     """What each node waits for. Resources are nodes under their addresses, among others."""
     findings: tuple[Finding, ...] = ()
+
+    def place(self, address: str) -> str:
+        """An address among those of other stacks."""
+        return f"{self.name}: {address}"
 
     @property
     def remaining(self) -> list[Server]:

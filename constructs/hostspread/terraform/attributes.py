@@ -25,6 +25,8 @@ class Reference(Unknown):
     among: Callable[[str], Sequence[str]] = field(eq=False)
     traced: bool = field(default=True, kw_only=True)
     """False if the plan hides the reference, so that `among` gives everything within reach."""
+    id_of: str = field(default="", kw_only=True)
+    """A type of resource, if the value is sure to be the `id` of one."""
 
 
 @define

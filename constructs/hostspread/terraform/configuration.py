@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from hostspread.findings import Finding, input_error, not_known
+from hostspread.model.gate import GATE
 from hostspread.model.unknown import Unknown
 from hostspread.terraform.attributes import Attributes, Reference
 from hostspread.terraform.deployment import PLAN_IT, Deployment
+from hostspread.terraform.gate import Gate
 from hostspread.terraform.language.evaluation import Evaluator, Names, TooLarge
 from hostspread.terraform.language.syntax import Unreadable, parse_template, references
 from hostspread.terraform.language.values import Failure, NotYet, as_text, entries
@@ -55,7 +57,8 @@ class _Lazy(Mapping[str, Any]):
 
 class _Module:
     def __init__(self, files: Mapping[Path, Any], folder: Path, given: Variables) -> None:
-        self._blocks = ungated(gather(files))
+        blocks = gather(files)
+        self._blocks, self._gate = ungated(blocks), Gate(is_there=f"terraform_data.{GATE}" in blocks)
         self._variables = variables(self._blocks, folder, given)
         self._named = _Lazy(self._evaluate_name, {})
         self._evaluator = Evaluator(self._named.__getitem__)
@@ -76,7 +79,12 @@ class _Module:
         resources = [each for block in self._blocks for each in self._resources.get(block, ())]
         graph = self._dependencies({resource.address for resource in resources})
         return Deployment(
-            name=name, planned=False, resources=resources, dependencies=lambda: graph, unread=self._unread
+            name=name,
+            planned=False,
+            resources=resources,
+            dependencies=lambda: graph,
+            unread=self._unread,
+            gate=self._gate,
         )
 
     def _dependencies(self, addresses: set[str]) -> dict[str, set[str]]:
@@ -177,9 +185,10 @@ class _Module:
             if value is not None and not _holds_a_map(value):
                 return value
             reason = f"{address}.{name} is known only after apply"
-            is_id = name in ("id", "flavor_id", "image_id")
-            return (
-                Reference(reason, lambda wanted: [address] * (wanted == kind)) if is_id else Unknown(reason)
+            if name not in ("id", "flavor_id", "image_id", "vip_port_id"):
+                return Unknown(reason)
+            return Reference(
+                reason, lambda wanted: [address] if wanted == kind else [], id_of=kind if name == "id" else ""
             )
 
         return _Lazy(attribute, dict.fromkeys(["id", *body]))

@@ -24,5 +24,7 @@ class Deployment:
     """What changed in the cloud since the last apply."""
     unread: Sequence[Finding] = ()
     """The parts that could not be read."""
+    destination: tuple[str, ...] = ()
+    """The provider's settings that choose a cloud and a project. Equal for stacks that share a project."""
     gate: Gate = field(factory=Gate)
     """Its own resources are not among the others."""

@@ -1,20 +1,23 @@
 """Finds the deployments in what `check` was pointed at."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from attrs import evolve
 
 from hostspread.files import read_json
-from hostspread.findings import input_error, not_known
+from hostspread.findings import Finding, input_error, new_finding, not_known
 from hostspread.model.inventory import Inventory
 from hostspread.terraform.boundary import Boundary, NotRead
 from hostspread.terraform.configuration import from_configuration
 from hostspread.terraform.deployment import Deployment
 from hostspread.terraform.plan import is_state_or_plan, parse_plan, read_terraform_json
-from hostspread.terraform.sources import NO_VARIABLES, Variables
+from hostspread.terraform.sources import NO_VARIABLES, Variables, labelled
+
+_DESTINATION = "cloud", "auth_url", "region", "tenant_id", "tenant_name", "application_credential_id"
 
 
 def read_target(
@@ -40,7 +43,8 @@ def read_target(
         return [parse_plan(data, str(path))]
     if folders := [path] if _configurations(path) or _others(path) else _stacks(path):
         read = partial(_read_folder, Boundary.around(path), variables, program, inventory)
-        return [_or_unknown(each.resolve().name, partial(read, each)) for each in folders]
+        first, *others = (_or_unknown(each.resolve().name, partial(read, each)) for each in folders)
+        return [evolve(first, unread=[*first.unread, *_not_listed(path, folders)]), *others]
     fix = "name cdktf.out after `cdktf synth`, a folder of Terraform files, or a plan"
     raise input_error(str(path), "the folder holds no *.tf or *.tf.json", fix)
 
@@ -67,6 +71,24 @@ def _stacks(path: Path) -> list[Path]:
     return folders
 
 
+def _not_listed(path: Path, folders: list[Path]) -> Iterator[Finding]:
+    if folders != [path]:
+        for folder in sorted((path / "stacks").glob("*")):
+            if folder not in folders and _configurations(folder):
+                summary = "this stack was not checked, because the last synthesis did not write it"
+                fix = "check it by its own folder, or delete the folder if the stack is gone"
+                yield new_finding("stack-not-checked", summary, fix, str(folder))
+
+
+def _destination(files: Iterable[Any]) -> tuple[str, ...]:
+    settings: set[str] = set()
+    for file in files:
+        for (name,), provider in labelled(file.get("provider") or {}, 1, "provider"):
+            if name == "openstack" and not provider.get("alias"):
+                settings.update(f"{key}={provider[key]}" for key in _DESTINATION if provider.get(key))
+    return tuple(sorted(settings))
+
+
 def _configurations(folder: Path) -> list[Path]:
     return [path for path in sorted(folder.glob("*.tf.json")) if not path.name.startswith(".")]
 
@@ -82,16 +104,17 @@ def _read_folder(
     """JSON alone needs no Terraform. Beside HCL, it is still read where there is none."""
     target.require([folder])
     others, configurations = _others(folder), _configurations(folder)
+    target.require(configurations)
+    files = {path: read_terraform_json(path) for path in configurations}
     if others and (shutil.which(program) or not configurations):
         from hostspread.terraform.hcl import evaluate  # slow to load
 
-        return evaluate(folder, program, variables, inventory)
-    target.require(configurations)
-    files = {path: read_terraform_json(path) for path in configurations}
+        deployment = evaluate(folder, program, variables, inventory)
+        return evolve(deployment, destination=_destination(files.values()))
     deployment = from_configuration(folder.resolve().name, files, folder, variables)
     reason, fix = (
         f"HCL is read by {program}, which is not on PATH",
         "install it, or name another with --terraform",
     )
     unread = [not_known(str(path), "what it holds", reason, fix) for path in others]
-    return evolve(deployment, unread=[*deployment.unread, *unread])
+    return evolve(deployment, unread=[*deployment.unread, *unread], destination=_destination(files.values()))

@@ -18,6 +18,7 @@ from hostspread.terraform.shapes import each, optional
 class Gate:
     """What a plan shows of the gate. A plan that has none gives the defaults."""
 
+    is_there: bool = False
     refusal: Sequence[str] = ()
     """Its words, if it stopped the plan."""
     consent: str = ""
@@ -45,6 +46,7 @@ def read_gate(plan: Json, own: Sequence[Resource], place: str) -> Gate:
     home, record = by_name.get(HOME), by_name.get(RECORD)
     variable = optional(optional(plan, "variables", dict, place), VARIABLE, dict, f"{place}.variables")
     return Gate(
+        is_there=GATE in by_name,
         refusal=refusal_in(plan, place),
         consent=str(variable.get("value") or ""),
         is_at_home=home.action == "keep" if home and home.before and home.after else None,

@@ -67,7 +67,8 @@ class Origins:
         # With no source that is itself unknown, the argument is unset or null: the provider fills it in.
         if all(source.actions == ("no-op",) for source in sources):
             return None
-        return Reference(_AFTER_APPLY, _by_type(sources), fix=_APPLY_FIRST)
+        id_of = sources[0].type if self.references.is_one_id(resource, *path) else ""
+        return Reference(_AFTER_APPLY, _by_type(sources), fix=_APPLY_FIRST, id_of=id_of)
 
     def _reach(self, module: str) -> Callable[[str], Sequence[str]]:
         if module not in self._within_reach:

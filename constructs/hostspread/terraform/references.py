@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from hostspread.model.addresses import KEY
 from hostspread.terraform.attributes import Step
-from hostspread.terraform.blocks import Blocks
+from hostspread.terraform.blocks import Blocks, Json
 from hostspread.terraform.resource import Resource
 from hostspread.terraform.shapes import each, optional
 
@@ -51,18 +51,18 @@ class References:
     def sources(self, resource: Resource, *path: Step) -> list[Resource] | None:
         """The instances that the value at a path may come from. None if the plan does not show them all."""
         block = self._blocks.block(resource.module, resource.local_name)
-        expression: Any = block.get("expressions")
-        for step in path:
-            if isinstance(expression, dict) and "references" in expression:
-                break  # an argument is one expression, however deep its value
-            steps = dict(enumerate(expression)) if isinstance(expression, list) else expression
-            expression = steps.get(step) if isinstance(steps, dict) else None
-        if expression is None:  # not set, unless it is within a `dynamic` block
-            return [] if block and len(path) == 1 else None
+        if (expression := _expression_at(block, path)) is None:
+            return [] if block and (len(path) == 1 or _is_written_out(resource, block, path[0])) else None
         siblings = len(self._instances.get((resource.module, resource.local_name), ()))
         user = _User(_key(resource.index), siblings, block.get("for_each_expression"))
         found = dict.fromkeys(self._follow(expression, resource.module, user, set()))
         return None if None in found else [source for source in found if source]
+
+    def is_one_id(self, resource: Resource, *path: Step) -> bool:
+        """Whether the value at a path refers to nothing but the `id` of one resource."""
+        expression = _expression_at(self._blocks.block(resource.module, resource.local_name), path)
+        texts = list(self._texts(expression))
+        return len(texts) == 1 and texts[0].startswith("openstack_") and texts[0].endswith(".id")
 
     def used_by(self, resource: Resource) -> set[str]:
         """The blocks that it refers to, as far as they can be followed."""
@@ -182,6 +182,23 @@ class References:
                 previous = text
         elif isinstance(expression, dict) and "constant_value" not in expression:
             yield from self._texts(list(expression.values()))
+
+
+def _expression_at(block: Json, path: tuple[Step, ...]) -> Any:
+    """None if it is not set, or is within a `dynamic` block."""
+    expression: Any = block.get("expressions")
+    for step in path:
+        if isinstance(expression, dict) and "references" in expression:
+            break  # an argument is one expression, however deep its value
+        steps = dict(enumerate(expression)) if isinstance(expression, list) else expression
+        expression = steps.get(step) if isinstance(steps, dict) else None
+    return expression
+
+
+def _is_written_out(resource: Resource, block: Json, key: Step) -> bool:
+    """Whether none of its nested blocks of one kind comes from a `dynamic` block."""
+    written, planned = _expression_at(block, (key,)), resource.after.get(str(key))
+    return isinstance(written, list) and isinstance(planned, list) and len(written) == len(planned)
 
 
 def _parts(text: str) -> list[Part]:

@@ -28,6 +28,11 @@ L7_RULE = "openstack_lb_l7rule_v2"
 FLOATING_IP_ASSOCIATION = "openstack_networking_floatingip_associate_v2"
 VOLUME_TYPE = "openstack_blockstorage_volume_type_v3"
 PORT_SECURITY_GROUPS = "openstack_networking_port_secgroup_associate_v2"
+SUBNET_ROUTE = "openstack_networking_subnet_route_v2"
+ROUTER_ROUTE = "openstack_networking_router_route_v2"
+CINDER_ATTACHMENT = "openstack_blockstorage_volume_attach_v3"
+DNS_ZONE = "openstack_dns_zone_v2"
+DNS_RECORD = "openstack_dns_recordset_v2"
 FIREWALL = "openstack_fw_group_v2"
 
 # Version 3 of the provider dropped these.

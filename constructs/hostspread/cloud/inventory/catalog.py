@@ -36,7 +36,14 @@ class Catalog:
         by_id = {
             each["id"]: _image(each) for each in (*images(visibility="community"), *images(os_hidden="true"))
         }
-        named = [_image(each) | {"name": each["name"] or each["id"]} for each in images()]
+        listed = images()
+        counts = Counter(each["name"] for each in listed)
+        named = [
+            _image(each)
+            | {"name": each["name"] or each["id"]}
+            | ({"created_at": each.get("created_at")} if counts[each["name"]] > 1 else {})
+            for each in listed
+        ]
         unlisted = sorted(by_id.keys() - {each["id"] for each in named})
         return {key: by_id[key] for key in unlisted} | _by_name(named)
 

@@ -75,6 +75,7 @@ class _Reader:
             "version": VERSION,
             "project": self._project,
             "unknown": self._unknown,
+            "config_is_assumed": True,
             "config": _default_config(),
             "quotas": {name.removeprefix("quotas."): limits for name, limits in quotas.items()},
             **found,
@@ -120,6 +121,7 @@ class _Reader:
     def _networks(self) -> list[Json]:
         return [
             {"name": each.name, "id": each.id, "external": each.external}
+            | ({"shared": each.shared} if each.external else {})
             for each in Neutron(self._connection).networks()
         ]
 

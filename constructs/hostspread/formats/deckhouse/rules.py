@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from hostspread.files import Node, Problems
 from hostspread.formats.inputs import limit_servers
+from hostspread.model.key_pairs import public_key_refusal
 
 from . import schema
 from .schema import Configuration, Layout, NodeGroup
@@ -47,7 +48,7 @@ def networks_of(group: NodeGroup, layout: Layout, prefix: str) -> list[str]:
 
 
 def check(config: Configuration, problems: Problems) -> None:
-    if not schema.is_public_key(config.ssh_public_key):
+    if public_key_refusal(config.ssh_public_key.strip()):
         fix = "give the text of a .pub file: 'ssh-ed25519 AAAA…'"
         problems.error(config.origin.at("sshPublicKey"), "this is not an OpenSSH public key", fix)
     for index, entry in enumerate(config.ssh_allow_list or ()):

@@ -1,7 +1,6 @@
 """The fields of an `OpenStackClusterConfiguration`, each checked by itself."""
 
 import re
-from base64 import b64decode
 from collections.abc import Mapping
 from ipaddress import IPv4Address, IPv4Interface, IPv4Network
 from typing import Annotated, Any, Literal
@@ -38,17 +37,6 @@ CONVERTER.register_structure_hook(IPv4Interface, _address(IPv4Interface, "a CIDR
 CONVERTER.register_structure_hook(
     IPv4Network, _address(IPv4Network, "a CIDR with no host bits set, such as 10.0.0.0/24", slash=True)
 )
-
-
-def is_public_key(text: str) -> bool:
-    """OpenSSH's format: a type, then a blob that starts with the same type and holds more."""
-    kind, blob, *_ = [*text.split(), "", ""]
-    try:
-        data = b64decode(blob, validate=True)
-    except ValueError:
-        return False
-    header = len(kind).to_bytes(4) + kind.encode()
-    return data.startswith(header) and len(data) > len(header) + 32
 
 
 Name = Annotated[

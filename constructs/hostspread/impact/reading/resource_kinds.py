@@ -52,7 +52,7 @@ CARRIERS = _by_type(
         "traffic on a network": "networking_network_v2 networking_segment_v2 networking_rbac_policy_v2",
         "the addresses, routes or name servers that a subnet gives its servers": "networking_subnet_v2",
         "traffic through a load balancer": "lb_loadbalancer_v2 lb_listener_v2 lb_pool_v2 lb_member_v2 "
-        "lb_monitor_v2 lb_l7policy_v2 lb_l7rule_v2 keymanager_container_v1",
+        "lb_members_v2 lb_monitor_v2 lb_l7policy_v2 lb_l7rule_v2 keymanager_container_v1",
         "traffic through a VPN": "vpnaas_service_v2 vpnaas_site_connection_v2 vpnaas_endpoint_group_v2 "
         "vpnaas_ike_policy_v2 vpnaas_ipsec_policy_v2 bgpvpn_v2 bgpvpn_network_associate_v2 "
         "bgpvpn_port_associate_v2 bgpvpn_router_associate_v2",

@@ -1,6 +1,6 @@
 """Which disks a plan wipes, and which data volumes it destroys."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from hostspread.impact.disruption import Change
 from hostspread.impact.reading.attachments import attached_volumes
@@ -13,13 +13,15 @@ from hostspread.terraform.resource import Resource
 from hostspread.terraform.resource_types import FLAVOR, SERVER, VOLUME_ATTACHMENT, VOLUMES
 
 ROOT_GOES = "its boot volume is deleted with the server"
+_NO_IMAGE = "Attempt to boot from volume - no image supplied"
+"""The `image_id` that the provider records for a server that it takes to boot from a volume."""
 
 
 def root_disk(server: Resource, rebuilt: bool, index: Index) -> str | None:
     """Say what becomes of a server's root disk, unless the server will boot from it again."""
     if rebuilt:
         return "erased by the rebuild, though Terraform calls that an update in place"
-    boot = _boot_volume(server.before)
+    boot = _old_root(server)
     volume = index.by_id.get(boot.known_text("uuid")) if boot else None
     if volume and volume.destroyed:
         return what_befalls(volume)
@@ -65,20 +67,23 @@ def _local_disk(size: object, server: Resource) -> str:
 
 def lost_volumes(index: Index) -> Iterator[Change]:
     servers = list(index.of(SERVER))
-    roots = {boot.known_text("uuid") for server in servers if (boot := _boot_volume(server.before))}
+    roots = {boot.known_text("uuid") for server in servers if (boot := _old_root(server))}
     attached = {attachment.before.known_text("volume_id") for attachment in index.of(VOLUME_ATTACHMENT)}
-    new_servers = [each for each in servers if each.action == "create" and each.is_unknown("block_device")]
+    awaited = _AwaitedRoots(
+        each for each in servers if each.action == "create" and each.is_unknown("block_device")
+    )
     for volume in (each for each in index.of(*VOLUMES) if each.destroyed):
         key = volume.before.known_text("id")
         idle = key not in attached and not volume.before.known_blocks("attachment")
-        root = key in roots or (idle and any(_was_root_of(server, volume) for server in new_servers))
+        root = key in roots or (idle and volume in awaited)
         if _is_protected(volume) or not root:
             yield _lost(volume, names_of(volume), why_destroyed(volume), protected=_is_protected(volume))
     for server in (each for each in servers if each.destroyed):
         for number, device in enumerate(server.before.known_blocks("block_device")):
             if _is_volume(device) and device.get("delete_on_termination"):
                 cause = f"block_device[{number}] has delete_on_termination"
-                yield from _lost_with(server, _volume_id(device), cause, index, root=_boots(device))
+                root = _boots(device) and not _root_is_guessed(server)
+                yield from _lost_with(server, _volume_id(device), cause, index, root=root)
 
 
 def unrecorded_losses(server: Resource, attached: Mapping[str, bool], index: Index) -> Iterator[Change]:
@@ -95,12 +100,13 @@ def unrecorded_losses(server: Resource, attached: Mapping[str, bool], index: Ind
         device = by_id.get(key)
         if not (device and device.get("delete_on_termination")):
             cause = f"Nova has delete_on_termination on volume {key}, which the state does not show"
-            yield from _lost_with(server, key, cause, index, root=bool(device and _boots(device)))
+            root = bool(device and _boots(device)) and not _root_is_guessed(server)
+            yield from _lost_with(server, key, cause, index, root=root)
 
 
 def root_goes_too(server: Resource, attached: Mapping[str, bool]) -> bool:
     """Whether Nova will delete a boot volume that the state gives by id."""
-    boot = _boot_volume(server.before)
+    boot = _old_root(server)
     return bool(boot and attached.get(_volume_id(boot)))
 
 
@@ -123,25 +129,56 @@ def _is_protected(volume: Resource) -> bool:
     return volume.before.known_mapping("metadata").get(PROTECTED, "false") != "false"
 
 
-def _was_root_of(server: Resource, volume: Resource) -> bool:
-    """An apply that stopped after it deleted a server leaves that server's root volume behind."""
-    if volume.action == "delete" or not volume.before.known_text("image_id"):
-        return False
-    boot = _boot_volume(server.after)
-    source = boot.text("uuid") if boot else None
-    if isinstance(source, Reference) and source.traced:
-        return volume.address in source.among(volume.type)
-    if boot and not isinstance(source, Reference):
-        return False
-    # The plan hides which volume it boots from, so go by what they have in common.
-    name, stem = volume.before.known_text("name"), server.after.known_text("name")
-    same_key = volume.index is not None and volume.index in (server.index, server.name)
-    return "image_id" in forcing(volume) and (not name or same_key or bool(stem and stem in name))
+class _AwaitedRoots:
+    """The volumes that new servers boot from.
+
+    An apply that stopped after it deleted a server leaves that server's root volume behind.
+    """
+
+    def __init__(self, new_servers: Iterable[Resource]) -> None:
+        self._addresses, hidden = set[str](), list[Resource]()
+        for server in new_servers:
+            boot = _boot_volume(server.after)
+            source = boot.text("uuid") if boot else None
+            if isinstance(source, Reference) and source.traced:
+                self._addresses.update(*map(source.among, VOLUMES))
+            elif not boot or isinstance(source, Reference):
+                hidden.append(server)
+        self._keys = {key for server in hidden for key in (server.index, server.name)} - {None}
+        self._names = {server.after.known_text("name") for server in hidden} - {""}
+        self._lengths = set(map(len, self._names))
+
+    def __contains__(self, volume: Resource) -> bool:
+        if volume.action == "delete" or not volume.before.known_text("image_id"):
+            return False
+        if volume.address in self._addresses:
+            return True
+        # Where the plan hides which volume a server boots from, go by what they have in common.
+        name = volume.before.known_text("name")
+        parts = (name[start : start + length] for length in self._lengths for start in range(len(name)))
+        is_alike = not name or volume.index in self._keys or not self._names.isdisjoint(parts)
+        return bool(self._keys) and is_alike and "image_id" in forcing(volume)
 
 
 def _volume_id(device: Attributes) -> str:
     """Empty for a volume that Nova makes."""
     return device.known_text("uuid") if device.known_text("source_type") == "volume" else ""
+
+
+def _old_root(server: Resource) -> Attributes | None:
+    return None if _root_is_guessed(server) else _boot_volume(server.before)
+
+
+def _root_is_guessed(server: Resource) -> bool:
+    """On import, the provider takes a volume that was made from an image for the boot volume.
+
+    It also records the name of the server's own image, which only one with a local root disk has.
+    """
+    has_no_devices = server.after.get("block_device") == [] and not server.is_unknown("block_device")
+    is_imported = "importing" in server.raw or (
+        has_no_devices and server.before.text("image_id") == _NO_IMAGE
+    )
+    return is_imported and bool(server.before.known_text("image_name"))
 
 
 def _boot_volume(server: Attributes) -> Attributes | None:

@@ -9,6 +9,7 @@ from hostspread.impact.reading.resource_kinds import CARRIERS, READ_IN_FULL
 from hostspread.impact.reading.servers import ip_addresses, why_lost
 from hostspread.model.server import Server
 from hostspread.terraform import resource_types as types
+from hostspread.terraform.attributes import Attributes
 from hostspread.terraform.index import Index
 from hostspread.terraform.resource import Resource
 
@@ -36,12 +37,17 @@ def traffic_cuts(index: Index, servers: Sequence[Server], folded: Collection[str
     owners = {
         value: by_address[each.label] for each in index.of(types.SERVER) for value in _handles(each, index)
     }
+    virtual_ips = {
+        address.removesuffix("/32").removesuffix("/128")
+        for port in index.of(types.PORT)
+        for address in port.before.of_blocks("allowed_address_pairs", "ip_address")
+    }
     for change in changes:
         parents = (change.before.known_text(key) for key in ("pool_id", "listener_id"))
         if any(parent in folded for parent in parents) or _follows_its_server(change, owners):
             continue
         what = CARRIERS[change.type]
-        if change.type == types.PORT and why_lost(change) and _is_shared(change, index, owners):
+        if change.type == types.PORT and why_lost(change) and _is_shared(change, virtual_ips, owners):
             cause = what_happens(change) if change.destroyed else "it is turned off, or loses an address"
         elif change.destroyed and change.type not in READ_IN_FULL:
             cause = what_happens(change)
@@ -70,7 +76,25 @@ def _edits(change: Resource) -> list[str]:
     if change.type == types.SERVER:
         key = "security_groups"
         return [key] if change.is_edited(key) and takes_away(change, key) else []
+    if change.type == types.BALANCER_MEMBERS:
+        return ["member"] if _moves_health_checks(change) else []
     return risky_edits(change, _IGNORED.get(change.type, ()))
+
+
+def _moves_health_checks(members: Resource) -> bool:
+    """Another module judges the members that go, or stop serving."""
+
+    def checks(values: Attributes) -> dict[tuple[object, ...], tuple[object, ...]]:
+        return {
+            (each.get("address"), each.get("protocol_port")): (
+                each.get("monitor_address") or None,
+                each.get("monitor_port") or None,
+            )
+            for each in values.known_blocks("member")
+        }
+
+    old, new = checks(members.before), checks(members.after)
+    return any(old[member] != new[member] for member in old.keys() & new.keys())
 
 
 def _handles(server: Resource, index: Index) -> Iterator[str]:
@@ -92,13 +116,9 @@ def _follows_its_server(change: Resource, owners: dict[str, Server]) -> bool:
     return False
 
 
-def _is_shared(port: Resource, index: Index, owners: dict[str, Server]) -> bool:
+def _is_shared(port: Resource, virtual_ips: set[str], owners: dict[str, Server]) -> bool:
     """Whether a port that no server of the plan has is in use: by another device, or as a virtual IP."""
     if port.before.known_text("id") in owners:
         return False
-    addresses = set(port.before.known_texts("all_fixed_ips"))
-    return bool(port.before.known_text("device_id")) or any(
-        address.removesuffix("/32").removesuffix("/128") in addresses
-        for other in index.of(types.PORT)
-        for address in other.before.of_blocks("allowed_address_pairs", "ip_address")
-    )
+    addresses = port.before.known_texts("all_fixed_ips")
+    return bool(port.before.known_text("device_id")) or not virtual_ips.isdisjoint(addresses)

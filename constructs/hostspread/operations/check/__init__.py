@@ -1,5 +1,6 @@
 """`check`: say whether a topology will schedule, and what it survives."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 from attrs import evolve
 
 from hostspread.files import FilePath, Node, read_document
-from hostspread.findings import input_error, new_finding
+from hostspread.findings import Finding, input_error, new_finding
 from hostspread.findings.waivers import read_waivers, waive
 from hostspread.model.intent import MinUp
 from hostspread.model.inventory import Inventory
@@ -17,7 +18,9 @@ from hostspread.model.pool import Pool, find_pools, require_matches
 from hostspread.operations.check.report import CheckReport
 from hostspread.placement.inventory.parsing import parse_inventory
 from hostspread.placement.reading import read_workload
-from hostspread.placement.verdict import assess, worst
+from hostspread.placement.stack_report import StackReport
+from hostspread.placement.stacks import shortages_together
+from hostspread.placement.verdict import assess, verdict_of, worst
 from hostspread.placement.workload import Workload
 from hostspread.terraform.configuration import limited
 from hostspread.terraform.deployment import Deployment
@@ -77,23 +80,37 @@ def check_deployments(
     must_match: bool = True,
 ) -> CheckReport:
     workloads = list(map(read_workload, deployments))
-    assessed = [
-        assess(workload, cloud, pools, parallelism=parallelism, time_limit=time_limit)
-        for workload, pools in zip(workloads, _pools(workloads, minimums, must_match=must_match), strict=True)
-    ]
-    stacks = [stack for stack, _ in assessed]
+    by_project: dict[object, list[Workload]] = defaultdict(list)
+    for deployment, workload in zip(deployments, workloads, strict=True):
+        by_project[deployment.destination].append(workload)
+    stacks, found = dict[str, StackReport](), dict[str, list[Finding]]()
+    all_pools = _pools(workloads, minimums, must_match=must_match)
+    for deployment, workload, pools in zip(deployments, workloads, all_pools, strict=True):
+        beside = [each for each in by_project[deployment.destination] if each is not workload]
+        stacks[workload.name], found[workload.name] = assess(
+            workload, cloud, pools, beside=beside, parallelism=parallelism, time_limit=time_limit
+        )
     findings = [
-        evolve(finding, place=f"{stack.name}: {finding.place}" if finding.place else stack.name)
+        evolve(finding, place=f"{name}: {finding.place}" if finding.place else name)
         if len(stacks) > 1
         else finding
-        for stack, found in assessed
-        for finding in found
+        for name, some in found.items()
+        for finding in some
     ]
+    for project in by_project.values():
+        sharing = [
+            each for each in project if stacks[each.name].verdict != "impossible" and not each.spans_clouds
+        ]
+        if cloud and len(sharing) > 1:
+            alone = [finding for each in sharing for finding in found[each.name]]
+            findings += (shortages := shortages_together(sharing, alone, cloud, time_limit))
+            for stack in (stacks[each.name] for each in sharing):
+                stacks[stack.name] = evolve(stack, verdict=worst([stack.verdict, verdict_of(shortages)]))
     findings += [] if cloud else [_NO_INVENTORY]
     return CheckReport(
-        verdict=worst(stack.verdict for stack in stacks),
+        verdict=worst(stack.verdict for stack in stacks.values()),
         findings=tuple(findings),
-        stacks=tuple(stacks),
+        stacks=tuple(stacks.values()),
     )
 
 

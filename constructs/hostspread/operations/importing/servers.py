@@ -8,7 +8,7 @@ from hostspread.cloud.holdings import Json
 from hostspread.findings import listed
 from hostspread.model.adoption import ignoring_metadata
 from hostspread.model.intent import PREFIX, Intent, members_needed
-from hostspread.model.limits import NOT_IN_KEY_NAMES, PUBLIC_KEY
+from hostspread.model.key_pairs import key_name_refusal, public_key_refusal
 from hostspread.operations.importing import volumes
 from hostspread.operations.importing.draft import Draft, is_plain, set_in
 from hostspread.operations.importing.machines import Machine, address_pairs, into_sets
@@ -77,9 +77,9 @@ class Servers:
             if not users or not draft.selection.takes(pair, users):
                 continue
             if (
-                not PUBLIC_KEY.fullmatch(key)
+                public_key_refusal(key)
                 or resembles_token(key)
-                or NOT_IN_KEY_NAMES.search(name)
+                or key_name_refusal(name)
                 or not is_plain(name)
             ):
                 draft.leave("key pair", pair | {"id": name}, "Terraform could not make it again")

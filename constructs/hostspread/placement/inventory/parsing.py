@@ -69,7 +69,10 @@ def parse_inventory(document: Node) -> Inventory:
 
     zones = file.zones or sorted({host.zone or settings.default_zone for host in hosts})
     volume_zones = zones if file.volume_zones is None else file.volume_zones
-    networks = [Network(name=each.name, id=each.id, external=each.external) for each in file.networks or ()]
+    networks = [
+        Network(name=each.name, id=each.id, external=each.external, shared=each.shared)
+        for each in file.networks or ()
+    ]
     if external := file.external_network:
         networks.append(Network(name=external.name, id=external.id, external=True))
     return Inventory(
@@ -93,6 +96,8 @@ def parse_inventory(document: Node) -> Inventory:
         holds=file.holds,
         quotas=quotas,
         settings=settings,
+        config_is_assumed=file.config_is_assumed,
+        project=file.project,
     )
 
 
@@ -136,6 +141,7 @@ def _image(key: str, entry: ImageEntry, problems: Problems) -> Image:
         min_ram=entry.min_ram,
         min_disk=entry.min_disk,
         root_volume_gb=entry.root_volume_gb,
+        created_at=entry.created_at,
         properties={name: node.spelling for name, node in entry.others.items() if node.spelling},
     )
 

@@ -98,6 +98,7 @@ class ImageEntry:
     min_ram: Size = 0
     min_disk: Size = 0
     root_volume_gb: Size | None = None
+    created_at: str | None = None
     others: Mapping[str, Node]
     """Its properties."""
 
@@ -107,6 +108,7 @@ class NetworkEntry:
     name: str
     id: str | None = None
     external: bool = False
+    shared: bool | None = None
     cidr: str | None = None
 
 
@@ -163,6 +165,7 @@ class InventoryFile:
     existing: Mapping[str, tuple[str, ...]] = field(factory=dict)
     holds: Mapping[str, Mapping[str, Size]] = field(factory=dict)
     quotas: Mapping[str, Mapping[str, Node]] = field(factory=dict)
+    config_is_assumed: bool = False
     extra_filters: tuple[str, ...] = ()
     config: Mapping[str, Mapping[str, Mapping[str, Node]]] = field(factory=dict)
 

@@ -44,6 +44,7 @@ def read_workload(deployment: Deployment) -> Workload:
         aggregates=tuple(map(_aggregate, index.of(AGGREGATE))),
         claims=tuple(quota_claims.claims(deployment, index)),
         networks=tuple(quota_claims.networks(index)),
+        security_groups=quota_claims.security_groups(index),
         key_pairs=quota_claims.key_pairs(index),
         volume_types=tuple(each.after.known_text("name") for each in index.made(VOLUME_TYPE)),
         index=index,

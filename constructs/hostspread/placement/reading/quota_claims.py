@@ -7,10 +7,11 @@ from attrs import define, field
 
 from hostspread.model.catalog import Lookup
 from hostspread.model.inventory import DEFAULT_VOLUME_TYPE
+from hostspread.model.limits import UUID
 from hostspread.model.unknown import Unknown
 from hostspread.placement.reading.volumes import block_devices, volume_size
 from hostspread.placement.workload import Claim, NetworkUse
-from hostspread.terraform.attributes import Attributes, Text
+from hostspread.terraform.attributes import Attributes, Reference, Text
 from hostspread.terraform.deployment import Deployment
 from hostspread.terraform.index import Index
 from hostspread.terraform.resource import Resource
@@ -100,9 +101,9 @@ def claims(deployment: Deployment, index: Index) -> Iterator[Claim]:
             kind, action = _TYPES[resource.type][1], resource.action
             after, before = _Amounts(), _Amounts()
             if action != "delete":
-                after = _amounts(resource, resource.after)
+                after = _amounts(resource, resource.after, index)
             if action != "create":
-                before = _amounts(resource, resource.before, leaving=action != "keep")
+                before = _amounts(resource, resource.before, index, leaving=action != "keep")
             if resource.type == SERVER and action == "replace":  # its state cannot tell whose ports they are
                 before.sure["neutron.port"] = after.sure["neutron.port"]
             yield Claim(
@@ -128,14 +129,14 @@ def _holder(resource: Resource, index: Index) -> str | None:
     return holder.address if holder else None
 
 
-def _amounts(resource: Resource, values: Attributes, *, leaving: bool = False) -> _Amounts:
+def _amounts(resource: Resource, values: Attributes, index: Index, *, leaving: bool = False) -> _Amounts:
     """Of a resource that is `leaving`, only what goes with it."""
     kind = resource.type
     amounts = _Amounts(Counter(filter(None, _TYPES[kind][:1])))
     if kind in (VOLUME, OLD_VOLUME):
         amounts.add_volume(values, "size")
     elif kind == SERVER:
-        _add_server(amounts, values, leaving=leaving)
+        _add_server(amounts, values, index, leaving=leaving)
     elif kind == SECURITY_GROUP and values.flag("delete_default_rules") is not True:
         amounts.sure["neutron.security_group_rule"] = 2
     elif kind == BALANCER_MEMBERS:
@@ -157,10 +158,16 @@ def _is_given(resource: Resource, values: Attributes, key: str) -> bool:
     return bool(values.text(key)) and (resource.written is None or key in resource.written)
 
 
-def _add_server(amounts: _Amounts, values: Attributes, *, leaving: bool) -> None:
+def _has_port(network: Attributes, index: Index) -> bool:
+    """In a `dynamic` block, a plan shows a port that is not set as unknown."""
+    port = network.text("port")
+    return bool(index.candidates(port, PORT) if isinstance(port, Reference) and not port.traced else port)
+
+
+def _add_server(amounts: _Amounts, values: Attributes, index: Index, *, leaving: bool) -> None:
     """The ports and volumes that Nova makes for it."""
     if networks := values.known_blocks("network"):
-        amounts.sure["neutron.port"] = sum(not network.text("port") for network in networks)
+        amounts.sure["neutron.port"] = sum(not _has_port(network, index) for network in networks)
     elif values.text("network_mode") != "none":
         amounts.perhaps["neutron.port"] = 1
     devices = block_devices(values)
@@ -206,3 +213,16 @@ def key_pairs(index: Index) -> dict[str, str]:
         server.after.known_text("key_pair"): server.address for server in index.made(SERVER, only_new=True)
     }
     return {name: address for name, address in wanted.items() if name and name not in made}
+
+
+def security_groups(index: Index) -> dict[str, str]:
+    made = {group.after.text("name") for group in index.made(SECURITY_GROUP)}
+    if any(isinstance(name, Unknown) for name in made):
+        return {}
+    made |= {"default", *(group.after.text("name") for group in index.data_sources(SECURITY_GROUP))}
+    return {
+        name: server.address
+        for server in index.made(SERVER, only_new=True)
+        for name in server.after.known_texts("security_groups")
+        if name not in made and not UUID.fullmatch(name)
+    }

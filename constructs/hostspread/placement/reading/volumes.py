@@ -3,7 +3,10 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from attrs import evolve
+
 from hostspread.model.catalog import Image, Lookup, Volume
+from hostspread.model.intent import STACK
 from hostspread.model.unknown import Unknown
 from hostspread.placement.reading.catalog import Catalog
 from hostspread.terraform.attributes import Attributes, Text
@@ -53,6 +56,9 @@ class Volumes:
         if isinstance(devices, Unknown):  # taken for a volume, so that no disk counts against a host
             return Disks(None, Volume(address=server.address, zone=devices, image=devices), attached)
         image = self._catalog.image(values.text("image_id"), values.text("image_name"))
+        is_pinned = self._index.deployment.gate.is_there and STACK in values.known_mapping("metadata")
+        if is_pinned and isinstance(image, Lookup):  # the gate gives it the newest of that name
+            image = evolve(image, picks_one=True)
         if not devices:
             missing = Unknown("none is given", fix="set image_name or image_id, or boot from a block_device")
             return Disks(image or missing, None, attached)

@@ -6,35 +6,28 @@ from collections.abc import Iterator
 from hostspread.findings import Finding, Severity, listed, new_finding
 from hostspread.placement.scheduler import shortages
 from hostspread.placement.scheduler.counting import unproved
-from hostspread.placement.scheduler.problem import Forecast, Odds, Problem, Stranding
+from hostspread.placement.scheduler.problem import Problem, Stranding
 
 _STEPS_SHOWN = 12
 _REMEDY_SHARE = 0.2  # of the time limit: the verdict is settled by then, and only the advice can improve
 
 
-def judge(problem: Problem, time_limit: float) -> tuple[list[Finding], Odds | None]:
-    """There are odds only where counting proves nothing."""
+def judge(problem: Problem, time_limit: float) -> list[Finding]:
     findings = [*shortages.without_hosts(problem), *shortages.of_groups(problem)]
     if any(finding.severity == "error" for finding in findings) or not unproved(problem):
-        return findings, None
-    if lacking := list(shortages.of_capacity(problem)):
-        return [*findings, *lacking], None
-    deadline, seen = time.monotonic() + time_limit, simulated(problem)
-    return [*findings, *_search(problem, seen, deadline, time_limit)], seen.odds
+        return findings
+    return [*findings, *(list(shortages.of_capacity(problem)) or _search(problem, time_limit))]
 
 
-def simulated(problem: Problem) -> Forecast:
-    from hostspread.placement.scheduler.simulation import forecast
-
-    return forecast(problem)
-
-
-def _search(problem: Problem, seen: Forecast, deadline: float, time_limit: float) -> Iterator[Finding]:
+def _search(problem: Problem, time_limit: float) -> Iterator[Finding]:
+    deadline = time.monotonic() + time_limit
     from hostspread.placement.scheduler import remedies, search
+    from hostspread.placement.scheduler.simulation import simulate
     from hostspread.placement.scheduler.solver import Undecided
 
-    stranding, placement = seen.stranding, seen.placement
-    severity: Severity = "error" if seen.plain_fails else "warning"
+    plain = simulate(problem, problem.indexes("running", "new"))
+    stranding, placement = (plain, None) if isinstance(plain, Stranding) else (None, plain)
+    severity: Severity = "error" if stranding else "warning"
     try:
         if placement is None and (placement := search.find_placement(problem, deadline)) is None:
             yield _no_placement(problem, stranding)
@@ -45,7 +38,7 @@ def _search(problem: Problem, seen: Forecast, deadline: float, time_limit: float
             first = problem.requests[unproved(problem)[0]]
             yield new_finding(
                 "undecided",
-                f"Nova's weighers {seen.odds}, but the search for a proof ran out of time",
+                "the servers fit in their declared order, but the search for a proof ran out of time",
                 "apply it; or, for a proof, raise --time-limit or pin the servers to zones",
                 first.server.address,
                 severity=severity,
@@ -58,8 +51,8 @@ def _search(problem: Problem, seen: Forecast, deadline: float, time_limit: float
         unsure = "the search for any placement ran out of time: add capacity, or raise --time-limit"
         yield new_finding(
             "may-strand",
-            f"Nova's weighers {seen.odds}, and other servers can take every host that qualifies for this one",
-            remedies.remedy(problem, stranding, placement, seen.odds, deadline) if placement else unsure,
+            "other servers can take every host that qualifies for this one",
+            remedies.remedy(problem, stranding, placement, deadline) if placement else unsure,
             request.server.address,
             severity=severity,
             details=(shortages.trail(problem, request.shape), *_steps(problem, stranding)),

@@ -81,27 +81,6 @@ class Stranding:
     placement: Placement
 
 
-@frozen(kw_only=True)
-class Odds:
-    """How often a simulation of Nova's weighers placed every server, in many orders and with many ties."""
-
-    placed: int
-    applies: int
-
-    def __str__(self) -> str:
-        return f"placed every server in {self.placed:,} of {self.applies:,} simulated applies"
-
-
-@frozen(kw_only=True)
-class Forecast:
-    odds: Odds
-    plain_fails: bool
-    """Whether the apply fails that takes the servers as they are declared."""
-    stranding: Stranding | None
-    placement: Placement | None
-    """With `stranding`, an example of each outcome that was seen."""
-
-
 @frozen(kw_only=True, eq=False)
 class Problem:
     cloud: Cloud

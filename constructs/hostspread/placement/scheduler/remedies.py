@@ -3,15 +3,14 @@
 from attrs import evolve
 
 from hostspread.placement.creation_order import bits, mask_of
-from hostspread.placement.scheduler.problem import Odds, Placement, Problem, Request, Shape, Stranding
+from hostspread.placement.scheduler.problem import Placement, Problem, Request, Shape, Stranding
 from hostspread.placement.scheduler.search import find_stranding, shortened
-from hostspread.placement.scheduler.simulation import forecast
 from hostspread.placement.scheduler.solver import Undecided
 
 _MOST_ORDERINGS = 4
 
 
-def remedy(problem: Problem, stranding: Stranding, placement: Placement, odds: Odds, deadline: float) -> str:
+def remedy(problem: Problem, stranding: Stranding, placement: Placement, deadline: float) -> str:
     """`placement` is one that works. Pinning every server to its host there always does, so it comes last."""
     if problem.indexes("leaving") and any(problem.requests[n].role == "leaving" for n in stranding.placement):
         old = [
@@ -35,18 +34,14 @@ def remedy(problem: Problem, stranding: Stranding, placement: Placement, odds: O
     pins = [
         f"{problem.requests[n].server.address} to {hosts[placement[n]].name}" for n in problem.indexes("new")
     ]
-    advice = [
-        _for_a_tenant(problem, odds),
-        *["the search for a sure fix that a tenant can follow ran out of time"] * out_of_time,
-        f"to be sure, add capacity, or as an administrator pin {', '.join(pins)}",
-    ]
-    return "; ".join(filter(None, advice))
+    advice = _largest_first(problem)
+    if out_of_time:
+        advice.append("the search for a sure fix that a tenant can follow ran out of time")
+    return "; ".join([*advice, f"to be sure, add capacity, or as an administrator pin {', '.join(pins)}"])
 
 
-def _for_a_tenant(problem: Problem, odds: Odds) -> str | None:
-    """What needs no administrator and is not proved, with its odds."""
-    if odds.placed == odds.applies:
-        return "apply it as it is, which is likely to work but not proved"
+def _largest_first(problem: Problem) -> list[str]:
+    """What needs no administrator, and is not proved."""
     new = problem.indexes("new")
     room = [max(column) or 1 for column in zip(*problem.free, strict=True)]
 
@@ -58,17 +53,10 @@ def _for_a_tenant(problem: Problem, odds: Odds) -> str | None:
     first = mask_of([index for index in new if share(index) == largest])
     for index in bits(first):
         first |= problem.requests[index].before & mask_of(new)
-    if not (later := mask_of(new) & ~first):
-        return None
-    requests = [
-        evolve(each, before=each.before | first) if later >> n & 1 else each
-        for n, each in enumerate(problem.requests)
-    ]
-    better = forecast(evolve(problem, requests=tuple(requests))).odds
-    if better.placed <= odds.placed:
-        return None
+    if first == mask_of(new):
+        return []
     names = ", ".join(problem.requests[index].server.address for index in bits(first))
-    return f"creating the largest servers first {better}, which is no proof: apply with -target for {names}"
+    return [f"creating the largest servers first may help, which is no proof: apply with -target for {names}"]
 
 
 def _orderings(problem: Problem, stranding: Stranding | None, deadline: float) -> list[str] | None:

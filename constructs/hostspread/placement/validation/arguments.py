@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from ipaddress import ip_address, ip_network
 from typing import NamedTuple
 
 from hostspread.findings import suggest
-from hostspread.model.limits import NAME_LENGTH, Address, Cidr, Refusal
+from hostspread.model.limits import Address, Cidr, Refusal, length_refusal
 from hostspread.model.unknown import Unknown
 from hostspread.terraform.attributes import Attributes, Reference
 from hostspread.terraform.index import Index
@@ -18,10 +18,14 @@ Rule = Callable[[Attributes, str], Refusal | None]
 Rules = Mapping[str, Rule]
 
 
+REFUSED, MAY_BE_REFUSED, NEVER_SETTLES = "refused-request", "may-be-refused", "never-settles"
+
+
 class Fault(NamedTuple):
     resource: Resource
     key: str
     refusal: Refusal
+    rule: str = REFUSED
 
 
 def pending(index: Index, kind: str) -> list[Resource]:
@@ -106,10 +110,34 @@ def in_blocks(**rules: Rule) -> Rule:
     return rule
 
 
+def of_text(refusal: Callable[[str], Refusal | None]) -> Rule:
+    return lambda values, key: refusal(text) if (text := values.known_text(key)) else None
+
+
+def of_each(refusal: Callable[[str], Refusal | None]) -> Rule:
+    return lambda values, key: next(filter(None, map(refusal, values.known_texts(key))), None)
+
+
+def of_metadata(refusal: Callable[[str, str], Refusal | None]) -> Rule:
+    def rule(values: Attributes, key: str) -> Refusal | None:
+        items = values.known_mapping(key).items()
+        found = (refusal(name, value if isinstance(value, str) else "") for name, value in items)
+        return next(filter(None, found), None)
+
+    return rule
+
+
+def each_one_of(*choices: str) -> Rule:
+    def rule(values: Attributes, key: str) -> Refusal | None:
+        for text in (text for text in values.known_texts(key) if text not in choices):
+            return Refusal(f"`{key}` cannot hold {text!r}", suggest(text, choices))
+        return None
+
+    return rule
+
+
 def short_text(values: Attributes, key: str) -> Refusal | None:
-    if (length := len(values.known_text(key))) > NAME_LENGTH:
-        return Refusal(f"`{key}` has {length} characters, and OpenStack allows {NAME_LENGTH}", "shorten it")
-    return None
+    return length_refusal(f"`{key}`", values.known_text(key))
 
 
 def an_address(values: Attributes, key: str) -> Refusal | None:
@@ -127,3 +155,4 @@ def a_cidr(values: Attributes, key: str) -> Refusal | None:
 
 
 NAMED: Rules = {"name": short_text, "description": short_text}
+TAGGED: Rules = {**NAMED, "tags": of_each(partial(length_refusal, "a tag"))}

@@ -1,22 +1,36 @@
 """What Octavia refuses of a load balancer and its parts."""
 
+import re
+from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 
-from hostspread.model.balancer_drivers import DRIVERS, Driver, Setting, health_checks_for
+from hostspread.model.balancer_drivers import (
+    AMPHORA,
+    DRIVERS,
+    LONGEST_TIMEOUT_MS,
+    Driver,
+    Setting,
+    health_checks_for,
+)
 from hostspread.model.limits import LAST_PORT, Refusal
 from hostspread.placement.validation.arguments import (
+    MAY_BE_REFUSED,
     NAMED,
+    TAGGED,
     Fault,
     Rules,
     an_address,
     as_cidr,
     between,
+    each_one_of,
     in_blocks,
     is_given,
     matching,
+    of_each,
     pending,
     repeats,
 )
+from hostspread.placement.validation.layout import Layout, ip_version
 from hostspread.terraform.attributes import Attributes
 from hostspread.terraform.index import Index
 from hostspread.terraform.resource import Resource
@@ -47,19 +61,47 @@ _SETTINGS: Mapping[str, Mapping[Setting, str]] = {
     BALANCER_POOL: {"pool protocol": "protocol", "method": "lb_method"},
     MONITOR: {"health check": "type"},
 }
-_HTTP_ONLY = "url_path", "http_method", "expected_codes"
+_HTTP_ONLY = "url_path", "http_method", "expected_codes", "domain_name"
+_TLS_ONLY = "default_tls_container_ref", "sni_container_refs", "client_ca_tls_container_ref", "hsts_max_age"
+_TIMEOUTS = "timeout_client_data", "timeout_member_connect", "timeout_member_data", "timeout_tcp_inspect"
+_HEADERS = "X-Forwarded-For", "X-Forwarded-Port", "X-Forwarded-Proto", "X-Real-IP"
 
 
 def _certificate(values: Attributes, key: str) -> Refusal | None:
     certified = values.is_set("default_tls_container_ref") or values.is_set("sni_container_refs")
     if values.text(key) == "TERMINATED_HTTPS" and not certified:
         return Refusal("a TERMINATED_HTTPS listener needs a certificate", "set `default_tls_container_ref`")
+    if values.known_text(key) not in ("", "TERMINATED_HTTPS", "PROMETHEUS"):
+        for other in (other for other in _TLS_ONLY if is_given(values, other)):
+            return Refusal(f"only a TERMINATED_HTTPS listener takes `{other}`", "remove it")
     return None
 
 
 def _headers(values: Attributes, key: str) -> Refusal | None:
     if is_given(values, key) and values.known_text("protocol") not in ("", "HTTP", "TERMINATED_HTTPS"):
         return Refusal("only a listener that reads HTTP can insert headers", f"remove `{key}`, or use HTTP")
+    ends_tls = values.known_text("protocol") != "HTTP"
+    for name in values.known_mapping(key):
+        if name not in _HEADERS and not (ends_tls and name.startswith("X-SSL-")):
+            return Refusal(f"this listener cannot insert {name}", f"use {' or '.join(_HEADERS)}")
+    return None
+
+
+def _client_authentication(values: Attributes, key: str) -> Refusal | None:
+    if values.known_text(key) not in ("", "NONE") and not values.is_set("client_ca_tls_container_ref"):
+        return Refusal(f"`{key}` needs `client_ca_tls_container_ref`", "set it")
+    return None
+
+
+def _domain_name(values: Attributes, key: str) -> Refusal | None:
+    if values.known_text(key) and values.text("http_version") in (None, "1", "1.0"):
+        return Refusal(f"`{key}` needs HTTP 1.1", 'set http_version = "1.1"')
+    return None
+
+
+def _unusual_cidr(text: str) -> Refusal | None:
+    if (cidr := as_cidr(text)) and text != str(cidr):
+        return Refusal(f"Octavia stores the allowed CIDR {text!r} as {cidr}", f'write "{cidr}"')
     return None
 
 
@@ -76,6 +118,8 @@ def _persistence(values: Attributes, key: str) -> Refusal | None:
             return Refusal(f"a pool for UDP or SCTP cannot use {kind}", "use SOURCE_IP")
         if kind == "APP_COOKIE" and not block.text("cookie_name"):
             return Refusal("APP_COOKIE needs a `cookie_name`", "set it")
+        if re.search(r"[\s,;\\]", block.known_text("cookie_name")):
+            return Refusal("a `cookie_name` cannot hold a space, comma, semicolon or backslash", "remove it")
         if kind not in ("", "APP_COOKIE") and block.known_text("cookie_name"):
             return Refusal(f"{kind} takes no `cookie_name`", "remove it, or use APP_COOKIE")
     return None
@@ -88,6 +132,10 @@ def _monitor_type(values: Attributes, key: str) -> Refusal | None:
     return None
 
 
+_TLS: Rules = {
+    "tls_versions": each_one_of("TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3"),
+    "alpn_protocols": each_one_of("http/1.0", "http/1.1", "h2"),
+}
 _PORT = between(1, LAST_PORT)
 _MEMBER = {
     "address": an_address,
@@ -96,32 +144,53 @@ _MEMBER = {
     "monitor_address": an_address,
     "monitor_port": between(0, LAST_PORT),
 }
+
+
+def _members(values: Attributes, key: str) -> Refusal | None:
+    blocks = values.known_blocks(key)
+    if not all(each.is_set("address") and each.number("protocol_port") is not None for each in blocks):
+        return Refusal("each member needs an `address` and a `protocol_port`", "set them")
+    # The provider sends blocks that are the same in every argument only once.
+    different = {repr(sorted(each.values.items())): each for each in blocks}.values()
+    ends = Counter((each.known_text("address"), each.known_text("protocol_port")) for each in different)
+    for address, port in (end for end, count in ends.items() if all(end) and count > 1):
+        return Refusal(f"two members have the address {address} and the port {port}", "remove one")
+    return in_blocks(**NAMED, **_MEMBER)(values, key)
+
+
 RULES: dict[str, Rules] = {
-    BALANCER: {**NAMED, "vip_address": an_address},
+    BALANCER: {**TAGGED, "vip_address": an_address},
     LISTENER: {
-        **NAMED,
+        **TAGGED,
         "protocol": _certificate,
         "protocol_port": _PORT,
         "connection_limit": between(-1),
         "insert_headers": _headers,
         "allowed_cidrs": _allowed_cidrs,
+        "client_authentication": _client_authentication,
+        **dict.fromkeys(_TIMEOUTS, between(0, LONGEST_TIMEOUT_MS)),
+        **_TLS,
     },
-    BALANCER_POOL: {**NAMED, "persistence": _persistence},
-    BALANCER_MEMBER: {**NAMED, **_MEMBER},
-    BALANCER_MEMBERS: {"member": in_blocks(**_MEMBER)},
+    BALANCER_POOL: {**TAGGED, **_TLS, "persistence": _persistence},
+    BALANCER_MEMBER: {**TAGGED, **_MEMBER},
+    BALANCER_MEMBERS: {"member": _members},
     MONITOR: {
-        **NAMED,
+        **TAGGED,
         "type": _monitor_type,
         "delay": between(0),
         "timeout": between(0),
-        "url_path": matching(r"/.*", "start it with /"),
+        "url_path": matching(r"/\S*", "start it with /, and write a space as %20"),
+        "domain_name": _domain_name,
         "expected_codes": matching(r"\d{3}(\s*,\s*\d{3})*|\d{3}-\d{3}", "write 200, 200,202 or 200-204"),
     },
 }
+REWRITTEN: dict[str, Rules] = {LISTENER: {"allowed_cidrs": of_each(_unusual_cidr)}}
 
 
-def faults(index: Index) -> Iterator[Fault]:
+def faults(layout: Layout) -> Iterator[Fault]:
+    index = layout.index
     yield from _repeats(index)
+    yield from _other_ip_versions(layout)
     for pool in pending(index, BALANCER_POOL):
         if listener := index.owner(pool.after.text("listener_id"), LISTENER):
             front, back = listener.after.known_text("protocol"), pool.after.known_text("protocol")
@@ -136,8 +205,24 @@ def faults(index: Index) -> Iterator[Fault]:
             yield Fault(monitor, "type", Refusal(summary, f"use {' or '.join(allowed)}"))
     for kind in LISTENER, BALANCER_POOL, BALANCER_MEMBER, BALANCER_MEMBERS, MONITOR, L7_POLICY:
         for part in pending(index, kind):
-            if driver := _driver(part, index):
+            balancer = _balancer(part, index)
+            provider = balancer.after.text("loadbalancer_provider") if balancer else ""
+            if provider is None:  # the cloud chooses, and Octavia's own default is this one
+                yield from (
+                    Fault(part, "", Refusal(*each), MAY_BE_REFUSED) for each in _refused_by(AMPHORA, part)
+                )
+            elif driver := DRIVERS.get(str(provider)):
                 yield from (Fault(part, "", Refusal(*each)) for each in _refused_by(driver, part))
+
+
+def _other_ip_versions(layout: Layout) -> Iterator[Fault]:
+    for listener in pending(layout.index, LISTENER):
+        balancer = layout.find(listener.after.text("loadbalancer_id"), BALANCER)
+        versions = set(map(ip_version, (balancer and layout.subnets_of(balancer)) or ()))
+        for cidr in filter(None, map(as_cidr, listener.after.known_texts("allowed_cidrs"))):
+            if versions and versions.isdisjoint((None, cidr.version)):
+                summary = f"{cidr} is allowed, but the load balancer has no IPv{cidr.version} address"
+                yield Fault(listener, "allowed_cidrs", Refusal(summary, "remove it"))
 
 
 def _repeats(index: Index) -> Iterator[Fault]:
@@ -170,13 +255,12 @@ def _repeats(index: Index) -> Iterator[Fault]:
             yield Fault(part, "", Refusal(f"{other.address} {clash}", "remove or change one of the two"))
 
 
-def _driver(part: Resource, index: Index) -> Driver | None:
-    """None where the load balancer leaves its provider to the cloud."""
+def _balancer(part: Resource, index: Index) -> Resource | None:
     if part.type == BALANCER:
-        return DRIVERS.get(part.after.known_text("loadbalancer_provider"))
+        return part
     for key, kind in _PARENTS.items():
         if key in part.after and kind != part.type and (parent := index.owner(part.after.text(key), kind)):
-            return _driver(parent, index) if parent.managed or kind == BALANCER else None
+            return _balancer(parent, index) if parent.managed or kind == BALANCER else None
     return None
 
 

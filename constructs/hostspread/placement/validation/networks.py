@@ -7,29 +7,36 @@ from itertools import pairwise
 from hostspread.model import limits
 from hostspread.model.limits import AddressRange, Cidr, Refusal
 from hostspread.placement.validation.arguments import (
-    NAMED,
+    MAY_BE_REFUSED,
+    REFUSED,
+    TAGGED,
     Fault,
     Rules,
     a_cidr,
     an_address,
     as_address,
     as_cidr,
+    between,
     in_blocks,
     matching,
+    of_each,
+    of_text,
     pending,
     repeats,
 )
+from hostspread.placement.validation.layout import Layout, ip_version
 from hostspread.terraform.attributes import Attributes
 from hostspread.terraform.index import Index
 from hostspread.terraform.resource import Resource
 from hostspread.terraform.resource_types import (
     FLOATING_IP,
     NETWORK,
-    PORT,
     ROUTER,
     ROUTER_INTERFACE,
+    ROUTER_ROUTE,
     SECURITY_GROUP,
     SUBNET,
+    SUBNET_ROUTE,
 )
 
 
@@ -102,62 +109,155 @@ def _ipv6_mode(values: Attributes, key: str) -> Refusal | None:
     return limits.ipv6_mode_refusal(cidr, mode) if mode and cidr else None
 
 
-def _no_security_groups(values: Attributes, key: str) -> Refusal | None:
-    if values.flag(key) is True and _has_items(values, "security_group_ids"):
-        return Refusal("the provider refuses `no_security_groups` with `security_group_ids`", "remove one")
+def _service_types(text: str) -> Refusal | None:
+    if text.startswith(("compute:", "network:")):
+        return None
+    return Refusal(f"Neutron knows no service type {text!r}", 'give a device owner, such as "compute:nova"')
+
+
+def _destination(values: Attributes, key: str) -> Refusal | None:
+    text = values.known_text(key)
+    if (cidr := as_cidr(text)) and cidr.version == 4 and text != str(cidr):
+        return Refusal(f"Neutron refuses the destination {text!r}", f'write "{cidr}"')
+    return a_cidr(values, key)
+
+
+def _many_name_servers(values: Attributes, key: str) -> Refusal | None:
+    if len(values.known_texts(key)) > limits.NAME_SERVERS:
+        return Refusal(f"Neutron allows {limits.NAME_SERVERS} name servers by default", "remove some")
     return None
 
 
-def _port_security(values: Attributes, key: str) -> Refusal | None:
-    for other in ("security_group_ids", "allowed_address_pairs") if values.flag(key) is False else ():
-        if _has_items(values, other):
-            return Refusal(
-                f"a port with no port security cannot have `{other}`", f"remove it, or set {key} = true"
-            )
+def _large_mtu(values: Attributes, key: str) -> Refusal | None:
+    if isinstance(mtu := values.number(key), int) and mtu > limits.USUAL_MTU:
+        return Refusal(
+            f"by default a project's network has an MTU of {limits.USUAL_MTU} at most", "leave it out"
+        )
     return None
 
 
-def _has_items(values: Attributes, key: str) -> bool:
-    return isinstance(items := values.get(key), list | dict) and bool(items)
+def _zone_hints(values: Attributes, key: str) -> Refusal | None:
+    if values.known_texts(key):
+        return Refusal("Neutron has zones of its own, which an inventory does not list", f"leave `{key}` out")
+    return None
+
+
+def needs_dns(values: Attributes, key: str) -> Refusal | None:
+    if values.known_text(key):
+        return Refusal(f"`{key}` needs Neutron's DNS extension, which is off by default", "leave it out")
+    return None
+
+
+def _router_down(values: Attributes, key: str) -> Refusal | None:
+    if values.flag(key) is False:
+        return Refusal("the provider creates every router enabled", "set admin_state_up = false afterwards")
+    return None
 
 
 _DNS_DOMAIN = matching(r".*\.", "end it with a dot")
+_NAMED: Rules = {**TAGGED, "name": of_text(limits.neutron_name_refusal)}
+_ROUTE: Rules = {"destination_cidr": _destination, "next_hop": an_address}
 RULES: dict[str, Rules] = {
-    NETWORK: {**NAMED, "dns_domain": _DNS_DOMAIN},
+    NETWORK: {**_NAMED, "dns_domain": _DNS_DOMAIN},
     SUBNET: {
-        **NAMED,
+        **_NAMED,
         "cidr": _cidr,
         "gateway_ip": _gateway,
         "allocation_pool": _pools,
         "dns_nameservers": _name_servers,
         "ipv6_address_mode": _ipv6_mode,
         "ipv6_ra_mode": _ipv6_mode,
+        "service_types": of_each(_service_types),
     },
-    PORT: {
-        **NAMED,
-        "fixed_ip": in_blocks(ip_address=an_address),
-        "allowed_address_pairs": in_blocks(ip_address=a_cidr),
-        "no_security_groups": _no_security_groups,
-        "port_security_enabled": _port_security,
-    },
-    ROUTER: NAMED,
-    SECURITY_GROUP: NAMED,
-    FLOATING_IP: {"address": an_address, "fixed_ip": an_address, "dns_domain": _DNS_DOMAIN},
+    ROUTER: _NAMED,
+    SUBNET_ROUTE: _ROUTE,
+    ROUTER_ROUTE: _ROUTE,
+    SECURITY_GROUP: {**TAGGED, "name": of_text(limits.security_group_name_refusal)},
+    FLOATING_IP: {**TAGGED, "address": an_address, "fixed_ip": an_address, "dns_domain": _DNS_DOMAIN},
 }
+BY_DEFAULT: dict[str, Rules] = {
+    NETWORK: {"mtu": _large_mtu, "dns_domain": needs_dns, "availability_zone_hints": _zone_hints},
+    SUBNET: {"dns_nameservers": _many_name_servers},
+    ROUTER: {"availability_zone_hints": _zone_hints},
+    FLOATING_IP: dict.fromkeys(("dns_name", "dns_domain"), needs_dns),
+}
+REWRITTEN: dict[str, Rules] = {NETWORK: {"mtu": between(0)}, ROUTER: {"admin_state_up": _router_down}}
 
 
-def faults(index: Index) -> Iterator[Fault]:
+def faults(layout: Layout) -> Iterator[Fault]:
+    index = layout.index
     yield from _overlaps(index)
-    for interface in pending(index, ROUTER_INTERFACE):
-        subnet = index.owner(interface.after.text("subnet_id"), SUBNET)
-        if subnet and subnet.after.flag("no_gateway") is True:
-            fix = "remove no_gateway: the gateway is the router's address"
-            yield Fault(interface, "subnet_id", Refusal(f"{subnet.address} has no gateway", fix))
+    yield from _interfaces(layout)
+    yield from _routes(layout)
+    yield from _next_hops(layout)
     addresses = ((each.after.known_text("address") or None, each) for each in index.made(FLOATING_IP))
     for floating_ip, other in repeats(addresses):
         yield Fault(
             floating_ip, "address", Refusal(f"{other.address} asks for the same address", "change one")
         )
+
+
+def _routes(layout: Layout) -> Iterator[Fault]:
+    for route in pending(layout.index, SUBNET_ROUTE):
+        subnet = layout.find(route.after.text("subnet_id"), SUBNET)
+        version = ip_version(subnet) if subnet else None
+        for key in _ROUTE:
+            if version and (cidr := as_cidr(route.after.known_text(key))) and cidr.version != version:
+                yield Fault(
+                    route, key, Refusal(f"`{key}` is not IPv{version}, as its subnet is", "change it")
+                )
+
+
+def _next_hops(layout: Layout) -> Iterator[Fault]:
+    """Each must be on a subnet of its router. With a gateway, that may also be an external one."""
+    index, ranges, own = layout.index, defaultdict(list), set()
+    for interface in index.made(ROUTER_INTERFACE):
+        subnet = layout.find(interface.after.text("subnet_id"), SUBNET)
+        router, cidr = (
+            layout.find(interface.after.text("router_id"), ROUTER),
+            subnet and cidr_of(subnet.after),
+        )
+        ranges[router].append(cidr)
+        if subnet and cidr:
+            own.add((router, gateway_of(subnet.after, cidr)))
+    for route in pending(index, ROUTER_ROUTE):
+        router, hop = (
+            layout.find(route.after.text("router_id"), ROUTER),
+            as_address(route.after.text("next_hop")),
+        )
+        if not router or not hop or router.action == "keep" or None in ranges:
+            continue
+        if (router, hop) in own:
+            yield Fault(
+                route, "next_hop", Refusal(f"the next hop {hop} is the router itself", "give another")
+            )
+        elif all(cidr and hop not in cidr for cidr in ranges[router]):
+            refusal = Refusal(
+                f"the next hop {hop} is on none of the router's own subnets", "give one that is"
+            )
+            rule = MAY_BE_REFUSED if router.after.is_set("external_network_id") else REFUSED
+            yield Fault(route, "next_hop", refusal, rule)
+
+
+def _interfaces(layout: Layout) -> Iterator[Fault]:
+    for interface in pending(layout.index, ROUTER_INTERFACE):
+        subnet = layout.find(interface.after.text("subnet_id"), SUBNET)
+        if subnet and (refusal := _unroutable(subnet)):
+            yield Fault(interface, "subnet_id", refusal)
+
+
+def _unroutable(subnet: Resource) -> Refusal | None:
+    values, cidr = subnet.after, cidr_of(subnet.after)
+    if values.flag("no_gateway") is True:
+        return Refusal(
+            f"{subnet.address} has no gateway", "remove no_gateway: the gateway is the router's address"
+        )
+    if cidr and cidr.version == 4 and (gateway := gateway_of(values, cidr)) and gateway not in cidr:
+        return Refusal(f"the gateway of {subnet.address} is outside its range", "choose one within it")
+    if values.known_text("ipv6_address_mode") and not values.is_set("ipv6_ra_mode"):
+        summary = f"{subnet.address} expects advertisements from a router outside Neutron"
+        return Refusal(summary, "set its ipv6_ra_mode to the same as ipv6_address_mode")
+    return None
 
 
 def _overlaps(index: Index) -> Iterator[Fault]:

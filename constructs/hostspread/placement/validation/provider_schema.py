@@ -40,7 +40,11 @@ class Schema:
             if len(written) > 1 and len(both := [name for name in written if is_given(values, name)]) > 1:
                 yield both[0], Refusal(f"the provider refuses `{both[0]}` with `{both[1]}`", "remove one")
         for key, names in self.needs.items():
-            for name in filter(lacks, names.split()) if key in keys and is_given(values, key) else ():
+            for name in (
+                filter(lacks, names.split())
+                if key in keys and (is_given(values, key) or values.get(key) is False)
+                else ()
+            ):
                 yield key, Refusal(f"the provider refuses `{key}` without `{name}`", f"set `{name}` too")
         yield from broken_rules(values, self.rules)
 
@@ -91,6 +95,7 @@ SCHEMA = {
     ),
     types.ROUTER_INTERFACE: Schema("router_id subnet_id|port_id", ("subnet_id port_id",)),
     types.FLOATING_IP: Schema(exclusive=("subnet_id subnet_ids",)),
+    types.FLOATING_IP_ASSOCIATION: Schema("floating_ip port_id"),
     types.SECURITY_RULE: Schema(
         "direction ethertype security_group_id",
         ("remote_group_id remote_ip_prefix remote_address_group_id",),

@@ -10,6 +10,7 @@ from hostspread.placement.validation.arguments import (
     a_cidr,
     as_cidr,
     between,
+    matching,
     one_of,
     repeats,
     short_text,
@@ -19,7 +20,6 @@ from hostspread.terraform.index import Index
 from hostspread.terraform.resource import Resource
 from hostspread.terraform.resource_types import SECURITY_GROUP, SECURITY_RULE
 
-_NUMBERS = PROTOCOLS | {"icmpv6": PROTOCOLS["ipv6-icmp"], "hopopt": 0, "ip": 0}
 _WITH_PORTS = {PROTOCOLS[name] for name in WITH_PORTS}
 _ICMP = {PROTOCOLS["icmp"], PROTOCOLS["ipv6-icmp"]}
 _IPV6_ONLY = {number for name, number in PROTOCOLS.items() if name.startswith("ipv6-")}
@@ -33,14 +33,14 @@ def _number(values: Attributes) -> int | None:
         return None if text else _ANY
     if text.isdecimal() and len(text) <= 3:
         return int(text) if int(text) <= 255 else None
-    return _NUMBERS.get(text.lower())
+    return PROTOCOLS.get(text)
 
 
 def _protocol(values: Attributes, key: str) -> Refusal | None:
     text, number = values.known_text(key), _number(values)
     if text and number is None:
-        fix = "give a name such as tcp, or a number up to 255; for any protocol, leave it out"
-        return Refusal(f"Neutron knows no protocol {text!r}", fix)
+        fix = "give a name in lower case, such as tcp, or a number up to 255; for any protocol, leave it out"
+        return Refusal(f"the provider knows no protocol {text!r}", fix)
     if number in _IPV6_ONLY and values.text("ethertype") == "IPv4":
         return Refusal(f"protocol {text} is only for IPv6", 'set ethertype = "IPv6"')
     return None
@@ -78,11 +78,32 @@ RULES: dict[str, Rules] = {
     SECURITY_RULE: {
         "description": short_text,
         "direction": one_of("ingress", "egress"),
-        "ethertype": one_of("ipv4", "ipv6", any_case=True),
+        "ethertype": one_of("IPv4", "IPv6"),
         "protocol": _protocol,
         "port_range_min": between(0, LAST_PORT),
         "port_range_max": _ports,
         "remote_ip_prefix": _prefix,
+    }
+}
+
+
+def _all_ports(values: Attributes, key: str) -> Refusal | None:
+    if (values.number("port_range_min"), values.number(key)) == (1, LAST_PORT):
+        return Refusal(f"Neutron stores ports 1 to {LAST_PORT} as no range", "leave both ports out")
+    return None
+
+
+def _icmp_for_ipv6(values: Attributes, key: str) -> Refusal | None:
+    if _number(values) == PROTOCOLS["icmp"] and values.text("ethertype") == "IPv6":
+        return Refusal("Neutron stores ICMP for IPv6 as ipv6-icmp", f'set {key} = "ipv6-icmp"')
+    return None
+
+
+REWRITTEN: dict[str, Rules] = {
+    SECURITY_RULE: {
+        "port_range_max": _all_ports,
+        "protocol": _icmp_for_ipv6,
+        "remote_ip_prefix": matching(".*/.*", "add a prefix length, such as /32"),
     }
 }
 

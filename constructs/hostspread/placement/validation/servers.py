@@ -1,33 +1,37 @@
 """What Nova refuses of a server, a key pair or a flavor."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from hostspread.model import limits
+from hostspread.model.catalog import Flavor, Image
+from hostspread.model.image_properties import DISK_BUSES, properties_refusal
+from hostspread.model.key_pairs import key_name_refusal, public_key_refusal
 from hostspread.model.limits import Refusal
+from hostspread.model.server import Server
 from hostspread.placement.validation.arguments import (
-    NAMED,
     Fault,
     Rules,
     an_address,
     between,
     broken_rules,
     in_blocks,
-    matching,
+    is_given,
+    of_metadata,
+    of_text,
     one_of,
     repeats,
-    short_text,
 )
 from hostspread.terraform.attributes import Attributes
 from hostspread.terraform.index import Index
-from hostspread.terraform.resource import Resource
-from hostspread.terraform.resource_types import FLAVOR, GROUP, KEY_PAIR, PORT, PORT_ATTACHMENT, SERVER
+from hostspread.terraform.resource_types import FLAVOR, GROUP, KEY_PAIR, PORT_ATTACHMENT, SERVER
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/\r\n]*={0,2}\s*")
 _DEVICE: Rules = {
     "source_type": one_of("blank", "image", "volume", "snapshot"),
     "destination_type": one_of("local", "volume"),
     "volume_size": between(0),
+    "disk_bus": one_of(*DISK_BUSES),
 }
 
 
@@ -36,13 +40,6 @@ def _user_data(values: Attributes, key: str) -> Refusal | None:
     text = values.known_text(key)
     size = len(text.encode(errors="replace"))
     return limits.user_data_refusal(size // 4 * 3 if size % 4 == 0 and _BASE64.fullmatch(text) else size)
-
-
-def _metadata(values: Attributes, key: str) -> Refusal | None:
-    for name, value in values.known_mapping(key).items():
-        if refusal := limits.metadata_refusal(name, value if isinstance(value, str) else ""):
-            return refusal
-    return None
 
 
 def _block_devices(values: Attributes, key: str) -> Refusal | None:
@@ -54,6 +51,10 @@ def _block_devices(values: Attributes, key: str) -> Refusal | None:
             return Refusal("a block_device has no `source_type`", "set it")
         if source in ("image", "volume", "snapshot") and not device.text("uuid"):
             return Refusal(f"a block_device with source_type {source!r} has no `uuid`", "set it")
+        if source == "blank" and is_given(device, "uuid"):
+            return Refusal("a blank block_device takes no `uuid`", "remove it")
+        if device.known_text("volume_type") and (source == "volume" or destination == "local"):
+            return Refusal("only a block_device that makes a volume takes a `volume_type`", "remove it")
         sized = source == "blank" or (source, destination) == ("image", "volume")
         if sized and destination and not device.number("volume_size"):
             return Refusal(f"a new block_device ({source}) has no `volume_size`", "set it, in GiB")
@@ -63,48 +64,68 @@ def _block_devices(values: Attributes, key: str) -> Refusal | None:
     return None
 
 
+def _group_rules(values: Attributes, key: str) -> Refusal | None:
+    if values.known_blocks(key) and values.known_texts("policies") not in ([], ["anti-affinity"]):
+        return Refusal("the provider sends `rules` only with anti-affinity", "remove them")
+    return None
+
+
 RULES: dict[str, Rules] = {
     SERVER: {
-        "name": short_text,
+        "name": of_text(limits.nova_name_refusal),
         "user_data": _user_data,
-        "metadata": _metadata,
+        "metadata": of_metadata(limits.metadata_refusal),
         "tags": lambda values, key: limits.tags_refusal(sorted(set(values.known_texts(key)))),
         "block_device": _block_devices,
         "network": in_blocks(fixed_ip_v4=an_address),
     },
-    GROUP: NAMED,
-    KEY_PAIR: {"name": matching(r"[A-Za-z0-9_ -]{1,255}", "use up to 255 of A-Z, a-z, 0-9, space, - and _")},
-    FLAVOR: {"name": short_text, "ram": between(1), "vcpus": between(1)},
+    GROUP: {"name": of_text(limits.nova_name_refusal)},
+    KEY_PAIR: {"name": of_text(key_name_refusal), "public_key": of_text(public_key_refusal)},
+    PORT_ATTACHMENT: {"fixed_ip": an_address},
+    FLAVOR: {"name": of_text(limits.nova_name_refusal), "ram": between(1), "vcpus": between(1)},
 }
+REWRITTEN: dict[str, Rules] = {GROUP: {"rules": _group_rules}}
 
 
-def faults(index: Index) -> Iterator[Fault]:
-    for server in index.made(SERVER, only_new=True):
-        if not _names_networks(server) and (key := _newer_api(server.after)):
-            summary = f"with `{key}`, the provider uses a version of Nova's API that requires a network"
-            yield Fault(server, key, Refusal(summary, 'add a `network` block, or network_mode = "auto"'))
-    for user, other in repeats(_port_users(index)):
-        refusal = Refusal(f"its port is also given to {other.address}", "give each server a port of its own")
-        yield Fault(user, "network", refusal)
+def faults(index: Index, scheduled: Sequence[Server]) -> Iterator[Fault]:
+    """`scheduled` have their flavors and images looked up."""
+    for server in (each for each in scheduled if not each.change.resized):
+        resource, flavor, image = index.at(server.address), server.spec.flavor, server.spec.boot_image
+        if isinstance(image, Image) and (refusal := properties_refusal(image.properties)):
+            yield Fault(resource, "", refusal)
+        if isinstance(flavor, Flavor) and (refusal := _local_disks(resource.after, flavor)):
+            yield Fault(resource, "block_device", refusal)
+    names = (
+        (
+            (
+                each.after.known_text("name") or None,
+                each.provider,
+                *map(each.after.known_text, ("region", "user_id")),
+            ),
+            each,
+        )
+        for each in index.made(KEY_PAIR)
+    )
+    for key_pair, other in repeats(names):
+        yield Fault(key_pair, "name", Refusal(f"{other.address} has the same name", "rename one"))
 
 
-def _names_networks(server: Resource) -> bool:
-    values = server.after
-    if values.marks.get("network") is True:  # unset, or from a `dynamic` block
-        return True
-    return bool(values.get("network") or values.text("network_mode"))
-
-
-def _newer_api(values: Attributes) -> str | None:
-    if values.known_texts("tags"):
-        return "tags"
-    return "volume_type" if values.of_blocks("block_device", "volume_type") else None
-
-
-def _port_users(index: Index) -> Iterator[tuple[str | None, Resource]]:
-    for server in index.made(SERVER):
-        for network in server.after.known_blocks("network") if "network" in server.after else ():
-            yield index.identity(network.text("port"), PORT), server
-    for attachment in index.made(PORT_ATTACHMENT):
-        if attachment.action != "keep":  # once it is attached, the server's state may list the port too
-            yield index.identity(attachment.after.text("port_id"), PORT), attachment
+def _local_disks(server: Attributes, flavor: Flavor) -> Refusal | None:
+    """Blank local disks come out of what the flavor gives."""
+    swap = ephemeral = 0
+    for device in server.known_blocks("block_device"):
+        is_local = (device.text("source_type"), device.text("destination_type")) == ("blank", "local")
+        if is_local and isinstance(size := device.number("volume_size"), int):
+            if device.text("guest_format") == "swap":
+                swap += size
+            else:
+                ephemeral += size
+    fix = 'choose a flavor that has them, or set destination_type = "volume"'
+    if swap > flavor.swap_mb:
+        return Refusal(f"it asks for {swap} MiB of swap, and flavor {flavor.name} has {flavor.swap_mb}", fix)
+    if ephemeral > flavor.ephemeral_gb:
+        summary = (
+            f"its local disks need {ephemeral} GiB, and {flavor.name} has {flavor.ephemeral_gb} for them"
+        )
+        return Refusal(summary, fix)
+    return None

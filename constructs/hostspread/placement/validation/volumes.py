@@ -1,19 +1,33 @@
 """What Cinder and Nova refuse of a volume and of its attachments."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from hostspread.findings import Finding, new_finding
 from hostspread.model.inventory import Inventory, VolumeType
-from hostspread.model.limits import METADATA_LENGTH, Refusal
-from hostspread.placement.validation.arguments import NAMED, Fault, Rules, between, pending, repeats
+from hostspread.model.limits import UUID, Refusal, tags_refusal, volume_metadata_refusal
+from hostspread.placement.validation.arguments import (
+    MAY_BE_REFUSED,
+    NAMED,
+    Fault,
+    Rules,
+    between,
+    matching,
+    of_metadata,
+    of_text,
+    pending,
+    repeats,
+)
 from hostspread.terraform.attributes import Attributes
 from hostspread.terraform.index import Index
 from hostspread.terraform.resource import Resource
-from hostspread.terraform.resource_types import SERVER, VOLUME, VOLUME_ATTACHMENT, VOLUME_TYPE
-
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+from hostspread.terraform.resource_types import (
+    CINDER_ATTACHMENT,
+    SERVER,
+    VOLUME,
+    VOLUME_ATTACHMENT,
+    VOLUME_TYPE,
+)
 
 
 class _Use(NamedTuple):
@@ -26,26 +40,25 @@ class _Use(NamedTuple):
     """Whether the provider may use a version of Nova's API that can share a volume."""
 
 
-def _metadata(values: Attributes, key: str) -> Refusal | None:
-    for item in values.known_mapping(key).items():
-        if any(isinstance(text, str) and len(text) > METADATA_LENGTH for text in item):
-            return Refusal(f"Cinder allows {METADATA_LENGTH} characters in metadata", "shorten it")
-    return None
-
-
-RULES: dict[str, Rules] = {VOLUME: {**NAMED, "size": between(1), "metadata": _metadata}}
+RULES: dict[str, Rules] = {
+    VOLUME: {**NAMED, "size": between(1), "metadata": of_metadata(volume_metadata_refusal)},
+    VOLUME_ATTACHMENT: {
+        "device": matching(r"/dev/[a-z]+[0-9]*", "give one such as /dev/vdb, or leave it out"),
+        "tag": of_text(lambda text: tags_refusal([text])),
+    },
+}
+REWRITTEN: dict[str, Rules] = {VOLUME: {"name": matching(r"(?s)\S(.*\S)?", "remove the spaces around it")}}
 
 
 def faults(index: Index) -> Iterator[Fault]:
-    detached = {each.before.known_text("volume_id") for each in index.of(VOLUME_ATTACHMENT) if each.destroyed}
-    destroyed = {each.before.known_text("id") for each in index.of(SERVER) if each.destroyed}
-    for volume in pending(index, VOLUME):
-        before, after = volume.before, volume.after
-        if volume.is_edited("size") and not after.flag("enable_online_resize"):
-            holders = set(before.of_blocks("attachment", "instance_id")) - destroyed
-            if holders and before.known_text("id") not in detached:
-                summary = "the provider does not resize a volume that is attached to a server"
-                yield Fault(volume, "size", Refusal(summary, "set enable_online_resize = true on the volume"))
+    for volume in _staying_attached(index):
+        if volume.is_edited("size") and not volume.after.flag("enable_online_resize"):
+            summary = "the provider does not resize a volume that is attached to a server"
+            yield Fault(volume, "size", Refusal(summary, "set enable_online_resize = true on the volume"))
+    yield from _copies(index)
+    for attachment in pending(index, CINDER_ATTACHMENT):
+        summary = "this only marks the volume as in use in Cinder: no server of Nova's gets a disk"
+        yield Fault(attachment, "", Refusal(summary, f"use {VOLUME_ATTACHMENT}"), MAY_BE_REFUSED)
     uses = list(_uses(index))
     shared = {(use.user, use.identity) for use in uses if use.multiattach}
     for user, other in repeats(
@@ -53,6 +66,35 @@ def faults(index: Index) -> Iterator[Fault]:
     ):
         fix = "use a multiattach volume type and set multiattach = true, or give each server its own volume"
         yield Fault(user, "volume_id", Refusal(f"its volume is also attached by {other.address}", fix))
+
+
+def _staying_attached(index: Index) -> Iterator[Resource]:
+    """The volumes that a plan changes while a server has them."""
+    detached = {each.before.known_text("volume_id") for each in index.of(VOLUME_ATTACHMENT) if each.destroyed}
+    destroyed = {each.before.known_text("id") for each in index.of(SERVER) if each.destroyed}
+    for volume in pending(index, VOLUME):
+        holders = set(volume.before.of_blocks("attachment", "instance_id")) - destroyed
+        if holders and volume.before.known_text("id") not in detached:
+            yield volume
+
+
+def _copies(index: Index) -> Iterator[Fault]:
+    for copy in index.made(VOLUME, only_new=True):
+        if not (source := index.owner(copy.after.text("source_vol_id"), VOLUME)):
+            continue
+        size, least = copy.after.number("size"), source.after.number("size")
+        if isinstance(size, int) and isinstance(least, int) and size < least:
+            yield Fault(
+                copy,
+                "size",
+                Refusal(f"it is smaller than its source, {source.address}", f"give it {least} GiB"),
+            )
+        zone, wanted = (each.after.known_text("availability_zone") for each in (source, copy))
+        if zone and wanted not in ("", zone):
+            refusal = Refusal(
+                "Cinder makes a copy only in the zone of its source", "restore a backup there instead"
+            )
+            yield Fault(copy, "availability_zone", refusal, MAY_BE_REFUSED)
 
 
 def of_volume_types(index: Index, inventory: Inventory | None) -> Iterator[Finding]:
@@ -73,6 +115,13 @@ def of_volume_types(index: Index, inventory: Inventory | None) -> Iterator[Findi
             given = inventory.default_volume_type
         return known.get(given) if isinstance(given, str) else None
 
+    for volume in (each for each in _staying_attached(index) if each.is_edited("volume_type")):
+        old, new = known.get(volume.before.known_text("volume_type")), type_of(volume)
+        if old and new and {old.multiattach, new.multiattach} == {True, False}:
+            summary = "Cinder changes a volume to or from a multiattach type only while it is detached"
+            yield new_finding(
+                "refused-request", summary, "detach it first, or add a new volume", volume.address
+            )
     typed = [(use, kind) for use in _uses(index) if use.volume and (kind := type_of(use.volume))]
     for use, kind in typed:
         if kind.multiattach and not use.multiattach and use.user.action != "keep":
@@ -95,7 +144,7 @@ def _type_by_id(volume: Resource, known: dict[str, VolumeType], index: Index) ->
     if not given or (volume.action == "keep" and not volume.is_edited("volume_type")):
         return
     kind = known.get(given) if isinstance(given, str) else None
-    by_id = given != kind.name if kind else isinstance(given, str) and _UUID.fullmatch(given)
+    by_id = given != kind.name if kind else isinstance(given, str) and UUID.fullmatch(given)
     fix = f"give the type's name{f', {kind.name}' if kind else ''}"
     if by_id and kind and volume.action == "keep" and volume.before.known_text("volume_type") == kind.name:
         summary = "this gives the volume the type that it has already, by its id, which Cinder refuses"

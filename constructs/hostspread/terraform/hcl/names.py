@@ -2,7 +2,7 @@
 
 import re
 
-OURS = "hostspread_copy_"
+OURS = "hostspread_check_"
 """Starts each of them."""
 PROBE = f"{OURS}probe_"
 NULLS = f"{OURS}nulls"

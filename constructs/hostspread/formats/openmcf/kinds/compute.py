@@ -15,6 +15,7 @@ from hostspread.formats.openmcf.kinds.links import (
     ServerGroupId,
 )
 from hostspread.model.group import Policy
+from hostspread.model.key_pairs import public_key_refusal
 
 
 @frozen(kw_only=True, eq=False)
@@ -34,8 +35,8 @@ class Keypair(Spec):
     public_key: str = ""
 
     def findings(self) -> Iterator[Finding]:
-        if "PRIVATE KEY" in self.public_key:
-            yield self.refusal("public_key", "this is a private key", "give the text of the .pub file")
+        if self.public_key and (refused := public_key_refusal(self.public_key)):
+            yield self.refusal("public_key", *refused)
         if not self.public_key:
             summary = "with no publicKey, Nova makes a key and Terraform's state holds its private half"
             yield self.warning("public_key", summary, "set publicKey", rule="generated-key")
