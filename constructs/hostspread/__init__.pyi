@@ -1,5 +1,7 @@
 from .balancing.listener import BalancingMethod as BalancingMethod
+from .balancing.listener import HealthProtocol as HealthProtocol
 from .balancing.listener import ListenerProtocol as ListenerProtocol
+from .balancing.listener import Persistence as Persistence
 from .balancing.load_balancer import LoadBalancer as LoadBalancer
 from .compute.adoption import adopt as adopt
 from .compute.adoption import adopt_all as adopt_all

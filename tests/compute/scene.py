@@ -9,8 +9,8 @@ from tests.compute.samples import basics
 
 
 class Scene:
-    def __init__(self, **options):
-        self.stack = OpenStackStack(App(), "prod", **options)
+    def __init__(self, app=None, **options):
+        self.stack = OpenStackStack(app or App(), "prod", **options)
         self.common = basics(self.stack)
 
     def server(self, id="x", **arguments):
@@ -21,6 +21,9 @@ class Scene:
 
     def balancer(self, **arguments):
         return LoadBalancer(self.stack, "front", **{"port": 80} | arguments, pool=self.pool("web"))
+
+    def synth(self):
+        self.stack.node.root.synth()
 
     def json(self):
         return json.loads(Testing.synth(self.stack))

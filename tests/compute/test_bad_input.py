@@ -87,7 +87,10 @@ CASES = [
     (lambda s: [s.server(), s.server()], "two constructs", "'x'"),
     (lambda s: [s.server("a.b"), s.server("a_b")], "prod/a_b", "prod/a.b", "id-collision"),
     (lambda s: [s.pool(server_group=s.group()), s.server("db-0")], "compute_instance_v2.db-0"),
-    (lambda s: [raw_server(s, "db-0"), s.pool(server_group=s.group())], "compute_instance_v2.db-0"),
+    (
+        lambda s: [raw_server(s, "db-0"), s.pool(server_group=s.group()), s.synth()],
+        "compute_instance_v2.db-0",
+    ),
     (lambda s: [s.server("a_b"), Instance(Construct(s.stack, "a"), "b", **s.common)], "prod/a/b"),
     (lambda s: Network(s.stack.node.root, "n"), "App", "not inside a stack"),
     (lambda s: OpenStackStack(s.stack.node.root, "my stack"), "'my stack'"),

@@ -6,7 +6,18 @@ from itertools import pairwise
 import pytest
 from cdktf import Fn, TerraformVariable
 
-from hostspread import Instance, Network, Router, ServerGroup, ServerPool, Subnet, Volume, check, tcp
+from hostspread import (
+    InputError,
+    Instance,
+    Network,
+    Router,
+    ServerGroup,
+    ServerPool,
+    Subnet,
+    Volume,
+    check,
+    tcp,
+)
 from tests.compute.samples import PUBLIC_KEY, basics
 from tests.support.bindings import bindings
 from tests.support.stacks import synthesize
@@ -223,7 +234,7 @@ def test_a_raw_resource_cannot_take_a_members_address_afterwards(tmp_path):
         ServerPool(stack, "db", **basics(stack), count=1, data_volumes={"data": Volume(size_gb=1)})
         bindings("compute_instance_v2").ComputeInstanceV2(stack, "db-0", name="mine")
 
-    with pytest.raises(RuntimeError, match="test/db-0 has the Terraform address"):
+    with pytest.raises(InputError, match=r"(?s)id-collision.*test/db-0"):
         synthesize(tmp_path, build)
 
 

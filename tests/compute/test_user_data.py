@@ -10,12 +10,13 @@ import re
 import pytest
 import yaml
 from cdktf import Fn, TerraformOutput, TerraformVariable, Token
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from hostspread import InputError, Volume
 from hostspread.compute.user_data import user_data_for
 from hostspread.provider import escape, site_of
+from hostspread.provider.mistakes import mistake_in
 from tests.compute.scene import Scene
 from tests.support.stacks import synthesize
 
@@ -69,6 +70,7 @@ VALUES = st.recursive(
 @settings(max_examples=60)
 @given(config=st.dictionaries(st.text(), VALUES | st.binary(), min_size=1, max_size=3))
 def test_yaml_reads_back_any_dict(site, config):
+    assume(not mistake_in(repr(config)))
     text = user_data_for(site, config, {})
     assert yaml.safe_load(text) == config
     assert user_data_for(site, dict(reversed(config.items())), {}) == text

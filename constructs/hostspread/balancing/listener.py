@@ -92,7 +92,9 @@ class Listener:
                     'use protocol="TERMINATED_HTTPS", or leave the certificate out',
                 )
             return {}
-        references = list(given) if isinstance(given, list | tuple) else [given]
+        references = checks.listed(site, "certificate", given) if isinstance(given, list | tuple) else [given]
+        for reference in references:
+            checks.intact(site, "certificate", reference)
         if not references or not all(map(_is_reference, references)):
             # The value is not repeated, because it may be the private key itself.
             raise site.refusal(

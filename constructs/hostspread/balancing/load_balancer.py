@@ -16,7 +16,7 @@ from hostspread.network.allocation import order_port
 from hostspread.network.endpoint import Endpoint
 from hostspread.network.own_addresses import own_address
 from hostspread.network.subnet import SubnetLike, link_to
-from hostspread.provider import Resource, checks, is_token, typed
+from hostspread.provider import Resource, checks, is_token, offer_output, typed
 
 from .backends import declare_backends
 from .listener import (
@@ -157,6 +157,8 @@ class LoadBalancer(Endpoint):
             )
             options = evolve(options, health_path=None)
         self._balance(options, pool, None, self._name)
+        # Terraform refuses an output that shows a sensitive variable, and a token may be one.
+        offer_output(self, "address", f"{self._balancer.address}.vip_address", sensitive=is_token(address))
         self._declare_floating_ip(floating_ip, self._balancer.raw("vip_port_id"))
 
     def listen(

@@ -82,6 +82,7 @@ def adopt_all(scope: Construct, file: FilePath) -> None:
         scope: The stack.
         file: The path of `imported.json`.
     """
+    checks.path(site_of(scope), "file", file)
     adopt_file(scope, structure(read_document(file), AdoptionFile))
 
 

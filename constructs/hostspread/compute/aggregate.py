@@ -29,8 +29,8 @@ class HostAggregate(Component):
     ) -> None:
         super().__init__(scope, id)
         site = self._site
-        self._hosts = checks.texts(site, "hosts", hosts)
-        self._metadata = checks.mapping(site, "metadata", metadata, str)
+        self._hosts = checks.texts(site, "hosts", hosts, or_token=True)
+        self._metadata = checks.mapping(site, "metadata", metadata, str, or_token=True)
         self._zone = None if zone is None else checks.text(site, "zone", zone)
         if "availability_zone" in self._metadata:
             raise site.refusal(

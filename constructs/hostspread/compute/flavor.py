@@ -43,7 +43,7 @@ class Flavor(Component):
     ) -> None:
         super().__init__(scope, id)
         site = self._site
-        specs = checks.mapping(site, "extra_specs", extra_specs, str)
+        specs = checks.mapping(site, "extra_specs", extra_specs, str, or_token=not host_tags)
         for key, value in checks.mapping(site, "host_tags", host_tags, str).items():
             self._check_carried(key, value)
             specs[_SCOPE + key] = value

@@ -49,7 +49,7 @@ class Image(Component):
                     "url is not an http or https address without a password",
                     "serve the file over HTTP; pass an address that holds a secret as a Terraform variable",
                 )
-        properties = checks.mapping(site, "properties", properties, str)
+        properties = checks.mapping(site, "properties", properties, str, or_token=not os_type)
         if os_type is not None:
             properties["os_type"] = checks.choice(site, "os_type", os_type, ["linux", "windows"])
         arguments = {

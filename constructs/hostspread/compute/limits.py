@@ -8,6 +8,7 @@ from hostspread.provider import Site, checks, literal_part
 
 
 def user_data(site: Site, data: str | bytes) -> None:
+    checks.intact(site, "user_data", data)
     user_data_size(site, len(literal_part(data).encode() if isinstance(data, str) else data))
 
 
@@ -32,7 +33,7 @@ def metadata(site: Site, items: Mapping[str, str] | None) -> dict[str, str]:
 
 
 def tags(site: Site, given: Sequence[str]) -> list[str]:
-    checked = checks.texts(site, "tags", given, longest=limits.TAG_LENGTH)
+    checked = checks.texts(site, "tags", given, longest=limits.TAG_LENGTH, or_token=True)
     if refused := limits.tags_refusal([literal_part(tag) or "token" for tag in checked]):
         raise site.refusal(*refused)
     return checked

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from typing import Literal
 
 from constructs import Construct
 
-from hostspread.model.intent import Intent, members_needed
+from hostspread.model.intent import Intent, MinUp, members_needed
 from hostspread.model.zones import worst_zone_loss
 from hostspread.network.security_group import SecurityGroupLike
 from hostspread.network.subnet import SubnetLike
@@ -36,8 +37,8 @@ class ServerPool(Servers):
         zones: Member `n` goes to the `n`th of these in alphabetical order, round and round. Changing the set
             moves members, so use `member_zones` to add one. Left out, Nova chooses, and does not spread.
         member_zones: The zone of particular members, by name, in place of their turn in `zones`.
-        quorum: How many members must stay up: `True` for a majority, a number, or another pool, to count
-            towards that one's. Left out, one. `check`, `guard` and `audit` hold the pool to it.
+        quorum: How many members must stay up: `"majority"` (or `True`), a number, or another pool of the
+            stack, to count towards that one's. Left out, one. Every command holds the pool to it.
         founders: Names of the members that `Member.founders` lists, for user data such as etcd's. Each keeps
             its port for as long as it is named here, so the list holds even after one retires.
         retired: Names never to use again. `count` is still met, with later numbers.
@@ -64,7 +65,7 @@ class ServerPool(Servers):
         zones: Sequence[str] | None = None,
         member_zones: Mapping[str, str] | None = None,
         server_group: PerMember[ServerGroupLike | None] = None,
-        quorum: "bool | int | ServerPool" = False,
+        quorum: "bool | int | Literal['majority'] | ServerPool" = False,
         founders: Sequence[str] = (),
         retired: Sequence[str] = (),
         first_number: int = 0,
@@ -119,26 +120,35 @@ class ServerPool(Servers):
         members = roster.members(count, retired)
         self.members: Mapping[str, Member] = Named(self._site, "member", {one.name: one for one in members})
         self._parts.founders = tuple(roster.named("founders", founders))
-        self._intent: Intent = quorum._intent if isinstance(quorum, ServerPool) else self._intent_for(quorum)
+        self._intent: Intent = self._intent_for(quorum)
         absent = [founder for founder in self._parts.founders if founder.name not in self.members]
         separate = checks.flag(self._site, "separate_resources", separate_resources)
         self._declare(members, intent=self._intent.to_metadata(), absent=absent, separate=separate)
-        if quorum is True:
+        if quorum is True or quorum == "majority":
             self._warn_of_zone_loss()
 
-    def _intent_for(self, quorum: bool | int) -> Intent:
+    def _intent_for(self, quorum: "bool | int | str | ServerPool") -> Intent:
         site = self._site
-        if (
-            not isinstance(quorum, bool)
-            and checks.whole(site, "quorum", quorum, least=0) > len(self.members) > 0
-        ):
-            raise site.refusal(
-                f"quorum is {quorum}, but count is {len(self.members)}", "lower one or raise the other"
-            )
+        if isinstance(quorum, ServerPool):
+            if quorum._site.ledger is not site.ledger:
+                raise site.refusal(
+                    f"quorum is that of {quorum._site.place}, which is in another stack",
+                    "put both pools in one stack: a plan sees only its own, so it could not keep the quorum",
+                )
+            return quorum._intent
+        min_up: MinUp = "majority"
+        if isinstance(quorum, str):
+            checks.choice(site, "quorum", quorum, ["majority"])
+        elif quorum is False:
+            min_up = 1
+        elif quorum is not True:
+            min_up = checks.whole(site, "quorum", quorum, least=0)
+            if min_up > len(self.members) > 0:
+                raise site.refusal(
+                    f"quorum is {quorum}, but count is {len(self.members)}", "lower one or raise the other"
+                )
         pool = checks.text(site, "its path", "/".join(site.first_path))
-        if isinstance(quorum, bool):
-            return Intent(stack=site.ledger.stack_name, pool=pool, min_up="majority" if quorum else 1)
-        return Intent(stack=site.ledger.stack_name, pool=pool, min_up=quorum)
+        return Intent(stack=site.ledger.stack_name, pool=pool, min_up=min_up)
 
     def _warn_of_zone_loss(self) -> None:
         zones = [member.zone for member in self.members.values() if member.zone]

@@ -1,5 +1,6 @@
 """A Nova server group."""
 
+from functools import cached_property
 from typing import Literal, TypeAlias, get_args
 
 from constructs import Construct
@@ -27,15 +28,26 @@ class Membership:
     """The servers that join one group, new or existing."""
 
     def __init__(
-        self, site: Site, id: str, *, policy: Policy | None, at_once: int | None, region: str | None
+        self,
+        site: Site,
+        group: Resource | str,
+        *,
+        policy: Policy | None,
+        at_once: int | None,
+        region: str | None,
     ) -> None:
-        self.id = id
+        self._group = group
+        self.servers: list[Resource] = []
         self.server_ids: list[str] = []
+        """For the group's own stack."""
         self._site, self._policy, self._region = site, policy, region
         self._place = f"group {site.place}"
         self._order = CreationOrder(policy, at_once)
         self._zone: str | None = None
         self._checked: set[Site] = set()
+
+    def id_for(self, user: Site) -> str:
+        return self._group if isinstance(self._group, str) else self._group.id_for(user)
 
     def admit(self, site: Site, zone: str | None) -> None:
         """Refuse a member that could never boot."""
@@ -62,7 +74,8 @@ class Membership:
     def join(self, server: Resource, zone: str | None) -> None:
         self._order.join(server, zone)
         if server.site.ledger is self._site.ledger:  # listing another stack's would make the two a cycle
-            self.server_ids.append(server.id)
+            self.servers.append(server)
+            self.server_ids.append(server.raw("id"))
 
 
 class ServerGroup(Component):
@@ -94,6 +107,7 @@ class ServerGroup(Component):
     ) -> None:
         super().__init__(scope, id)
         site = self._site
+        checks.intact(site, "policy", policy)
         known = None if is_token(policy) else checks.choice(site, "policy", policy, get_args(Policy))
         rules = None
         if max_server_per_host is not None:
@@ -112,14 +126,17 @@ class ServerGroup(Component):
 
         arguments = {"name": checks.name(site, name), "policies": [policy], "rules": rules, "region": region}
         self._group = Resource(self, "compute_servergroup_v2", arguments)
-        self._membership = Membership(site, self.id, policy=known, at_once=create_at_once, region=region)
+        self._membership = Membership(site, self._group, policy=known, at_once=create_at_once, region=region)
         # A server that is given only the group's id joins the same chains.
         site.ledger.shared((Membership, self._group.raw("id")), lambda: self._membership)
-        self.members = growing_list(self._membership.server_ids)
-        """The ids of its servers in this stack. The group's own attribute is read before they exist."""
-        output(self, "members", self.members)
+        output(self, "members", self._membership.server_ids)
         for attribute in ("id", "name", "region"):
             output(self, attribute, self._group.raw(attribute))
+
+    @cached_property
+    def members(self) -> list[str]:
+        """The ids of its servers in this stack. The group's own attribute is read before they exist."""
+        return growing_list(lambda: [server.id for server in self._membership.servers])
 
     @property
     def id(self) -> str:
@@ -147,6 +164,8 @@ def membership_of(site: Site, group: ServerGroupLike) -> Membership:
     """Members of an existing group are created in turn too, across everything in the stack that names it."""
     if isinstance(group, ServerGroup):
         return group._membership
+
+    checks.intact(site, "server_group", group)
 
     def existing() -> Membership:
         id = id_of(site, "server group", group)

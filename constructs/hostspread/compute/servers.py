@@ -21,6 +21,7 @@ from .flavor import FlavorLike
 from .image import ImageLike
 from .key_pair import KeyPair
 from .member import MAIN, Member, Parts, PerMember, value_for, values_for
+from .outputs import offer_addresses
 from .ports import Port, declare_floating_ips, declare_ports
 from .server_group import Membership, ServerGroupLike, membership_of
 from .user_data import UserData, mount_points, user_data_for
@@ -69,8 +70,10 @@ class Servers(Secured):
 
     def _group_id(self, group: SecurityGroupLike) -> str:
         if isinstance(group, Secured):
-            return group._firewall.group.id
-        return id_of(self._site, "security group", group)
+            return group._firewall.group.id_for(self._site)
+        id = id_of(self._site, "security group", group)
+        owner = self._site.ledger.instances.get(self._site.ledger.id_owners.get(id, ""))
+        return owner.raw("id") if owner and not owner.address.startswith("data.") else id
 
     def _secured_ports(self, what: str) -> list[str]:
         if secured := [key for key, port in self._ports.items() if port.secured]:
@@ -93,7 +96,7 @@ class Servers(Secured):
                 "set restrict_egress there too: the rules of a server's groups add up",
             )
         firewall = Firewall(self._site, self._name, restrict_egress=restricted)
-        self._group_ids.append(firewall.group.id)
+        self._group_ids.append(firewall.group.raw("id"))
         for key, ports in self._parts.ports.items():
             for port in ports.resources if key in secured else ():
                 port.update("security_group_ids", self._group_ids)
@@ -158,6 +161,7 @@ class Servers(Secured):
             parts.links[MAIN].await_route(server)  # cloud-init needs the way out at first boot
             await_aggregates(server)
         attach_data_volumes(parts, members, data_volumes, servers, replaceable)
+        offer_addresses(parts, members)
 
     def _allow_metadata(self) -> None:
         """With no config drive, a guest whose egress is restricted would get no key and no user data."""
@@ -203,7 +207,7 @@ class Servers(Secured):
             "name": member.server_name,
             "availability_zone": member.zone,
             "network": [{"port": ports.id_for(member, shape)} for ports in self._parts.ports.values()],
-            "scheduler_hints": [{"group": group.id}] if group else None,
+            "scheduler_hints": [{"group": group.id_for(site)}] if group else None,
             "user_data": user_data_for(site, value_for(member, settings.user_data), mounted),
             "metadata": limits.metadata(site, value_for(member, settings.metadata)) | marks,
         }
@@ -238,6 +242,7 @@ class Servers(Secured):
 
     def _source(self, kind: Literal["flavor", "image"], given: FlavorLike | ImageLike) -> dict[str, Any]:
         """The arguments that name a flavor or an image."""
+        checks.intact(self._site, kind, given)
         if not isinstance(given, str | Construct):
             raise self._site.refusal(f"{kind} is {given!r}", "give its name or id as text")
         if (kind, given) not in self._sources:

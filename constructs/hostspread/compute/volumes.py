@@ -106,7 +106,9 @@ def _common(site: Site, what: str, volume: Volume) -> dict[str, Any]:
         checks.flag(site, f"{flag} of {what}", getattr(volume, flag))
     if not callable(volume.size_gb):
         checks.whole(site, f"size_gb of {what}", volume.size_gb, least=1)
-    metadata = checks.mapping(site, f"metadata of {what}", volume.metadata, str)
+    metadata = checks.mapping(
+        site, f"metadata of {what}", volume.metadata, str, or_token=not volume.protected
+    )
     if volume.protected and metadata.setdefault(PROTECTED, "true") != "true":
         raise site.refusal(
             f"{what} is protected, but its metadata says that it is not", "drop one of the two"
@@ -122,6 +124,7 @@ def _rows(parts: Parts, members: Sequence[Member], key: str, volume: Volume) -> 
         given = value_for(member, volume.name)
         if given is None:
             return f"{member.server_name}-{key}"
+        checks.text(site, f"name of {what}", given)
         return given if parts.single or callable(volume.name) else f"{given}-{member.number}"
 
     return {

@@ -88,6 +88,7 @@ def zone_of(site: Site, given: ZoneLike) -> Zone:
         return Zone(
             id=given.get_string_attribute("id"), name=_domain(site, given.get_string_attribute("name"))
         )
+    checks.intact(site, "zone", given)
     if not isinstance(given, str):
         raise site.refusal(
             f"zone is of type {type(given).__name__}", "give a DnsZone, or a zone's name or id"

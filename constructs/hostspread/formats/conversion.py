@@ -2,17 +2,17 @@
 
 class Example(Construct):
     def __init__(self, scope, id, files, *, parameters=None):
-        inputs = Inputs.read(files, stack_name=stack_name_of(scope), parameters=parameters)
+        inputs = inputs_for(scope, files, parameters)
         model = checked(read, inputs)
         super().__init__(scope, id)
         self.resources = built(build, self, model, inputs)
         self.findings = inputs.problems.warnings
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, TypeVar
 
-from hostspread.formats.inputs import Inputs
+from hostspread.formats.inputs import Files, Inputs
 
 if TYPE_CHECKING:
     from constructs import Construct
@@ -47,7 +47,12 @@ def built(
     return result
 
 
-def stack_name_of(scope: "Construct") -> str:
-    from hostspread.provider import site_of
+def inputs_for(scope: "Construct", files: Files, parameters: Mapping[str, object] | None) -> Inputs:
+    """What a construct was given."""
+    from hostspread.provider import checks, site_of
 
-    return site_of(scope).ledger.stack_name
+    site = site_of(scope)
+    checks.paths(site, "files", files)
+    return Inputs.read(
+        files, stack_name=site.ledger.stack_name, parameters=checks.parameters(site, parameters)
+    )

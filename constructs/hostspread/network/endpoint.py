@@ -1,6 +1,6 @@
 """What a virtual IP and a load balancer have in common."""
 
-from hostspread.provider import Component, Resource, checks
+from hostspread.provider import Component, Resource, checks, offer_output
 
 from .link import Link
 from .own_addresses import own_address
@@ -18,6 +18,7 @@ class Endpoint(Component):
         for network in self._link.floating_networks(self._site, floating_ip).values():
             self._floating = Resource(self, "networking_floatingip_v2", {"pool": network, "port_id": port_id})
             self._link.await_route(self._floating)
+            offer_output(self, "floating_ip", f"{self._floating.address}.address")
 
     @property
     def address(self) -> str:

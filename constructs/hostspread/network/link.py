@@ -71,9 +71,18 @@ class Link:
         """A port's address here, given the `ref` that reads the port's attributes."""
         if not self.cidr:
             return ref("all_fixed_ips", 0)
+        return expression(self._own_among(ref("all_fixed_ips")))
+
+    def address_in(self, port: str) -> str:
+        """The same as code, for an output. Under a mocked provider a port has none."""
+        return f"try({self._own_among(f'{port}.all_fixed_ips')}, null)"
+
+    def _own_among(self, addresses: str) -> str:
+        if not self.cidr:
+            return f"{addresses}[0]"
         # Neutron adds an address from every SLAAC subnet of the network, in an order of its own.
         test = ("!" if self.cidr.version == 4 else "") + is_ipv6("ip")
-        return expression(f"[for ip in {ref('all_fixed_ips')} : ip if {test}][0]")
+        return f"[for ip in {addresses} : ip if {test}][0]"
 
     def plug(self, port: Resource) -> None:
         if self.subnet_id is None:  # a port that names its subnet waits for it anyway

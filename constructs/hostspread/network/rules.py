@@ -31,6 +31,6 @@ class RuleSet:
     ) -> Resource | None:
         """Emit a rule unless the group has it. Returns its resource, or none for one of Neutron's own."""
         if rule not in self:
-            arguments |= {"security_group_id": self._group_id, **rule.arguments()}
+            arguments = {"security_group_id": self._group_id, **arguments, **rule.arguments()}
             self._rules[rule.key()] = Resource(scope, KIND, arguments, part=part, earlier=earlier)
         return self._rules[rule.key()]

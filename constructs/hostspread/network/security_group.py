@@ -11,9 +11,13 @@ from hostspread.provider import (
     Resource,
     Site,
     checks,
+    cloud_of,
+    comes_after,
     expression,
     is_id,
     quote,
+    region_of,
+    regions_differ,
     resolved,
     typed,
 )
@@ -41,7 +45,8 @@ class Firewall:
         )
         self._rules = RuleSet(self.group.raw("id"), default_egress=False)
         self._moved: set[str] = set()
-        site.ledger.shared((Firewall, self.group.id), lambda: self)
+        self._reachable = {site.ledger}
+        site.ledger.shared((Firewall, self.group.address), lambda: self)
         for rule in () if restrict_egress else DEFAULT_EGRESS:
             self._add(rule, f"anywhere-{rule.ethertype.lower()}")
 
@@ -49,13 +54,43 @@ class Firewall:
         self, direction: Direction, peer: "Firewall | str", traffic: Traffic, ip_version: int | None
     ) -> None:
         """A group that is given by its id is called as it would be if it were given itself."""
-        known = (
-            peer if isinstance(peer, Firewall) else self.site.ledger.shared((Firewall, peer), lambda: None)
-        )
-        name = name_of(known.site, seen_from=self.site) if known else resolved(self.site.scope, str(peer))
+        ledger = self.site.ledger
+        known = peer
+        if isinstance(peer, str):
+            known = ledger.shared((Firewall, ledger.id_owners.get(peer)), lambda: None) or peer
+        if isinstance(known, Firewall):
+            self._check_reach(known.site)
+            name, id = name_of(known.site, seen_from=self.site), known.group.id_for(self.site)
+        else:
+            name, id = resolved(self.site.scope, known).strip("${}"), known
         for version in [ip_version] if ip_version else (4, 6):
-            rule = _rule(direction, traffic, f"IPv{version}", group_id=known.group.id if known else str(peer))
-            self._add(rule, f"{name.strip('${}')}-ipv{version}")
+            rule = _rule(direction, traffic, f"IPv{version}", group_id=id)
+            if isinstance(known, Firewall) and comes_after(known.site, self.site):
+                self._add_in_stack_of(known.site, rule, f"it-ipv{version}")
+            else:
+                self._add(rule, f"{name}-ipv{version}")
+
+    def _check_reach(self, peer: Site) -> None:
+        """Each region has a Neutron of its own, which knows no other's groups."""
+        if peer.ledger in self._reachable:
+            return
+        here, there = region_of(self.site.scope), region_of(peer.scope)
+        by_address = 'give the peer by address, as in allow_from(f"{peer.floating_ip}/32", …), or by its CIDR'
+        if regions_differ(here, there):
+            summary = f"it is in region {here}, where a rule cannot name the group of {peer.place} in {there}"
+            raise self.site.refusal(summary, by_address)
+        self._reachable.add(peer.ledger)
+        if here != there or cloud_of(self.site.scope) != cloud_of(peer.scope):
+            self.site.warn(
+                "region-unstated",
+                f"a rule names the group of {peer.place}, whose stack may be in another cloud or region",
+                f"give both stacks the same cloud and region, or {by_address}",
+            )
+
+    def _add_in_stack_of(self, peer: Site, rule: Rule, peer_name: str) -> None:
+        """That stack depends on this one, so the rule would make a cycle here."""
+        part = f"{name_of(self.site, seen_from=peer)}-{rule.part(peer_name)}"
+        self._rules.add(peer.scope, rule, part=part, security_group_id=self.group.id)
 
     def allow_cidr(self, direction: Direction, text: str, traffic: Traffic) -> None:
         if cidr := read_cidr(self.site, "peer", text):
@@ -132,6 +167,7 @@ class Secured(Component):
         self, direction: Direction, peer: "Secured | str", traffic: Traffic, version: IpVersion
     ) -> None:
         if version not in (4, 6, None):
+            checks.known(self._site, "ip_version", version, "4 or 6")
             raise self._site.refusal(f"ip_version is {version!r}", "give 4 or 6, or leave it out")
         for each in self._entries(peer, traffic):
             if isinstance(peer, Secured):
@@ -148,7 +184,9 @@ class Secured(Component):
 
     def _entries(self, peer: object, traffic: object) -> list[Traffic]:
         """Check a rule's arguments, and split a list of ports."""
+        checks.intact(self._site, "the peer", peer)
         if not isinstance(traffic, Traffic):
+            checks.known(self._site, "traffic", traffic, "tcp(), udp() or protocol()")
             raise self._site.refusal(
                 f"traffic is {traffic!r}", "describe it with tcp(), udp() or protocol(), as in tcp(22)"
             )

@@ -1,6 +1,7 @@
 """A Neutron subnet, and the other things that a port can be plugged into."""
 
 from collections.abc import Sequence
+from itertools import filterfalse
 from typing import Literal, Protocol, get_args, runtime_checkable
 
 from constructs import Construct
@@ -14,6 +15,8 @@ from hostspread.provider import (
     expression,
     find,
     id_of,
+    id_token,
+    is_token,
     quote,
     typed,
 )
@@ -71,8 +74,8 @@ class Subnet(Component):
             raise site.refusal(
                 "it has a router but no gateway", "drop gateway=False: that is the router's address"
             )
-        nameservers = checks.texts(site, "dns_nameservers", dns_nameservers)
-        for nameserver in nameservers:
+        nameservers = checks.texts(site, "dns_nameservers", dns_nameservers, or_token=True)
+        for nameserver in filterfalse(is_token, nameservers):
             read_address(site, "name server", nameserver)
         if known:
             _check_range(site, network_id, known, ipv6_mode)
@@ -178,11 +181,12 @@ def link_to(site: Site, target: SubnetLike) -> Link:
         return site.ledger.shared(
             (Link, target.id), lambda: Link(description="its network", network_id=target.id)
         )
+    checks.intact(site, "subnet", target)
     if isinstance(target, str):
         found = find(site.scope, "subnet", checks.text(site, "subnet", target))
         id, network_id, cidr_text = found.id, found.ref("network_id"), lambda: found.ref("cidr")
     elif isinstance(target, TypedSubnet):
-        id, network_id, cidr_text = target.id, target.network_id, lambda: target.cidr
+        id, network_id, cidr_text = id_token(target, target.id), target.network_id, lambda: target.cidr
     else:
         raise site.refusal(
             f"subnet is of type {type(target).__name__}", "give a Subnet, a Network, or a subnet's name or id"

@@ -7,6 +7,7 @@ from attrs import evolve, field, frozen
 
 from hostspread.findings import InputError, input_error, suggest
 from hostspread.model.limits import LAST_PORT, PROTOCOLS
+from hostspread.provider.mistakes import without_tokens
 
 Ports: TypeAlias = int | range | Sequence[int | range]
 
@@ -37,7 +38,7 @@ def protocol(name: str | int) -> Traffic:
     spelled = str(name).lower()
     if spelled not in PROTOCOLS and spelled not in map(str, range(1, 256)):
         fix = f"{suggest(name, PROTOCOLS)}, or a number from 1 to 255"
-        raise input_error("protocol()", f"unknown protocol {name!r}", fix, rule="bad-argument")
+        raise _refusal("protocol", f"the unknown protocol {name!r}", fix)
     return Traffic(spelled)
 
 
@@ -78,4 +79,6 @@ def _span(name: str, first: object, last: object) -> Traffic:
 
 
 def _refusal(name: str, given: str, fix: str) -> InputError:
-    return input_error(f"{name}()", f"cannot allow {given}", fix, rule="bad-argument")
+    if (shown := without_tokens(given)) != given:
+        fix = "give it in Python: a rule's address is made from it, before Terraform runs"
+    return input_error(f"{name}()", f"cannot allow {shown}", fix, rule="bad-argument")

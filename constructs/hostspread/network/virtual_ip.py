@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from constructs import Construct
 
-from hostspread.provider import Resource, Site, checks, typed
+from hostspread.provider import Resource, Site, checks, offer_output, typed
 
 from .allocation import Turn, order_port
 from .endpoint import Endpoint
@@ -62,6 +62,7 @@ class VirtualIP(Endpoint):
         link.plug(self._port)
         order_port(self._port, link, [address], turn=Turn.VIRTUAL_IP, texts=[name])
         self._address = own_address(site, address or link.address_of(self._port.ref), "address")
+        offer_output(self, "address", link.address_in(self._port.address))
         self._declare_floating_ip(floating_ip, self._port.raw("id"))
 
     def _port_among(self, site: Site, links: Mapping[str, Link]) -> str:

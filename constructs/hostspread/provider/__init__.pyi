@@ -16,8 +16,13 @@ from .lookup import name_or_id as name_or_id
 from .named_items import Named as Named
 from .naming import Site as Site
 from .naming import site_of as site_of
+from .other_stacks import cloud_of as cloud_of
+from .other_stacks import comes_after as comes_after
+from .other_stacks import region_of as region_of
+from .other_stacks import regions_differ as regions_differ
 from .outputs import growing_list as growing_list
 from .outputs import local as local
+from .outputs import offer_output as offer_output
 from .outputs import output as output
 from .outputs import value_label as value_label
 from .outputs import variable as variable
@@ -25,7 +30,6 @@ from .resource import Resource as Resource
 from .resource import UntypedResource as UntypedResource
 from .stack import OpenStackStack as OpenStackStack
 from .stack import TerraformCloud as TerraformCloud
-from .stack import region_of as region_of
 from .text import Raw as Raw
 from .text import escape as escape
 from .text import is_token as is_token
@@ -33,4 +37,5 @@ from .text import literal_part as literal_part
 from .text import quote as quote
 from .text import verbatim_user_data as verbatim_user_data
 from .tokens import expression as expression
+from .tokens import id_token as id_token
 from .tokens import resolved as resolved

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import count
-from typing import Any, cast
+from typing import Any
 
 from constructs import Construct
 
@@ -13,7 +13,6 @@ from hostspread.findings import listed
 from hostspread.model.adoption import Adoption, AdoptionFile, ignored_metadata, ignoring_metadata
 from hostspread.model.intent import BOOT, BOOT_ARGUMENTS
 
-from .cdk import TerraformLocal
 from .naming import site_of
 from .outputs import local
 from .resource import Resource
@@ -136,20 +135,11 @@ class _Adopter:
         """An item of metadata is Terraform's to manage once the program gives it."""
         if not ignored_metadata(adoption.ignore):
             return list(adoption.ignore)
-        arguments = self._arguments(resource)
-        if arguments.get("metadata") == "${each.value.metadata}":  # the members differ in it
-            rows = self._ledger.shared(("rows", resource), lambda: self._rows(resource))
-            arguments = rows[json.loads(address.partition("[")[2].removesuffix("]"))]
-        given = set(map(ignoring_metadata, arguments.get("metadata") or ()))
+        keys = [*(self._arguments(resource).get("metadata") or ())]
+        if "metadata" in resource.varying_labels:
+            keys += resource.rows[json.loads(address.partition("[")[2].removesuffix("]"))]["metadata"]
+        given = set(map(ignoring_metadata, keys))
         return [entry for entry in adoption.ignore if entry not in given]
-
-    def _rows(self, resource: Resource) -> Any:
-        """The local that a resource with `for_each` goes through."""
-        name = self._arguments(resource)["for_each"].strip("${}")
-        (rows,) = (
-            cast(TerraformLocal, resource.site.scope.node.find_child(name)).to_terraform()["locals"].values()
-        )
-        return rows
 
     def _warn_of_lost_metadata(self, address: str, adoption: Adoption) -> None:
         """What is ignored stays in every plan but the one that replaces the server."""

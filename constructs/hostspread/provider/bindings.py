@@ -2,14 +2,14 @@
 
 import inspect
 import re
-import typing
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
-from types import SimpleNamespace
 from typing import Any, Union, get_args, get_origin
 
+import jsii
 from constructs import Construct
+from jsii.errors import JSIIError
 
 from .cdk import HAS_BINDINGS, TerraformDataSource, TerraformProvider, TerraformResource, Token
 
@@ -32,15 +32,33 @@ def module_of(kind: str, *, data: bool) -> str:
 def build(scope: Construct, id: str, module: str, arguments: Mapping[str, Any]) -> Element:
     """Make the typed resource of this module of the bindings, such as `compute_instance_v2`.
 
+    Its own constructor would spend most of its time on checking types, which Node does again.
     The bindings know provider 3.0.0, so arguments that came later are added as overrides.
     """
-    typed = _class(module, module)
-    known = _slots(typed)
-    element: Element = typed(scope, id, **_fitted(module, typed, arguments))
+    typed, config = _class(module, module), _class(module, f"{module}_config")
+    element: Element = typed.__new__(typed)
+    try:
+        jsii.create(typed, element, [scope, id, _fitted(module, config, arguments)])
+    except (RuntimeError, JSIIError) as error:
+        raise TypeError(_reason(str(error))) from None
     for key, value in arguments.items():
-        if _spelt(key) not in known and value is not None:
-            element.add_override(key, value)
+        if value is not None and _spelt(key) not in _slots(config):
+            override(element, key, value)
     return element
+
+
+def _reason(message: str) -> str:
+    """Node's complaint about a type, without the values that it shows."""
+    keys = re.findall(r"Key '(\w+)': Unable to deserialize value as (.*)", message)
+    return "{} must be {}".format(*keys[-1]) if keys else message.partition("\n")[0]
+
+
+def override(element: Element, path: str, value: object) -> None:
+    jsii.invoke(element, "addOverride", [path, value])
+
+
+def set_label(element: Element, label: str) -> None:
+    jsii.invoke(element, "overrideLogicalId", [label])
 
 
 def build_plain(scope: Construct, id: str, type: str, arguments: Mapping[str, Any], *, data: bool) -> Element:
@@ -49,7 +67,7 @@ def build_plain(scope: Construct, id: str, type: str, arguments: Mapping[str, An
     element = (TerraformDataSource if data else resource)(scope, id, terraform_resource_type=type)
     for key, value in arguments.items():
         if value is not None:
-            element.add_override(key, _without_nulls(value))
+            override(element, key, _without_nulls(value))
     return element
 
 
@@ -88,20 +106,19 @@ def _fitted(module: str, typed: Any, arguments: Mapping[str, Any]) -> dict[str, 
     for name, value in arguments.items():
         if value is None or (key := _spelt(name)) not in slots:
             continue
-        # A dict in a list of blocks would silently lose its snake_case keys; the struct classes do not.
         if not isinstance(value, str) and (block := _class(module, f"{module}_{key}")):
             blocks = [_block(module, block, one) for one in (value if isinstance(value, list) else [value])]
             value = blocks if Sequence in slots[key] else next(iter(blocks), None)
         elif isinstance(value, str):
             value = next((cast for kind, cast in _CASTS.items() if kind in slots[key]), str)(value)
-        fitted[key] = value
+        fitted[typed.__jsii_name_mapping__[key]] = value  # Node silently drops a key that is in snake_case
     return fitted
 
 
 def _block(module: str, block: Any, arguments: Mapping[str, Any]) -> object:
     if unknown := {*map(_spelt, arguments)} - _slots(block).keys():
         raise TypeError(f"{block.__name__} has no argument {min(unknown)}")
-    return block(**_fitted(module, block, arguments))
+    return _fitted(module, block, arguments)
 
 
 @cache
@@ -113,27 +130,7 @@ def _spelt(name: str) -> str:
 @cache
 def _class(module: str, name: str) -> Any:
     camel_case = "".join(word.capitalize() for word in name.split("_"))
-    return getattr(_module(module), camel_case, None)
-
-
-@cache
-def _module(name: str) -> object:
-    """Import a module of the bindings, and spare its type checks the work that cannot change their result.
-
-    On every call they evaluate each annotation anew, and try each option of an argument that was left out.
-    That is two thirds of the time that Python spends on a server.
-    """
-    module: Any = import_module(f"cdktf_cdktf_provider_openstack.{name}")
-    names = module._private  # what its functions see; `publication` hides it behind the public module
-    check = names.check_type
-
-    def check_type(argname: str, value: object, expected_type: object) -> None:
-        if value is not None or type(None) not in get_args(expected_type):
-            check(argname=argname, value=value, expected_type=expected_type)
-
-    names.check_type = check_type
-    names.typing = SimpleNamespace(**vars(typing) | {"get_type_hints": cache(typing.get_type_hints)})
-    return module
+    return getattr(import_module(f"cdktf_cdktf_provider_openstack.{module}"), camel_case, None)
 
 
 @cache

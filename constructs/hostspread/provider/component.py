@@ -1,25 +1,42 @@
 """The base of hostspread's constructs, and the way to rename them."""
 
+import jsii
 from constructs import Construct
 
+from .cdk import ITerraformDependable
+from .dependencies import ready
+from .mistakes import mistake_in
 from .naming import site_of
 from .text import is_token
 
 
+@jsii.implements(ITerraformDependable)
 class Component(Construct):
-    """A construct that refuses a bad id in words, where CDKTF would show a trace from Node."""
+    """A construct that `depends_on` can name, and that refuses a bad id in words."""
 
     def __init__(self, scope: Construct, id: str) -> None:
         parent = site_of(scope)
-        if not isinstance(id, str) or not id.strip() or is_token(id) or "/" in id:
+        if not _is_plain(id) or not id.strip() or "/" in id:
             raise parent.refusal(
                 f"{id!r} cannot be the id of a {type(self).__name__}",
                 'give plain text with no "/", such as "db": ids become Terraform addresses',
             )
-        if scope.node.try_find_child(id):
-            raise parent.refusal(f"two constructs here have the id {id!r}", "give each its own id")
-        super().__init__(scope, id)
+        try:
+            super().__init__(scope, id)
+        except RuntimeError:
+            if not scope.node.try_find_child(id):
+                raise
+            raise parent.refusal(f"two constructs here have the id {id!r}", "give each its own id") from None
         self._site = parent.child(self, id)
+
+    @property
+    def fqn(self) -> str:
+        """What `depends_on=[this]` waits for: all of its resources."""
+        return ready(self._site.ledger, self).fqn
+
+
+def _is_plain(text: object) -> bool:
+    return isinstance(text, str) and not is_token(text) and not mistake_in(text)
 
 
 def moved(scope: Construct, *, old: str, new: str) -> None:
@@ -34,7 +51,7 @@ def moved(scope: Construct, *, old: str, new: str) -> None:
         new: Its ids now, such as `"data/postgres"`.
     """
     site = site_of(scope)
-    if not all(isinstance(path, str) and all(path.split("/")) for path in (old, new)) or old == new:
+    if not all(_is_plain(path) and all(path.split("/")) for path in (old, new)) or old == new:
         raise site.refusal(
             f"cannot move {old!r} to {new!r}", 'give two different paths of ids, such as "db" and "data/db"'
         )

@@ -5,6 +5,7 @@ from typing import Literal, Protocol, runtime_checkable
 from . import checks
 from .lookup import Kind, find_id
 from .naming import Site
+from .tokens import id_token
 
 
 @runtime_checkable
@@ -18,6 +19,7 @@ class HasId(Protocol):
 def id_of(site: Site, kind: Kind | Literal["server group"], given: HasId | str) -> str:
     if isinstance(given, str):
         return find_id(site.scope, kind, checks.text(site, kind, given))
+    checks.intact(site, f"the {kind}", given)
     # Class names say what a thing is, here and in the bindings: Router, DataOpenstackNetworkingRouterV2.
     noun = {"security group": "secgroup"}.get(kind, kind).replace(" ", "")
     names = [cls.__name__.lower().replace("securitygroup", "secgroup") for cls in type(given).__mro__]
@@ -25,4 +27,4 @@ def id_of(site: Site, kind: Kind | Literal["server group"], given: HasId | str) 
         raise site.refusal(
             f"the {kind} is of type {type(given).__name__}", f"give a {kind}, or the name or id of one"
         )
-    return given.id
+    return id_token(given, given.id)

@@ -7,6 +7,8 @@ from typing import Any
 
 from constructs import Construct
 
+from .labels import LABELS
+from .other_stacks import note_stacks_read
 from .outputs import local
 from .resource import Resource
 from .text import NULL, Raw, escape, quote
@@ -35,11 +37,20 @@ class Fleet:
         self._keys = list(rows)
         self._columns: dict[str, dict[str, Any]] = defaultdict(dict)
         arguments = self._shared_block(list(rows.values()), prefix="")
+        # An aspect cannot add to an expression, so the typed resource gets none of the labels that vary.
+        labels = [name for name in LABELS if arguments.get(name) == f"${{each.value.{name}}}"]
+        for name in labels:
+            arguments[name] = LABELS[name]
+            for key, row in rows.items():
+                self._columns[key][name] = row.get(name) or LABELS[name]
         self.resource = Resource(scope, kind, arguments, part=part, depends_on=depends_on)
+        self.resource.varying_labels = labels
         self.resource.rows = dict(rows.items())
         instances = self.resource.site.ledger.instances
         instances |= dict.fromkeys(map(self.address, rows), instances.pop(self.resource.address))
         varying = {key: self._columns[key] for key in rows}
+        for columns in self._columns.values():
+            note_stacks_read(self.resource.site, columns)
         self.resource.set("for_each", Raw(f"${{{self._local('each', varying)}}}"))
 
     def address(self, key: str) -> str:

@@ -12,7 +12,8 @@ from hostspread.model.addresses import label_of
 
 from .cdk import Annotations, TerraformStack
 from .engine import refuse_mixing
-from .gate import Gate
+from .handover import Handover
+from .mistakes import without_tokens
 from .stack_registry import Ledger, Path
 
 
@@ -42,7 +43,7 @@ class Site:
         return list(reversed(dict.fromkeys(reversed(list(labels)))))
 
     def refusal(self, summary: str, fix: str) -> InputError:
-        return input_error(self.place, summary, fix, rule="bad-argument")
+        return input_error(self.place, without_tokens(summary), without_tokens(fix), rule="bad-argument")
 
     def warn(self, rule: str, summary: str, fix: str) -> None:
         finding = Finding(rule=rule, severity="warning", summary=summary, fix=fix, place=self.place)
@@ -75,7 +76,7 @@ def site_of(scope: Construct) -> Site:
         return _SITES[scope]
     if isinstance(scope, TerraformStack):
         ledger = Ledger(scope)
-        Gate(ledger)
+        Handover(ledger)
         _SITES[scope] = Site(scope=scope, ledger=ledger, place=scope.node.path, history=((),))
         return _SITES[scope]
     node = scope.node if isinstance(scope, Construct) else None

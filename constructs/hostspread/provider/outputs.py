@@ -1,31 +1,44 @@
 """Named values of a stack: outputs, variables and locals."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 
 import jsii
 from constructs import Construct
 
 from hostspread.model.addresses import label_for
 
-from .cdk import IListProducer, Lazy, TerraformLocal, TerraformOutput, TerraformVariable
+from .cdk import IListProducer, Lazy, TerraformVariable
 from .naming import site_of
-from .text import NULL, escape
+from .stack_registry import Output
+from .text import Raw, escape
 
 
 def output(
-    scope: Construct, name: str, value: object, *, description: str | None = None, sensitive: bool = False
-) -> TerraformOutput:
-    """Declare an output, named after the scope's ids and then `name`. Its text is escaped."""
-    label = _claimed(scope, "output", name)
-    escaped = escape(_with_nulls(value))
-    text = escaped if isinstance(escaped, str) else ""
-    element = TerraformOutput(
-        scope, f"output.{label}", value=text, description=description, sensitive=sensitive or None
+    scope: Construct,
+    name: str,
+    value: object,
+    *,
+    description: str | None = None,
+    sensitive: bool = False,
+    listed_flat: bool = False,
+) -> None:
+    """Declare an output, named after the scope's ids and then `name`. Its text is escaped.
+
+    `cdktf` prints it below the scope's path, or with `listed_flat` right below the stack.
+    """
+    site, label = site_of(scope), _claimed(scope, "output", name)
+    path = [site.ledger.stack_name, label] if listed_flat else [*site.place.split("/"), f"output.{label}"]
+    site.ledger.outputs[label] = Output(
+        value=value, listed_under=path, description=description, sensitive=sensitive
     )
-    if text != escaped:  # as an override, because CDKTF takes any map with a key "fqn" for a resource
-        element.add_override("value", escaped)
-    element.override_logical_id(label)
-    return element
+
+
+def offer_output(scope: Construct, name: str, code: str, *, sensitive: bool = False) -> None:
+    """Declare an output of an expression, unless the program has one of that name."""
+    site, label = site_of(scope), value_label(scope, name)
+    path = [site.ledger.stack_name, label]
+    output = Output(value=Raw(f"${{{code}}}"), listed_under=path, sensitive=sensitive)
+    site.ledger.offered_outputs.setdefault(label, output)
 
 
 def variable(scope: Construct, name: str, *, description: str | None = None, sensitive: bool = False) -> str:
@@ -40,22 +53,22 @@ def local(scope: Construct, label: str, value: object) -> str:
     """Declare a local, and return the expression that reads it."""
     site = site_of(scope)
     site.ledger.claim(f"local.{label}", site.place)
-    TerraformLocal(scope, f"local.{label}", escape(value)).override_logical_id(label)
+    site.ledger.locals[label] = escape(value)
     return f"local.{label}"
 
 
-def growing_list(items: list[str]) -> list[str]:
+def growing_list(items: Callable[[], list[str]]) -> list[str]:
     """A token for a list as it will stand at synthesis."""
     return Lazy.list_value(_Producer(items))
 
 
 @jsii.implements(IListProducer)
 class _Producer:
-    def __init__(self, items: list[str]) -> None:
+    def __init__(self, items: Callable[[], list[str]]) -> None:
         self._items = items
 
     def produce(self, *_context: object) -> list[str]:
-        return self._items
+        return self._items()
 
 
 def value_label(scope: Construct, name: str) -> str:
@@ -67,11 +80,3 @@ def _claimed(scope: Construct, kind: str, name: str) -> str:
     site, label = site_of(scope), value_label(scope, name)
     site.ledger.claim(f"{kind}.{label}", f"{site.place} ({name})")
     return label
-
-
-def _with_nulls(value: object) -> object:
-    if isinstance(value, Mapping):
-        return {key: _with_nulls(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_with_nulls(item) for item in value]
-    return NULL if value is None else value

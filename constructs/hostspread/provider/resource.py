@@ -6,10 +6,11 @@ from typing import Any, TypeVar, cast
 from constructs import Construct
 
 from . import bindings
-from .cdk import HAS_BINDINGS, Fn, Token, Tokenization
-from .naming import site_of
+from .cdk import HAS_BINDINGS, Fn, Tokenization
+from .naming import Site, site_of
+from .other_stacks import note_stacks_read
 from .text import Raw, escape, quote
-from .tokens import RESOLVER
+from .tokens import RESOLVER, string_token
 
 T = TypeVar("T")
 
@@ -58,17 +59,19 @@ class Resource:
             site.ledger.move([*earlier, *addresses])
 
         self._references: dict[tuple[str | int, ...], str] = {}
-        self._dependencies = dict.fromkeys(self._local(depends_on))
+        self.dependencies: dict[str, None] = {}
+        """The addresses for its `depends_on`."""
+        self.varying_labels: list[str] = []
+        """Those of `metadata` and `tags` that each instance takes from `each.value`."""
+        self.depend_on(*depends_on)
+        note_stacks_read(site, arguments)
         escaped = {key: escape(value) for key, value in arguments.items()}
         try:
             self.element = self._build(data, escaped)
         except TypeError as error:
             raise site.refusal(f"{self.address}: {error}", "pass a value of the type that is named") from None
-        self.element.override_logical_id(self.label)
-        site.ledger.elements.add(self.element)
-        site.ledger.instances[self.address] = self
-        if self._dependencies:
-            self.element.depends_on = list(self._dependencies)
+        bindings.set_label(self.element, self.label)
+        site.ledger.elements[self.element] = site.ledger.instances[self.address] = self
 
     @staticmethod
     def _type(kind: str) -> str:
@@ -96,9 +99,10 @@ class Resource:
         """A token for an attribute, such as `ref("network", 0, "mac")`. Asking twice gives equal strings."""
         if path not in self._references:
             if len(path) == 1 and str(path[0]).isidentifier():
-                self._references[path] = self.element.get_string_attribute(str(path[0]))
+                value = self.element.interpolation_for_attribute(str(path[0]))
             else:
-                self._references[path] = Token.as_string(Fn.lookup_nested(self.element.fqn, list(path)))
+                value = Fn.lookup_nested(self.element.fqn, list(path))
+            self._references[path] = string_token(value, reads=[self.site.ledger.stack])
             if path[-1] == "id":
                 keys = "".join(f"[{quote(key)}]" for key in path[:-1])
                 self.site.ledger.id_owners[self._references[path]] = self.address + keys
@@ -108,6 +112,10 @@ class Resource:
         """An attribute, for a whole argument in the same stack. It saves `ref`'s round trip to Node."""
         return Raw(f"${{{self.address}.{attribute}}}")
 
+    def id_for(self, user: Site) -> str:
+        """Its id, for a whole argument in any stack."""
+        return self.raw("id") if user.ledger is self.site.ledger else self.id
+
     def written(self) -> dict[str, Any]:
         """Its arguments as they will be in the JSON, the user's overrides included."""
         whole = Tokenization.resolve(self.element.to_terraform(), scope=self.element, resolver=RESOLVER)
@@ -115,10 +123,11 @@ class Resource:
 
     def set(self, key: str, value: Any) -> None:
         """Set a meta-argument, such as `lifecycle`, or an argument that was left out."""
-        self.element.add_override(key, escape(value))
+        bindings.override(self.element, key, escape(value))
 
     def update(self, key: str, value: Any) -> None:
         """Change an argument that was given."""
+        note_stacks_read(self.site, {key: value})
         if self._is_typed:
             setattr(self.element, key, escape(value))
         else:
@@ -126,15 +135,9 @@ class Resource:
 
     def depend_on(self, *others: "Resource") -> None:
         """Wait for resources that no argument refers to."""
-        if added := [address for address in self._local(others) if address not in self._dependencies]:
-            self._dependencies |= dict.fromkeys(added)
-            # Reading it first keeps what the user has put on the typed resource.
-            self.element.depends_on = [*(self.element.depends_on or ()), *added]
-
-    def _local(self, others: Iterable["Resource"]) -> Iterable[str]:
-        """CDKTF orders whole stacks, and `depends_on` cannot reach into another."""
-        ledger = self.site.ledger
-        return dict.fromkeys(one.address for one in others if one.site.ledger is ledger and one is not self)
+        # CDKTF orders whole stacks, and `depends_on` cannot reach into another.
+        near = (one for one in others if one.site.ledger is self.site.ledger and one is not self)
+        self.dependencies |= dict.fromkeys(one.address for one in near)
 
 
 class UntypedResource(Resource):

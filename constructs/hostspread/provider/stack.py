@@ -18,6 +18,7 @@ from .cdk import (
 )
 from .engine import refuse_mixing
 from .gate import SWITCH
+from .mistakes import mistake_in, without_tokens
 from .naming import site_of
 from .text import escape
 
@@ -78,11 +79,16 @@ class OpenStackStack(TerraformStack):
         refuse_mixing()
         if not isinstance(id, str) or not re.fullmatch(r"\w[\w.-]*", id):
             raise _refusal(None, f"{id!r} cannot name a stack", "use letters, digits, '-', '_' and '.'")
+        if not isinstance(scope, Construct):
+            raise _refusal(id, f"the scope is of type {type(scope).__name__}", "pass the App first")
         if scope.node.try_find_child(id):
             raise _refusal(None, f"two stacks are named {id!r}", "give each its own name")
         for name, value in {"cloud": cloud, "region": region}.items():
             if not isinstance(value, str | None):
-                raise _refusal(id, f"{name} is {value!r}", "give its name as text, or leave it out")
+                fix = "give its name as text, such as a variable's .string_value, or leave it out"
+                raise _refusal(id, f"{name} is {value!r}", fix)
+            if value and (mistake := mistake_in(value)):
+                raise _refusal(id, f"{name} holds {mistake[0]}", mistake[1])
         if not isinstance(terraform_cloud, TerraformCloud | None):
             summary = f"terraform_cloud is of type {type(terraform_cloud).__name__}"
             raise _refusal(id, summary, 'give TerraformCloud(organization="…")')
@@ -97,13 +103,6 @@ class OpenStackStack(TerraformStack):
         if terraform_cloud:
             _CloudBlock(self, terraform_cloud)
         site_of(self)  # this adds the gate, which must stay even when the last construct has left
-
-
-def region_of(scope: Construct) -> str | None:
-    """The region that the stack's provider names, if it names one."""
-    providers = TerraformStack.of(scope).all_providers()
-    usual = (one for one in providers if one.terraform_resource_type == "openstack" and not one.alias)
-    return next((one.to_terraform()["provider"]["openstack"][0].get("region") for one in usual), None)
 
 
 class _CloudBlock(TerraformBackend):
@@ -141,4 +140,4 @@ class _CloudBlock(TerraformBackend):
 
 
 def _refusal(place: str | None, summary: str, fix: str) -> InputError:
-    return input_error(place, summary, fix, rule="bad-argument")
+    return input_error(place, without_tokens(summary), fix, rule="bad-argument")

@@ -1,17 +1,15 @@
 """What the shim remembers about one stack."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-import jsii
-from constructs import IValidation
+from attrs import frozen
 
 from hostspread.findings import Finding, InputError, input_error
 
-from .cdk import TerraformElement, TerraformResource, TerraformStack
-from .engine import refuse_mixing
-from .power_marks import power_marks
+from .cdk import TerraformResource, TerraformStack
+from .text import NULL, escape
 
 if TYPE_CHECKING:
     from .resource import Resource
@@ -20,20 +18,31 @@ Path = tuple[str, ...]
 T = TypeVar("T")
 
 
-class Ledger(TerraformElement):
-    """A stack's addresses in use, its renamings, and the `moved` and `import` blocks that it emits.
+@frozen(kw_only=True)
+class Output:
+    value: object
+    """It is read at synthesis, so a list may still grow."""
+    listed_under: Sequence[str]
+    """The path by which `cdktf` prints it."""
+    description: str | None = None
+    sensitive: bool = False
 
-    CDKTF's own `move_to` and `import_from` cannot address a member of a `for_each`.
-    """
+    def as_json(self) -> dict[str, Any]:
+        settings = {"description": self.description, "sensitive": self.sensitive}
+        return {"value": escape(_with_nulls(self.value))} | {key: one for key, one in settings.items() if one}
+
+
+class Ledger:
+    """A stack's addresses in use, its renamings, and what `Handover` emits for it. It stays in Python."""
 
     def __init__(self, stack: TerraformStack) -> None:
-        super().__init__(stack, "hostspread:ledger")
+        LEDGERS[stack] = self
         self.stack = stack
         self.stack_name = stack.node.id
-        self._stack_node = stack.node
         self.renamings: list[tuple[Path, Path]] = []
         self.paths: set[Path] = set()
-        self.elements: set[object] = set()
+        self.elements: dict[object, Resource] = {}
+        """By the typed resource."""
         self.instances: dict[str, Resource] = {}
         """By the address of each instance."""
         self.id_owners: dict[str, str] = {}
@@ -44,9 +53,13 @@ class Ledger(TerraformElement):
         self.warnings: list[Finding] = []
         self._owners: dict[str, str] = {}
         self._shared: dict[Hashable, object] = {}
-        self._blocks: dict[str, list[dict[str, str]]] = {"moved": [], "import": []}
+        self.blocks: dict[str, list[dict[str, str]]] = {"moved": [], "import": []}
         self.checks: dict[str, object] = {}
-        self.node.add_validation(_NoCollisions(self))
+        self.locals: dict[str, object] = {}
+        self.outputs: dict[str, Output] = {}
+        self.offered_outputs: dict[str, Output] = {}
+        """These give way to any other output of the same name."""
+        self._earlier_stacks: set[TerraformStack] = set()
 
     def history(self, path: Path) -> list[Path]:
         """Every path that the construct now at this one has had, oldest first."""
@@ -58,29 +71,42 @@ class Ledger(TerraformElement):
 
     def claim(self, address: str, owner: str) -> None:
         """Reserve an address. CDKTF would merge two resources that share one, and say nothing."""
-        kind, _, label = address.partition(".")
-        # The user's own resource may hold it. Asking costs a round trip to Node, so only resources ask.
-        is_resource = kind not in ("data", "local", "output", "var")
-        if is_resource and _address_of(self._stack_node.try_find_child(label)) == address:
-            self._owners[address] = f"{self.stack_name}/{label}"
         if address in self._owners:
-            raise input_error(
-                owner,
-                f"its Terraform address, {address}, is also that of {self._owners[address]}",
-                "rename one of the two: addresses keep only letters, digits, '-' and '_', "
-                "and an id that was moved away from stays taken",
-                rule="id-collision",
-            )
+            raise self._collision(address, owner)
         self._owners[address] = owner
 
-    def late_collisions(self) -> list[str]:
-        """The user's own resources that took one of our addresses after we did."""
-        theirs = (child for child in self._stack_node.children if child not in self.elements)
-        return [
-            f"{child.node.path} has the Terraform address {address} of {self._owners[address]}: rename one"
-            for child in theirs
-            if (address := _address_of(child)) in self._owners
-        ]
+    def refuse_collisions(self) -> None:
+        """The user's own resources may hold one of our addresses too."""
+        for child in self.stack.node.children:
+            if child not in self.elements and isinstance(child, TerraformResource):
+                address = f"{child.terraform_resource_type}.{child.friendly_unique_id}"
+                if address in self._owners:
+                    raise self._collision(address, child.node.path)
+
+    def _collision(self, address: str, owner: str) -> InputError:
+        return input_error(
+            owner,
+            f"its Terraform address, {address}, is also that of {self._owners[address]}",
+            "rename one of the two: addresses keep only letters, digits, '-' and '_', "
+            "and an id that was moved away from stays taken",
+            rule="id-collision",
+        )
+
+    def come_after(self, other: TerraformStack, place: str) -> None:
+        """Make this stack depend on another."""
+        if other in self._earlier_stacks:
+            return
+        if other.depends_on(self.stack):
+            own, its = self.stack_name, other.node.id
+            raise input_error(
+                place,
+                f"it needs the stack {its}, which already needs the stack {own}",
+                f"move it to {its}. If only a security rule made {its} need {own}, call "
+                f"add_dependency on the stack {own} first: the rule then goes there",
+                rule="cycle",
+            )
+        self.stack.add_dependency(other)
+        self._earlier_stacks.add(other)
 
     def is_claimed(self, address: str) -> bool:
         return address in self._owners
@@ -96,42 +122,28 @@ class Ledger(TerraformElement):
 
         Terraform allows one move to each address, so the moves form a chain.
         """
-        self._blocks["moved"] += [{"from": old, "to": new} for old, new in pairwise(addresses)]
+        self.blocks["moved"] += [{"from": old, "to": new} for old, new in pairwise(addresses)]
 
     def moves(self) -> dict[str, str]:
-        return {block["from"]: block["to"] for block in self._blocks["moved"]}
+        return {block["from"]: block["to"] for block in self.blocks["moved"]}
 
     def import_to(self, address: str, id: str, *, for_each: str | None = None) -> None:
-        self._blocks["import"].append(
-            {"to": address, "id": id} | ({"for_each": for_each} if for_each else {})
-        )
+        self.blocks["import"].append({"to": address, "id": id} | ({"for_each": for_each} if for_each else {}))
 
     def imports(self) -> dict[str, str]:
         """For each address with an `import` block, an expression for whether its resource still exists."""
         return {
             block["to"]: f"length({block['for_each'][2:-1]}) > 0" if "for_each" in block else "true"
-            for block in self._blocks["import"]
+            for block in self.blocks["import"]
         }
 
-    def to_terraform(self) -> Any:
-        own = {kind: blocks for kind, blocks in (self._blocks | {"check": self.checks}).items() if blocks}
-        return own | power_marks(dict.fromkeys(self.instances.values()))
+
+LEDGERS: dict[TerraformStack, Ledger] = {}
 
 
-def _address_of(construct: object) -> str | None:
-    if isinstance(construct, TerraformResource):
-        return f"{construct.terraform_resource_type}.{construct.friendly_unique_id}"
-    return None
-
-
-@jsii.implements(IValidation)
-class _NoCollisions:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-
-    def validate(self) -> list[str]:
-        try:
-            refuse_mixing()
-        except InputError as error:
-            return [str(error)]
-        return self._ledger.late_collisions()
+def _with_nulls(value: object) -> object:
+    if isinstance(value, Mapping):
+        return {key: _with_nulls(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_nulls(item) for item in value]
+    return NULL if value is None else value

@@ -9,7 +9,13 @@ from typing import Any
 
 # CDKTF's markers for a string, a list and a map that are known only at apply.
 _MARK = "{TfToken["
-_TOKEN = re.compile(rf"([$#&]{re.escape(_MARK)}[\w:.\-]+\]\}})")
+NUMBER_TOKEN = r"-8\.10956221\d{0,9}e\+298"
+"""How Python spells the numbers that CDKTF uses as tokens."""
+_TOKEN = re.compile(rf"([$#&]{re.escape(_MARK)}[\w:.\-]+\]\}}|{NUMBER_TOKEN})")
+HINT = "hostspread-value_known-only:at.apply"
+"""The text within our own tokens. It is longer than any id or address and has the signs that they have, so
+that cutting or editing one leaves a trace."""
+_INTERPOLATION = re.compile(r'(\$\{(?:"(?:[^"\\]|\\.)*"|\{[^{}]*\}|[^{}"])*\})')
 
 _SIGNS = re.compile(r"[$%\r]+")
 _UNSAFE_IN_QUOTES = re.compile(rf'["\\$%\x00-\x1f\x7f]|(?={re.escape(_MARK)}).')
@@ -52,6 +58,8 @@ def escape(value: Any) -> Any:
     if isinstance(value, str):
         pieces = _TOKEN.split(value)
         pieces[::2] = [_SIGNS.sub(_defused, piece) for piece in pieces[::2]]
+        # CDKTF would take digits, dots and dashes beside a number token for a part of it.
+        pieces[1::2] = [f'${{""}}{one}${{""}}' if one[0] == "-" else one for one in pieces[1::2]]
         return "".join(pieces)
     if isinstance(value, Mapping):
         return {escape(key): escape(item) for key, item in value.items()}
@@ -89,6 +97,15 @@ def quote(value: object, tokens: re.Pattern[str] = _TOKEN, code_of: Callable[[An
         return f'join("", [{", ".join(parts)}])' if len(parts) > 1 else "".join(parts) or '""'
 
     return code(value)
+
+
+def template_code(template: str) -> str:
+    """The expression for a string of Terraform JSON."""
+    pieces = _INTERPOLATION.split(template)
+    if len(pieces) == 3 and not pieces[0] and not pieces[2]:
+        return template[2:-1]
+    pieces[::2] = [_string_literal(piece)[1:-1] for piece in pieces[::2]]
+    return f'"{"".join(pieces)}"'
 
 
 def _string_literal(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from hostspread.compute import limits
 from hostspread.files.limits import MAX_TEXT_BYTES
-from hostspread.provider import Site, literal_part, verbatim_user_data
+from hostspread.provider import Site, checks, literal_part, verbatim_user_data
 
 from . import multipart
 from .cloud_config import HEADER, cloud_config
@@ -36,6 +36,7 @@ def user_data_for(site: Site, given: UserData | None, volume_ids: Mapping[str, s
 
 def _checked(site: Site, name: str, given: object) -> str | bytes | None:
     if not isinstance(given, str | bytes | Mapping | None):
+        checks.intact(site, name, given)
         fix = "give text, bytes for gzip, a dict of cloud-config, or one list of these"
         raise site.refusal(f"{name} is of type {type(given).__name__}", fix)
     if not given:

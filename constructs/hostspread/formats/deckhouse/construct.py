@@ -11,13 +11,13 @@ from hostspread.compute.member import Member
 from hostspread.compute.server_group import ServerGroup
 from hostspread.compute.volumes import Volume
 from hostspread.files import Problems
-from hostspread.formats.conversion import built, checked, stack_name_of
+from hostspread.formats.conversion import built, checked, inputs_for
 from hostspread.formats.inputs import Files, Inputs
 from hostspread.network.traffic import protocol, tcp
 from hostspread.patterns import layouts
 from hostspread.patterns.kubernetes import KubernetesCluster
 from hostspread.patterns.node_group import NodeGroup
-from hostspread.provider import Component, escape, output, region_of, site_of
+from hostspread.provider import Component, checks, escape, output, region_of, site_of
 from hostspread.provider.cdk import TerraformStack
 
 from . import Cluster, read, rules, schema
@@ -46,7 +46,9 @@ class DeckhouseCluster(Component):
     def __init__(
         self, scope: Construct, id: str, files: Files, *, parameters: Mapping[str, object] | None = None
     ) -> None:
-        inputs = Inputs.read(files, stack_name=stack_name_of(scope), parameters=parameters)
+        inputs = inputs_for(scope, files, parameters)
+        for name, value in inputs.parameters.items():
+            checks.known(site_of(scope), f"parameters[{name!r}]", value, "plain data")
         model = checked(read, inputs)
         super().__init__(scope, id)
         self.cluster = cluster = built(build, self, model, inputs)

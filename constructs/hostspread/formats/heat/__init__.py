@@ -38,6 +38,7 @@ def read(inputs: Inputs, spell_token: Callable[[str], str] = str) -> Plan:
         stack_name=inputs.stack_name,
         sources=Sources([inputs.root] if inputs.root else map(default_root, files), problems),
         defaults=environment.parameter_defaults,
+        blank_defaults=environment.blanks,
         initial_size=inputs.initial_size,
         problems=problems,
         convert=composition.convert,

@@ -15,6 +15,7 @@ from hostspread.formats.heat.builder import Builder
 from hostspread.formats.heat.language import computed
 from hostspread.formats.heat.plan import Plan
 from hostspread.formats.inputs import Files, Inputs
+from hostspread.provider import checks
 from hostspread.provider.cdk import TerraformDataSource, TerraformResource, Token
 
 
@@ -63,13 +64,19 @@ class HeatTemplate(provider.Component):
         initial_size: bool = False,
     ) -> None:
         super().__init__(scope, id)
+        site = self._site
+        checks.paths(site, "template", template)
+        checks.paths(site, "environments", environments)
+        if root is not None:
+            checks.path(site, "root", root)
+        given = checks.parameters(site, parameters)
         inputs = Inputs.read(
             template,
             stack_name=self._site.cloud_name,
-            parameters={name: _as_computed(value) for name, value in (parameters or {}).items()},
+            parameters={name: _as_computed(value) for name, value in given.items()},
             environments=environments,
             root=root,
-            initial_size=initial_size,
+            initial_size=checks.flag(site, "initial_size", initial_size),
         )
         self._plan = checked(partial(read, spell_token=partial(provider.resolved, self)), inputs)
         self._builder = built(_resources, self, self._plan, inputs)

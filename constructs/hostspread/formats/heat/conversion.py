@@ -46,6 +46,7 @@ class Conversion:
     stack_name: str
     sources: Sources
     defaults: Mapping[str, Node]
+    blank_defaults: Mapping[str, Node]
     initial_size: bool
     problems: Problems
     convert: "Callable[[Conversion, Definition], Outcome]"

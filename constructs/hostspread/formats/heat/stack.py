@@ -110,6 +110,9 @@ class Stack:
         elif value is None and given:
             value = parameters.EMPTY[type_name]
         if value is None and (nested or not hidden):
+            if blank := self._conversion.blank_defaults.get(name):
+                summary = f"the parameter {name!r} is blank"
+                raise blank.error(summary, "give it a value here", rule="missing-parameter")
             fix = (
                 f"add it to the properties at {self._parent.node.place}" if nested else f"add -p {name}=VALUE"
             )

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from constructs import Construct
 
+from hostspread.compute.outputs import address_in_stack
 from hostspread.compute.pool import ServerPool
 from hostspread.compute.server_group import ServerGroup
 from hostspread.compute.volumes import Volume
-from hostspread.formats.conversion import built, checked, stack_name_of
+from hostspread.formats.conversion import built, checked, inputs_for
 from hostspread.formats.inputs import Files, Inputs
 from hostspread.model.addresses import ROOT
 from hostspread.network.network import Network
@@ -36,7 +37,7 @@ class KubernetesWorkloads(Component):
     def __init__(
         self, scope: Construct, id: str, files: Files, *, parameters: Mapping[str, object] | None = None
     ) -> None:
-        inputs = Inputs.read(files, stack_name=stack_name_of(scope), parameters=parameters)
+        inputs = inputs_for(scope, files, parameters)
         pools = checked(read, inputs)
         super().__init__(scope, id)
         self.pools: Mapping[str, ServerPool] = built(build, self, pools, inputs)
@@ -58,7 +59,7 @@ def build(scope: Construct, pools: Sequence[Pool], inputs: Inputs) -> dict[str, 
                 groups[pool.group] = ServerGroup(scope, f"{name}_group", policy=pool.group.policy, name=name)
             made[name] = _server_pool(scope, pool, groups[pool.group], closed)
     members = (member for servers in made.values() for member in servers.members.values())
-    output(scope, "addresses", {member.server_name: member.address for member in members})
+    output(scope, "addresses", {member.server_name: address_in_stack(member) for member in members})
     return made
 
 

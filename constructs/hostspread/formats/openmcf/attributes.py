@@ -1,12 +1,11 @@
 """A manifest's `status.outputs`, as Terraform's outputs and as tokens."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from attrs import frozen
 from constructs import Construct
 
-from hostspread.provider import Raw, Resource, cdk, expression, site_of, value_label
+from hostspread.provider import Raw, Resource, expression, output
 
 SECRETS = ("secret", "private_key")
 
@@ -35,27 +34,13 @@ Output = Attribute | list[Attribute]
 
 def tokens(outputs: Mapping[str, Output]) -> dict[str, str | list[str]]:
     return {
-        name: [each.token() for each in output] if isinstance(output, list) else output.token()
-        for name, output in outputs.items()
+        name: [each.token() for each in one] if isinstance(one, list) else one.token()
+        for name, one in outputs.items()
     }
 
 
-class Outputs(cdk.TerraformElement):
-    """Many Terraform outputs as one element. As constructs, they would take longer than all the resources."""
-
-    def __init__(self, scope: Construct, outputs: Mapping[tuple[str, str], Output]) -> None:
-        """Each key is a manifest's prefix, and the output's name in `status.outputs`."""
-        super().__init__(scope, "hostspread:outputs")
-        site = site_of(scope)
-        self._blocks: dict[str, dict[str, object]] = {}
-        self._stack_name = site.ledger.stack_name
-        for (prefix, name), output in outputs.items():
-            label = value_label(scope, f"{prefix}_{name}")
-            site.ledger.claim(f"output.{label}", f"{site.place} ({prefix})")
-            value = [str(each.raw()) for each in output] if isinstance(output, list) else str(output.raw())
-            self._blocks[label] = {"value": value} | ({"sensitive": True} if name in SECRETS else {})
-
-    def to_terraform(self) -> Any:
-        # `cdktf deploy` and `cdktf output` print only what the comment lists.
-        listing = {self._stack_name: {label: label for label in self._blocks}}
-        return {"output": self._blocks, "//": {"outputs": listing}} if self._blocks else {}
+def declare_outputs(scope: Construct, outputs: Mapping[tuple[str, str], Output]) -> None:
+    """Each key is a manifest's prefix, and the output's name in `status.outputs`."""
+    for (prefix, name), one in outputs.items():
+        value = [each.raw() for each in one] if isinstance(one, list) else one.raw()
+        output(scope, f"{prefix}_{name}", value, sensitive=name in SECRETS, listed_flat=True)

@@ -7,10 +7,10 @@ from typing import Any, NoReturn, TypeVar, cast
 
 from constructs import Construct
 
-from hostspread.formats.conversion import built, checked, stack_name_of
+from hostspread.formats.conversion import built, checked, inputs_for
 from hostspread.formats.inputs import Files, Inputs
 from hostspread.formats.openmcf import read
-from hostspread.formats.openmcf.attributes import Outputs, tokens
+from hostspread.formats.openmcf.attributes import declare_outputs, tokens
 from hostspread.formats.openmcf.builder import Builder
 from hostspread.formats.openmcf.fields import snake_case
 from hostspread.formats.openmcf.graph import Graph
@@ -32,7 +32,7 @@ def build(scope: Construct, graph: Graph, inputs: Inputs) -> Builder:
         for name, output in builder.outputs[manifest].items()
     }
     inputs.problems.raise_errors()
-    Outputs(scope, outputs)
+    declare_outputs(scope, outputs)
     return builder
 
 
@@ -55,7 +55,7 @@ class OpenMcfManifests(Component):
     def __init__(
         self, scope: Construct, id: str, files: Files, *, parameters: Mapping[str, object] | None = None
     ) -> None:
-        inputs = Inputs.read(files, stack_name=stack_name_of(scope), parameters=parameters)
+        inputs = inputs_for(scope, files, parameters)
         graph = checked(read, inputs)
         super().__init__(scope, id)
         self._builder = built(build, self, graph, inputs)

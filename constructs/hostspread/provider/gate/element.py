@@ -1,9 +1,9 @@
-"""Puts the gate together, and hands it to CDKTF in one piece."""
+"""Puts the gate together."""
 
 from typing import Any
 
 from hostspread.model.consent import LONGEST_HOURS, OFFERED_HOURS
-from hostspread.provider.cdk import TerraformElement, TerraformResource
+from hostspread.provider.cdk import TerraformResource
 from hostspread.provider.stack_registry import Ledger
 
 from .blocks import Blocks
@@ -17,13 +17,12 @@ SWITCH = "hostspread:gate"
 """The key in CDKTF's context that, set to false, leaves the gate out."""
 
 
-class Gate(TerraformElement):
+class Gate:
     """It reads the stack's ledger at synthesis, so it covers whatever any construct or format has made."""
 
     def __init__(self, ledger: Ledger) -> None:
-        super().__init__(ledger.stack, SWITCH)
         self._ledger = ledger
-        ledger.gated = self.node.try_get_context(SWITCH) not in (False, "false")
+        ledger.gated = ledger.stack.node.try_get_context(SWITCH) not in (False, "false")
 
     def to_terraform(self) -> Any:
         if not self._ledger.gated:

@@ -72,6 +72,8 @@ class Environment:
     """For the top template only."""
     parameter_defaults: dict[str, Node]
     """For every template that declares them."""
+    blanks: dict[str, Node]
+    """Entries of `parameter_defaults` with no value, which Heat passes over."""
     registry: Registry
 
     @classmethod
@@ -80,6 +82,7 @@ class Environment:
         values: dict[str, dict[str, Node]] = {section: {} for section in _VALUES}
         types: dict[str, Node] = {}
         strategies: dict[str, Node] = {}
+        blanks: dict[str, Node] = {}
         for file in files:
             check_keys(file, SECTIONS)
             strategies |= entries(file, _STRATEGIES)
@@ -87,6 +90,8 @@ class Environment:
                 for name, node in entries(file, section).items():
                     strategy = strategies.get(name) or strategies.get("default")
                     if node.value is None:
+                        if section == "parameter_defaults":
+                            blanks[name] = node
                         continue
                     if name in known and strategy and name in template.parameters:
                         node = _merge(known[name], node, template.parameters[name], strategy)
@@ -96,7 +101,9 @@ class Environment:
                 summary = f"{node.path[-1]} needs a running Heat, and has no effect"
                 problems.warn(node, summary, "remove it", rule="not-converted")
         resources = types.pop("resources", None)
-        return cls(**values, registry=Registry(types, resources.as_mapping() if resources else {}))
+        return cls(
+            **values, blanks=blanks, registry=Registry(types, resources.as_mapping() if resources else {})
+        )
 
 
 def _register(known: dict[str, Node], added: dict[str, Node]) -> dict[str, Node]:
