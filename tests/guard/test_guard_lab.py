@@ -1,10 +1,12 @@
 """`guard` on real plans of running servers."""
 
 import json
+from datetime import UTC, datetime
 
 import pytest
 
 from hostspread import Volume
+from hostspread.model.consent import consent_to
 from tests.lab.layout import REGION
 from tests.support.commands import hostspread
 from tests.support.planning import SERVER, kept, plan, server
@@ -33,6 +35,8 @@ def test_a_pool_of_ours_needs_no_flag(project, tmp_path):
 
     def after(*plan_options, status, flags=(), env=None, **edits):
         declare_quorum(tmp_path, **pool | edits)
+        consent = consent_to(["outage:db", "replace:db-0", "replace:db-2"], datetime.now(UTC))
+        plan_options += (f"-var=hostspread_allow={consent}",)
         return judge(terraform, *plan_options, flags=flags, env=env, status=status)
 
     for edit, cause in [

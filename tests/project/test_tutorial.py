@@ -16,6 +16,11 @@ CONSOLE = "".join(
 )
 
 
+def without_frame(line):
+    """`cdktf` and Terraform put the stack's name and a bar before the lines of an error."""
+    return re.sub(r"^(shop)? *│ ?", "", re.sub(r"\x1b\[[\d;]*m", "", line)).rstrip()
+
+
 @pytest.mark.long
 def test_each_command_prints_what_the_tutorial_shows(own_lab, tmp_path):
     steps = [step.partition("\n")[::2] for step in re.split(r"^\$ ", CONSOLE, flags=re.MULTILINE)[1:]]
@@ -26,7 +31,7 @@ def test_each_command_prints_what_the_tutorial_shows(own_lab, tmp_path):
             if command.startswith("cd "):
                 folder /= command.removeprefix("cd ")
                 continue
-            status = int(shown.startswith("error["))
+            status = int(shown.startswith("error[") or "stopped this plan" in shown)
             printed = run("sh", "-c", f"exec 2>&1; {command}", cwd=folder, env=env, status=status).stdout
-            printed = "".join(line.rstrip() + "\n" for line in printed.splitlines())
+            printed = "".join(without_frame(line) + "\n" for line in printed.splitlines())
             assert re.fullmatch(".*".join(map(re.escape, shown.split("...\n"))), printed, re.DOTALL), printed
