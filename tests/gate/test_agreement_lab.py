@@ -118,7 +118,7 @@ def compare(project, folder, seed, edits):
             wait_for(lambda id=down.id: project.cloud.compute.get_server(id).status == "SHUTOFF", "a stop")
         edit = any_edit(stack, chance)
         synthesize(folder, program(edit))
-        plan = terraform.plan()
+        plan = terraform.plan(f"-refresh={number >= edits // 2}".lower())  # until then, nothing has drifted
         read = parse_plan(plan, "plan").gate
         named = harms(consent_in(" ".join(read.refusal)))
         findings = guard(plan, offline=True).findings

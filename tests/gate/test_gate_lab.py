@@ -156,3 +156,17 @@ def test_the_members_of_a_large_pool_are_counted_beyond_those_that_are_watched(p
         assert harms(terraform.refusal()) == expected
     declare(tmp_path, db=False, web=large)
     assert actions(terraform.plan()) == {}
+
+
+@pytest.mark.long
+def test_roll_needs_consent_only_for_the_data_that_it_deletes(project, tmp_path):
+    terraform = project.terraform(declare(tmp_path, web=False))
+    terraform.apply()
+    declare(tmp_path, web=False, db={"count": 2})
+    roll = "roll", terraform.folder, "--auto-approve", "--ready=true"
+    assert "data-volume-destroyed" in hostspread(*roll, env=project.env, status=1).output
+    consent = terraform.refusal()
+    assert harms(consent) == {"delete:db-data/db-2"}
+    hostspread(*roll, env=project.env | {"TF_VAR_hostspread_allow": consent})
+    assert len(list(project.cloud.block_storage.volumes())) == 2
+    terraform.assert_plans_empty()

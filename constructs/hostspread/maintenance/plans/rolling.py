@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from attrs import evolve
@@ -10,6 +11,7 @@ from hostspread.cloud.connection import connect, place_of
 from hostspread.cloud.nova import Nova
 from hostspread.health.reading import managed_servers
 from hostspread.impact import adopted
+from hostspread.impact.consent import with_consent
 from hostspread.maintenance.act import Actor
 from hostspread.maintenance.core.goal import Goal, Task
 from hostspread.maintenance.core.view import View
@@ -53,6 +55,9 @@ def roll_stack(planner: Planner) -> RunReport:
         saved = planner.first_plan(asked_for)
     if saved.empty and not settings.replace and not Index(saved.plan).of(SERVER):
         return RunReport(findings=())
+    # A consent that the user has set for the gate counts here too.
+    options = with_consent(settings.options, saved.plan, datetime.now(UTC))
+    planner = evolve(planner, settings=evolve(settings, options=options))
     with _connected(planner) as cloud:
         return _roll_plan(saved, asked_for, planner, cloud)
 
