@@ -178,7 +178,10 @@ def test_a_pool_keeps_its_servers_when_it_gains_and_loses_its_only_volume(runnin
     for edit in ({"data_volumes": DATA}, {}):
         terraform = running(web=edit)
         assert all("volume" in address for address in actions(terraform.plan()))
-        terraform.apply("tfplan")
+        if edit:
+            terraform.apply("tfplan")
+        else:
+            terraform.apply_with_consent()
         assert {name: server.id for name, server in running.project.servers().items()} == servers
         assert len(running.project.servers()["test-tier-web-0"].attached_volumes) == len(edit)
 
@@ -197,7 +200,7 @@ def test_a_replaced_server_keeps_its_port_addresses_and_volume(running):
 
     assert changes(running, db={"user_data": only("db-0", "new: 1", peers)}) == replaced(0)
     old_id, old = state()
-    running().apply("-replace=openstack_compute_instance_v2.tier_db-0")
+    running().apply_with_consent("-replace=openstack_compute_instance_v2.tier_db-0")
     new_id, new = state()
     assert new_id != old_id and new == old
     running().assert_plans_empty()

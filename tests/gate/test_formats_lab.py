@@ -118,7 +118,9 @@ def test_a_stateful_set_that_is_scaled_to_zero_keeps_its_volumes(network, synth)
 def test_an_imported_server_is_not_replaced_in_its_first_plan_or_later(project, network, tmp_path):
     cloud = project.cloud
     cloud.compute.create_keypair(name="key", public_key=PUBLIC_KEY)
-    server = cloud.create_server("test-box", flavor="m1.small", image="linux", network=network, wait=True)
+    server = cloud.create_server(
+        "test-box", flavor="m1.small", image="linux", network=network, wait=True, auto_ip=False
+    )
 
     def declare(**edit):
         def build(stack):

@@ -111,7 +111,7 @@ def test_multi_site_gets_stand_ins_for_a_lost_site_and_gives_them_up(project, tm
     assert "prevent_destroy" in terraform().apply(status=1).output
     assert len(volumes()) == 15
 
-    terraform(delete_stand_in_volumes=True).apply()
+    terraform(delete_stand_in_volumes=True).apply_with_consent()
     assert {name: one.id for name, one in project.servers().items()} == servers
     assert volumes() == replica_volumes
     terraform().assert_plans_empty()
