@@ -147,7 +147,7 @@ def test_a_plain_apply_is_seen_to_do_harm(project, tmp_path, on_volume):
     with etcd_cluster(project, tmp_path, on_volume=on_volume) as cluster:
         cluster.declare(user_data="two")
         with cluster.writing() as record:
-            cluster.terraform.apply()
+            cluster.terraform.apply_with_consent()
             cluster.wait_until_whole()
         assert record.quorum_losses()
         assert record.fewest_up() == 0
@@ -162,7 +162,7 @@ def test_a_balancer_reports_its_members_as_octavia_does(project, tmp_path):
 
     with etcd_cluster(project, tmp_path, on_volume=False, balancer=True) as cluster:
         cluster.declare(user_data=user_data)
-        cluster.terraform.apply()
+        cluster.terraform.apply_with_consent()
         wait_for(lambda: len(project.guests.healthy()) == 2, "two guests to run")
         balancers = project.cloud.load_balancer
         (pool,), (balancer,) = balancers.pools(), balancers.load_balancers()
