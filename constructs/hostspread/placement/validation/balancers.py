@@ -177,8 +177,8 @@ RULES: dict[str, Rules] = {
     MONITOR: {
         **TAGGED,
         "type": _monitor_type,
-        "delay": between(0),
-        "timeout": between(0),
+        "delay": between(1),
+        "timeout": between(1),
         "url_path": matching(r"/\S*", "start it with /, and write a space as %20"),
         "domain_name": _domain_name,
         "expected_codes": matching(r"\d{3}(\s*,\s*\d{3})*|\d{3}-\d{3}", "write 200, 200,202 or 200-204"),
