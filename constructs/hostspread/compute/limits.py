@@ -23,7 +23,7 @@ def user_data_size(site: Site, size: int) -> None:
 def metadata(site: Site, items: Mapping[str, str] | None) -> dict[str, str]:
     checked = checks.mapping(site, "metadata", items, str)
     for key, value in checked.items():
-        if refused := limits.metadata_refusal(literal_part(key), literal_part(value)):
+        if refused := limits.metadata_refusal(literal_part(key) or "token", literal_part(value)):
             raise site.refusal(*refused)
         if key.startswith(PREFIX):
             raise site.refusal(

@@ -8,7 +8,8 @@ from attrs import frozen
 from hostspread.model.addresses import ROOT, Shape
 from hostspread.model.gate import VOLUME_ZONES
 from hostspread.model.intent import PROTECTED
-from hostspread.provider import Resource, Site, checks, expression, is_id, local, quote
+from hostspread.model.limits import volume_metadata_refusal
+from hostspread.provider import Resource, Site, checks, expression, is_id, literal_part, local, quote
 
 from .batch import Batch, SharedBatch
 from .member import Member, Parts, PerMember, value_for
@@ -109,6 +110,9 @@ def _common(site: Site, what: str, volume: Volume) -> dict[str, Any]:
     metadata = checks.mapping(
         site, f"metadata of {what}", volume.metadata, str, or_token=not volume.protected
     )
+    for key, value in metadata.items() if isinstance(metadata, dict) else ():
+        if refused := volume_metadata_refusal(literal_part(key) or "token", literal_part(value)):
+            raise site.refusal(*refused)
     if volume.protected and metadata.setdefault(PROTECTED, "true") != "true":
         raise site.refusal(
             f"{what} is protected, but its metadata says that it is not", "drop one of the two"

@@ -52,20 +52,20 @@ def length_refusal(what: str, text: str) -> Refusal | None:
 
 def neutron_name_refusal(name: str) -> Refusal | None:
     if name != name.strip():
-        return Refusal(f"the name {name!r} starts or ends with a space", "remove that")
-    return length_refusal("`name`", name)
+        return Refusal(f"name {name!r} has a space at one end, which OpenStack refuses", "remove it")
+    return None
 
 
 def nova_name_refusal(name: str) -> Refusal | None:
     if any(unicodedata.category(each) in ("Cc", "Cf", "Cs", "Zl", "Zp") for each in name):
-        return Refusal(f"Nova refuses the name {name!r}", "use only printable characters, on one line")
+        return Refusal(f"name {name!r} has a control character, which OpenStack refuses", "remove it")
     return neutron_name_refusal(name)
 
 
 def security_group_name_refusal(name: str) -> Refusal | None:
     if name.lower() == "default":
         return Refusal("every project has a security group called `default` already", "choose another name")
-    return length_refusal("`name`", name)
+    return None
 
 
 def volume_metadata_refusal(key: str, value: str) -> Refusal | None:
@@ -109,6 +109,21 @@ def tags_refusal(tags: Sequence[str]) -> Refusal | None:
             summary = f"a tag has {len(tag)} characters, and Nova allows 1 to {TAG_LENGTH}"
             return Refusal(summary, "change it, or move it to metadata")
     return None
+
+
+def port_range_refusal(first: int, last: int) -> Refusal | None:
+    """For a security group's rule whose protocol has ports."""
+    if 0 < first <= last <= LAST_PORT:
+        return None
+    return Refusal(f"{first} to {last} is not a range of ports", f"give 1 to {LAST_PORT}, the lower first")
+
+
+def ethertype_refusal(ethertype: str, prefix: str) -> Refusal | None:
+    """For a security group's rule and its remote range."""
+    own = "IPv6" if ":" in prefix else "IPv4"
+    if own == ethertype:
+        return None
+    return Refusal(f"{prefix} is not an {ethertype} range", f"use `ethertype: {own}`, or change the range")
 
 
 def host_range(cidr: Cidr) -> AddressRange:

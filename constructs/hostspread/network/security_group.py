@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 from constructs import Construct
 
+from hostspread.model.limits import security_group_name_refusal
 from hostspread.model.security_rule import DEFAULT_EGRESS, Rule, peer_name
 from hostspread.provider import (
     Component,
@@ -211,7 +212,10 @@ class SecurityGroup(Secured):
         self, scope: Construct, id: str, *, restrict_egress: bool = False, name: str | None = None
     ) -> None:
         super().__init__(scope, id)
-        self._own = Firewall(self._site, checks.name(self._site, name), restrict_egress=restrict_egress)
+        name = checks.name(self._site, name)
+        if refused := security_group_name_refusal(name):
+            raise self._site.refusal(*refused)
+        self._own = Firewall(self._site, name, restrict_egress=restrict_egress)
 
     @property
     def _firewall(self) -> Firewall:

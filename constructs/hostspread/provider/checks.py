@@ -9,7 +9,7 @@ from os import PathLike
 from typing import TypeVar
 
 from hostspread.findings import suggest
-from hostspread.model.limits import NAME_LENGTH
+from hostspread.model.limits import NAME_LENGTH, nova_name_refusal
 
 from .mistakes import mistake_in
 from .naming import Site
@@ -53,11 +53,8 @@ def text(site: Site, what: str, value: object, *, longest: int = NAME_LENGTH) ->
 def name(site: Site, given: str | None) -> str:
     """A construct's name in the cloud: the one given, or else the default."""
     chosen = text(site, "name", site.cloud_name if given is None else given)
-    if chosen != chosen.strip() or not literal_part(chosen).isprintable():
-        raise site.refusal(
-            f"name {chosen!r} has a space at one end or a control character, which OpenStack refuses",
-            "remove it",
-        )
+    if refused := nova_name_refusal(chosen):
+        raise site.refusal(*refused)
     return chosen
 
 

@@ -114,6 +114,10 @@ def of_text(refusal: Callable[[str], Refusal | None]) -> Rule:
     return lambda values, key: refusal(text) if (text := values.known_text(key)) else None
 
 
+def a_name(refusal: Callable[[str], Refusal | None]) -> Rule:
+    return lambda values, key: short_text(values, key) or of_text(refusal)(values, key)
+
+
 def of_each(refusal: Callable[[str], Refusal | None]) -> Rule:
     return lambda values, key: next(filter(None, map(refusal, values.known_texts(key))), None)
 

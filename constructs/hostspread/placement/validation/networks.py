@@ -13,6 +13,7 @@ from hostspread.placement.validation.arguments import (
     Fault,
     Rules,
     a_cidr,
+    a_name,
     an_address,
     as_address,
     as_cidr,
@@ -20,7 +21,6 @@ from hostspread.placement.validation.arguments import (
     in_blocks,
     matching,
     of_each,
-    of_text,
     pending,
     repeats,
 )
@@ -155,7 +155,7 @@ def _router_down(values: Attributes, key: str) -> Refusal | None:
 
 
 _DNS_DOMAIN = matching(r".*\.", "end it with a dot")
-_NAMED: Rules = {**TAGGED, "name": of_text(limits.neutron_name_refusal)}
+_NAMED: Rules = {**TAGGED, "name": a_name(limits.neutron_name_refusal)}
 _ROUTE: Rules = {"destination_cidr": _destination, "next_hop": an_address}
 RULES: dict[str, Rules] = {
     NETWORK: {**_NAMED, "dns_domain": _DNS_DOMAIN},
@@ -172,7 +172,7 @@ RULES: dict[str, Rules] = {
     ROUTER: _NAMED,
     SUBNET_ROUTE: _ROUTE,
     ROUTER_ROUTE: _ROUTE,
-    SECURITY_GROUP: {**TAGGED, "name": of_text(limits.security_group_name_refusal)},
+    SECURITY_GROUP: {**TAGGED, "name": a_name(limits.security_group_name_refusal)},
     FLOATING_IP: {**TAGGED, "address": an_address, "fixed_ip": an_address, "dns_domain": _DNS_DOMAIN},
 }
 BY_DEFAULT: dict[str, Rules] = {

@@ -10,6 +10,7 @@ from hostspread.placement.validation.arguments import (
     Fault,
     Rules,
     a_cidr,
+    a_name,
     an_address,
     as_cidr,
     in_blocks,
@@ -61,7 +62,7 @@ def _has_items(values: Attributes, key: str) -> bool:
 RULES: dict[str, Rules] = {
     PORT: {
         **TAGGED,
-        "name": of_text(limits.neutron_name_refusal),
+        "name": a_name(limits.neutron_name_refusal),
         "mac_address": of_text(_mac_address),
         "fixed_ip": in_blocks(ip_address=an_address),
         "allowed_address_pairs": in_blocks(ip_address=_pair_address, mac_address=of_text(_mac_address)),

@@ -2,13 +2,19 @@
 
 from collections.abc import Hashable, Iterator
 
-from hostspread.model.limits import LAST_PORT, PROTOCOLS, WITH_PORTS, Refusal
+from hostspread.model.limits import (
+    LAST_PORT,
+    PROTOCOLS,
+    WITH_PORTS,
+    Refusal,
+    ethertype_refusal,
+    port_range_refusal,
+)
 from hostspread.model.unknown import Unknown
 from hostspread.placement.validation.arguments import (
     Fault,
     Rules,
     a_cidr,
-    as_cidr,
     between,
     matching,
     one_of,
@@ -60,18 +66,12 @@ def _ports(values: Attributes, key: str) -> Refusal | None:
         return Refusal(
             "the rule has ports, and no protocol that has ports", "use tcp or udp, or remove the ports"
         )
-    if not 0 < first <= last <= LAST_PORT:
-        return Refusal(
-            f"{first} to {last} is not a range of ports", f"give 1 to {LAST_PORT}, the lower first"
-        )
-    return None
+    return port_range_refusal(first, last)
 
 
 def _prefix(values: Attributes, key: str) -> Refusal | None:
-    cidr, ethertype = as_cidr(values.known_text(key)), values.known_text("ethertype")
-    if cidr and ethertype and ethertype.lower() != f"ipv{cidr.version}":
-        return Refusal(f"{cidr} is not an {ethertype} range", f'set ethertype = "IPv{cidr.version}"')
-    return a_cidr(values, key)
+    prefix, ethertype = values.known_text(key), values.known_text("ethertype")
+    return a_cidr(values, key) or (ethertype_refusal(ethertype, prefix) if prefix and ethertype else None)
 
 
 RULES: dict[str, Rules] = {

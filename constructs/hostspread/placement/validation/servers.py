@@ -12,6 +12,7 @@ from hostspread.model.server import Server
 from hostspread.placement.validation.arguments import (
     Fault,
     Rules,
+    a_name,
     an_address,
     between,
     broken_rules,
@@ -72,17 +73,17 @@ def _group_rules(values: Attributes, key: str) -> Refusal | None:
 
 RULES: dict[str, Rules] = {
     SERVER: {
-        "name": of_text(limits.nova_name_refusal),
+        "name": a_name(limits.nova_name_refusal),
         "user_data": _user_data,
         "metadata": of_metadata(limits.metadata_refusal),
         "tags": lambda values, key: limits.tags_refusal(sorted(set(values.known_texts(key)))),
         "block_device": _block_devices,
         "network": in_blocks(fixed_ip_v4=an_address),
     },
-    GROUP: {"name": of_text(limits.nova_name_refusal)},
-    KEY_PAIR: {"name": of_text(key_name_refusal), "public_key": of_text(public_key_refusal)},
+    GROUP: {"name": a_name(limits.nova_name_refusal)},
+    KEY_PAIR: {"name": a_name(key_name_refusal), "public_key": of_text(public_key_refusal)},
     PORT_ATTACHMENT: {"fixed_ip": an_address},
-    FLAVOR: {"name": of_text(limits.nova_name_refusal), "ram": between(1), "vcpus": between(1)},
+    FLAVOR: {"name": a_name(limits.nova_name_refusal), "ram": between(1), "vcpus": between(1)},
 }
 REWRITTEN: dict[str, Rules] = {GROUP: {"rules": _group_rules}}
 

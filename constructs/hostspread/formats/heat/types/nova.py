@@ -10,6 +10,7 @@ from hostspread.formats.heat.properties import text
 from hostspread.formats.heat.request import Outcome, Request
 from hostspread.formats.heat.types.neutron import NO_ARGUMENT
 from hostspread.model.group import Policy
+from hostspread.model.key_pairs import public_key_refusal
 
 _POLICIES = get_args(Policy)
 
@@ -46,6 +47,8 @@ def key_pair(heat: Request) -> Outcome:
     if not public_key:
         summary = "Nova will make the key, and Terraform keeps its private half in the state"
         p.warn("public_key", summary, "give a public_key", "private-key-in-state")
+    elif not computed.is_computed(public_key) and (refused := public_key_refusal(public_key)):
+        p.warn("public_key", *refused, "will-fail")
     saved = p.flag("save_private_key") and not public_key
     private_key = computed.text(made.code("private_key", secret=True)) if saved else ""
     fields = {"public_key": made.text("public_key"), "private_key": private_key}

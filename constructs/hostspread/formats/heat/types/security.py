@@ -7,6 +7,7 @@ from hostspread.formats.heat.language.values import Value, shown
 from hostspread.formats.heat.plan import RULE
 from hostspread.formats.heat.properties import Properties
 from hostspread.formats.heat.request import Outcome, Request
+from hostspread.model.limits import ethertype_refusal
 
 _PROTOCOLS = (
     "tcp", "udp", "icmp", "icmpv6", "sctp", "ah", "dccp", "egp", "esp", "gre", "igmp", "ipip", "ospf", "pgm",
@@ -75,11 +76,12 @@ def _rule(p: Properties, default_protocol: str) -> dict[str, Value]:
         p.error("port_range_max", "port_range_max needs port_range_min", "add it")
     if (prefix := rule["remote_ip_prefix"]) and not is_computed(prefix):
         try:
-            family = f"IPv{ip_network(prefix, strict=False).version}"
+            ip_network(prefix, strict=False)
         except ValueError:
             p.error("remote_ip_prefix", f"{shown(prefix)} is not a network", "write it like 192.0.2.0/24")
         else:
-            if rule["ethertype"] != family and not is_computed(rule["ethertype"]):
-                summary = f"Neutron refuses an {family} network in a rule for {rule['ethertype']}"
-                p.error("remote_ip_prefix", summary, f"set `ethertype: {family}`")
+            if not is_computed(rule["ethertype"]) and (
+                refused := ethertype_refusal(rule["ethertype"], prefix)
+            ):
+                p.error("remote_ip_prefix", *refused)
     return rule

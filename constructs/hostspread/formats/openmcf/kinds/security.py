@@ -9,8 +9,9 @@ from hostspread.files import between
 from hostspread.findings import Finding
 from hostspread.formats.openmcf.fields import Block, Spec, Tags, Text
 from hostspread.formats.openmcf.kinds.links import SecurityGroupId
+from hostspread.model.limits import LAST_PORT, WITH_PORTS, ethertype_refusal, port_range_refusal
 
-Bound = Annotated[int, between(0, 65535)]
+Bound = Annotated[int, between(0, LAST_PORT)]
 
 
 @frozen(kw_only=True, eq=False, slots=False)  # a class cannot have two bases with slots
@@ -31,18 +32,11 @@ class RuleFields(Block):
         yield from self.needs("port_range_min", "protocol")
         yield from self.one_of("remote_ip_prefix", "remote_group_id", required=False)
         first, last = self.port_range_min, self.port_range_max
-        if (
-            self.protocol.lower() in ("tcp", "udp")
-            and (first or last)
-            and not 0 < (first or 0) <= (last or 0)
-        ):
-            summary = f"Neutron refuses the range of ports {first} to {last}"
-            yield self.warning("port_range_min", summary, "start at 1 or more, with the lower port first")
-        if self.remote_ip_prefix and (":" in self.remote_ip_prefix) != (self.ethertype == "IPv6"):
-            summary = f"this is not an {self.ethertype} range"
-            yield self.warning(
-                "remote_ip_prefix", summary, "use a range of that IP version, or change the ethertype"
-            )
+        has_ports = self.protocol.lower() in WITH_PORTS and (first or last)
+        if has_ports and (refused := port_range_refusal(first or 0, last or 0)):
+            yield self.warning("port_range_min", *refused)
+        if self.remote_ip_prefix and (refused := ethertype_refusal(self.ethertype, self.remote_ip_prefix)):
+            yield self.warning("remote_ip_prefix", *refused)
 
 
 @frozen(kw_only=True, eq=False)
