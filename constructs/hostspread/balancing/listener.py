@@ -1,5 +1,6 @@
 """What one listener of a load balancer is asked to do, checked against Octavia and its provider."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
@@ -14,9 +15,13 @@ ListenerProtocol = Literal["HTTP", "HTTPS", "TERMINATED_HTTPS", "TCP", "UDP"]
 BalancingMethod = Literal["ROUND_ROBIN", "LEAST_CONNECTIONS", "SOURCE_IP", "SOURCE_IP_PORT"]
 Persistence = Literal["SOURCE_IP", "HTTP_COOKIE", "APP_COOKIE"]
 HealthProtocol = Literal["HTTP", "HTTPS", "TCP", "TLS-HELLO", "PING", "UDP-CONNECT", "NONE"]
+HealthCodes = int | str | range | Sequence[int]
 
 # A member is out after about fifteen seconds of silence, and back after about ten.
 _PROBES = {"delay": 5, "timeout": 3, "max_retries": 2, "max_retries_down": 3}
+_HEALTHY = "200-399"  # Octavia's own default is 200, and many applications redirect `/`
+_CODES = re.compile(r"[1-5]\d\d(-[1-5]\d\d|(,[1-5]\d\d)*)")
+_HOST_NAME = re.compile(r"[A-Za-z0-9_]([A-Za-z0-9_.-]*[A-Za-z0-9])?")
 # Once TLS has ended, these alone tell a member who the client was and that it used HTTPS.
 _FORWARDED = {"X-Forwarded-For": "true", "X-Forwarded-Proto": "true"}
 
@@ -36,6 +41,8 @@ class Options:
     health_protocol: HealthProtocol | None
     health_port: int | None
     health_path: str | None
+    health_codes: HealthCodes | None
+    health_host: str | None
     idle_timeout_seconds: int | None
     connect_timeout_seconds: int | None
 
@@ -149,11 +156,13 @@ class Listener:
         if self._options.health_protocol == "NONE":
             if path is not None or self._options.health_port is not None:
                 raise site.refusal("there is no health check, but it has a path or a port", "leave those out")
+            self._request(None)
             return None
         if path is not None and not checks.text(site, "health_path", path).startswith(("/", "${")):
             raise site.refusal(f"health_path {path!r} is not a path", f'write "/{path}"')
         usual = self._carried.replace("UDP", "UDP-CONNECT")
-        if path is not None and usual != "HTTPS":
+        asks_http = (path, self._options.health_codes, self._options.health_host) != (None, None, None)
+        if asks_http and usual != "HTTPS":
             usual = "HTTP"
         kind = self._choice("health_protocol", self._options.health_protocol, HealthProtocol) or usual
         if kind not in (allowed := health_checks_for(self._carried)):
@@ -169,7 +178,24 @@ class Listener:
             )
         if kind == "PING" and self._options.health_port is not None:
             raise site.refusal("health_port is set, but a PING check uses no port", "leave one of them out")
-        return {"type": kind, "url_path": (path or "/") if requests else None, **_PROBES}
+        return {"type": kind, **self._request((path or "/") if requests else None), **_PROBES}
+
+    def _request(self, path: str | None) -> dict[str, Any]:
+        """What the health check asks for, and expects. With no path it makes no request."""
+        site, codes, host = self._site, self._options.health_codes, self._options.health_host
+        if path is None:
+            if (codes, host) != (None, None):
+                raise site.refusal(
+                    "health_codes or health_host is set, but the health check makes no HTTP request",
+                    'use health_protocol="HTTP" or "HTTPS", or leave them out',
+                )
+            return {}
+        request: dict[str, Any] = {"url_path": path, "expected_codes": _codes(site, codes)}
+        if host is None:
+            return request
+        if not (is_token(checks.text(site, "health_host", host)) or _HOST_NAME.fullmatch(host)):
+            raise site.refusal(f"health_host is {host!r}", 'give a bare name, such as "www.example.com"')
+        return request | {"domain_name": host, "http_version": "1.1"}
 
     def _check_against(self, driver: Driver) -> None:
         for refused in driver.refusals(
@@ -194,6 +220,21 @@ def require(site: Site, driver: Driver | None, feature: Feature, what: str) -> N
         raise site.refusal(
             f"the {driver.name} provider cannot do {what}", 'leave it out, or use provider="amphora"'
         )
+
+
+def _codes(site: Site, given: HealthCodes | None) -> str:
+    """As Octavia takes them: one, a list with commas, or one range."""
+    if given is None or is_token(given):
+        return str(given or _HEALTHY)
+    if isinstance(given, range) and given.step == 1:
+        text = f"{given.start}-{given.stop - 1}"
+    else:
+        text = ",".join(map(str, given)) if isinstance(given, list | tuple) else str(given).replace(" ", "")
+    first, _, last = text.partition("-")
+    if not _CODES.fullmatch(text) or (last and last < first):
+        fix = 'give one HTTP status, a list such as [200, 401], or one range such as "200-299"'
+        raise site.refusal(f"health_codes is {given!r}", fix)
+    return text
 
 
 def _is_reference(text: object) -> bool:

@@ -16,11 +16,12 @@ from hostspread.network.allocation import order_port
 from hostspread.network.endpoint import Endpoint
 from hostspread.network.own_addresses import own_address
 from hostspread.network.subnet import SubnetLike, link_to
-from hostspread.provider import Resource, checks, is_token, offer_output, typed
+from hostspread.provider import Resource, checks, find_id, is_token, offer_output, typed
 
 from .backends import declare_backends
 from .listener import (
     BalancingMethod,
+    HealthCodes,
     HealthProtocol,
     Listener,
     ListenerProtocol,
@@ -72,6 +73,9 @@ class LoadBalancer(Endpoint):
     Args:
         provider: Octavia's provider, such as `"amphora"` or `"ovn"`. What those two cannot do is refused.
             Left out, the cloud's default, with the security rules that Amphora needs.
+        flavor: The name or id of an Octavia flavor, which can ask for a standby amphora. Left out, most
+            clouds run only one. Changing it replaces the load balancer.
+        zone: One of Octavia's own zones. Left out, Octavia chooses. Changing it replaces the load balancer.
         security_rules: `False` adds no rule to the pools, for when their own rules let the traffic in.
         floating_ip: `True` for one from the external network of the subnet's router, or else the name or id
             of an external network. Left out, it has none.
@@ -97,10 +101,14 @@ class LoadBalancer(Endpoint):
         health_protocol: HealthProtocol | None = None,
         health_port: int | None = None,
         health_path: str = _ROOT_PATH,
+        health_codes: HealthCodes | None = None,
+        health_host: str | None = None,
         idle_timeout_seconds: int | None = None,
         connect_timeout_seconds: int | None = None,
         allowed_cidrs: Sequence[str] = (),
         provider: str | None = None,
+        flavor: str | None = None,
+        zone: str | None = None,
         security_rules: bool = True,
         floating_ip: bool | str = False,
         subnet: SubnetLike | None = None,
@@ -124,11 +132,18 @@ class LoadBalancer(Endpoint):
         self._ports: set[str] = set()
         self._has_floating_ip = bool(floating_ip)
         self._security_rules = checks.flag(site, "security_rules", security_rules)
+        for what, given in ("flavor", flavor), ("zone", zone):
+            if given is not None:
+                require(site, self._driver, "flavors and zones", f"a {what}")
         link.take(site, [(self._name, address)])
         arguments = {
             "vip_subnet_id": link.subnet_id,
             "vip_address": address,
             "loadbalancer_provider": provider,
+            "flavor_id": None
+            if flavor is None
+            else find_id(self, "balancer flavor", checks.text(site, "flavor", flavor)),
+            "availability_zone": None if zone is None else checks.text(site, "zone", zone),
         }
         self._balancer = Resource(self, "lb_loadbalancer_v2", arguments | {"name": self._name})
         order_port(self._balancer, link, [address], texts=[self._name])
@@ -145,6 +160,8 @@ class LoadBalancer(Endpoint):
             health_protocol=health_protocol,
             health_port=health_port,
             health_path=_given(health_path),
+            health_codes=health_codes,
+            health_host=health_host,
             idle_timeout_seconds=idle_timeout_seconds,
             connect_timeout_seconds=connect_timeout_seconds,
         )
@@ -176,6 +193,8 @@ class LoadBalancer(Endpoint):
         health_protocol: HealthProtocol | None = None,
         health_port: int | None = None,
         health_path: str | None = None,
+        health_codes: HealthCodes | None = None,
+        health_host: str | None = None,
         idle_timeout_seconds: int | None = None,
         connect_timeout_seconds: int | None = None,
         allowed_cidrs: Sequence[str] | None = None,
@@ -200,8 +219,12 @@ class LoadBalancer(Endpoint):
                 or `UDP` listener has a `health_path`. With `NONE`, a dead member still gets traffic.
             health_port: Where they are checked. Left out, on `member_port`.
             health_path: What an `HTTP` or `HTTPS` check requests. Left out, `/`.
+            health_codes: The HTTP statuses of a healthy member, such as `200`, `[200, 401]` or `"200-299"`.
+                Left out, `"200-399"`.
+            health_host: The `Host` header of that request. Left out, it has none.
             idle_timeout_seconds: How long a connection may be silent. Left out, the cloud's, usually 50.
             connect_timeout_seconds: How long a member may take to accept one. Left out, usually 5.
+                Once given, either time-out stays when taken out.
             allowed_cidrs: Who may connect; `[]` for anyone. Left out, the same as the first listener.
             name: Its name in the cloud. Left out, the load balancer's and the port make one.
         """
@@ -217,6 +240,8 @@ class LoadBalancer(Endpoint):
             health_protocol=health_protocol,
             health_port=health_port,
             health_path=health_path,
+            health_codes=health_codes,
+            health_host=health_host,
             idle_timeout_seconds=idle_timeout_seconds,
             connect_timeout_seconds=connect_timeout_seconds,
         )

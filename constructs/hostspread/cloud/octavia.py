@@ -20,6 +20,7 @@ class BackendPool:
     project_id: str = ""
     provider: str = ""
     """Such as `amphora` or `ovn`."""
+    flavor_id: str | None = None
     subnet_id: str = ""
     """That of the balancer's address, and of each backend that names none."""
     monitor_seconds: float | None = None
@@ -95,6 +96,7 @@ def _pool(pool: Json, balancer: Json, monitor: Json | None) -> BackendPool:
         balancer=balancer["name"] or balancer["id"],
         project_id=pool["project_id"],
         provider=balancer["provider"],
+        flavor_id=balancer.get("flavor_id"),
         subnet_id=balancer["vip_subnet_id"],
         monitor_seconds=(monitor["delay"] + monitor["timeout"]) * monitor["max_retries_down"]
         if monitor

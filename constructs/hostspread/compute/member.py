@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import TypeAlias, TypeVar
 
+from hostspread.network.addresses import read_address
 from hostspread.network.link import Link
 from hostspread.network.own_addresses import own_address
-from hostspread.provider import Site, typed
+from hostspread.provider import Site, expression, quote, typed
 
 from .batch import Batch
 
@@ -24,6 +25,7 @@ class Parts:
         self.site, self.single = site, single
         self.links: dict[str, Link] = {}
         self.ports: dict[str, Batch] = {}
+        self.given_addresses: dict[str, Mapping[Member, str | None]] = {}
         self.floating_ips: list[Batch] = []
         self.root_volumes: Batch | None = None
         self.data_volumes: dict[str, Batch] = {}
@@ -99,11 +101,19 @@ class Member:
     def _address(self, port: str) -> str:
         ports = self._port(port)
         address = self._parts.links[port].address_of(partial(ports.ref, self))
+        if given := self._parts.given_addresses[port][self]:
+            return self._named(self._as_given(given, address), port, "address", formerly=address)
         return self._named(address, port, "address")
 
-    def _named(self, address: str, *words: str) -> str:
+    def _as_given(self, given: str, reported: str) -> str:
+        """After an edit, a plan still shows the old address as `reported`. Naming it keeps the order."""
+        site = self._parts.site
+        code = f"[{quote(str(read_address(site, 'address', given) or given))}, {reported}][0]"
+        return site.ledger.shared(code, lambda: expression(code))
+
+    def _named(self, address: str, *words: str, formerly: str | None = None) -> str:
         member = "" if self._parts.single else str(self.number)
-        return own_address(self._parts.site, address, "-".join(filter(None, [member, *words])))
+        return own_address(self._parts.site, address, "-".join(filter(None, [member, *words])), formerly)
 
     def _port(self, port: str) -> Batch:
         return self._declared(self._parts.ports.get(port), "port yet", "work from its number or zone")

@@ -66,6 +66,7 @@ def declare_ports(
             "security_group_ids": group_ids if port.secured else None,
         }
         addresses = {member: value_for(member, port.address) for member in members}
+        parts.given_addresses[key] = addresses
         link.take(site, ((member.server_name, address) for member, address in addresses.items()))
         rows = {
             member: common

@@ -139,7 +139,7 @@ class Servers(Secured):
             virtual_ips=virtual_ips,
         )
         for virtual_ip in virtual_ips:
-            virtual_ip._held_by(self)
+            virtual_ip._held_by(self, self._shared)
         self._allow_metadata()
         declare_floating_ips(parts, members, settings.floating_ip, lasting)
         volumes.declare_data_volumes(parts, members, data_volumes, lasting, owner=self._name)

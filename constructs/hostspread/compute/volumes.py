@@ -28,7 +28,8 @@ class Volume:
     Args:
         size_gb: It can grow in place, and never shrink.
         type: The name or id of a volume type, or a dict that gives one for each compute zone. Left out, the
-            cloud's default. An id counts only when the volume is created.
+            cloud's default. Changing it may move the data. An id counts only when the volume
+            is created.
         storage_zone: A Cinder zone, or a dict that gives one for each compute zone; their names need not
             match. Changing it replaces the volume. Left out, a new volume goes to its server's zone if Cinder
             has a zone of that name, or else to Cinder's default zone, and stays there.
@@ -117,7 +118,9 @@ def _common(site: Site, what: str, volume: Volume) -> dict[str, Any]:
         raise site.refusal(
             f"{what} is protected, but its metadata says that it is not", "drop one of the two"
         )
-    return {"metadata": metadata or None, "enable_online_resize": True}
+    # Without leave to migrate, a retype to another back end fails, and the provider reports success.
+    retype_policy = None if volume.type is None else "on-demand"
+    return {"metadata": metadata or None, "enable_online_resize": True, "volume_retype_policy": retype_policy}
 
 
 def _rows(parts: Parts, members: Sequence[Member], key: str, volume: Volume) -> dict[Member, dict[str, Any]]:

@@ -32,6 +32,7 @@ class DnsRecord(Component):
         floating: `False` for the target's address on its subnet, `True` for its floating IP. Left out, the
             floating IP if it has one.
         ttl_seconds: How long resolvers may keep it. Left out, the zone's.
+            Once given, it stays when taken out.
 
     Attributes:
         name: The whole name, with no final dot, such as `www.example.com`.

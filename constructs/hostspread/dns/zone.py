@@ -37,6 +37,7 @@ class DnsZone(Component):
         name: Its domain, such as `"example.com"`. Changing it replaces the zone.
         email: Who answers for it. Left out, `hostmaster` at that domain.
         ttl_seconds: How long resolvers may keep its records. Left out, the cloud's default, often an hour.
+            Once given, it stays when taken out.
     """
 
     def __init__(

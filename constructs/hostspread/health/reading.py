@@ -18,6 +18,7 @@ from hostspread.cloud.octavia import Octavia
 from hostspread.files import FilePath
 from hostspread.findings import in_order, input_error, suggest
 from hostspread.health.leftovers import numbered_members, with_missing_members, with_missing_volumes
+from hostspread.model.amphorae import has_default_amphorae
 from hostspread.model.project import Project
 from hostspread.model.server import Server
 from hostspread.terraform.groups import Groups
@@ -131,12 +132,15 @@ def _behind_balancers(
         return _unchecked(projects, "load balancers", error)
     uses = Counter((pool.project_id, pool.balancer, pool.name) for pool in pools)
     fronts: dict[str, set[str]] = defaultdict(set)
+    single = {}
     for backend in backends:
         pool = backend.pool
         unique = uses[pool.project_id, pool.balancer, pool.name] == 1
-        fronts[backend.server_id].add(f"{pool.balancer}/{pool.name if unique else pool.id}")
+        fronts[backend.server_id].add(front := f"{pool.balancer}/{pool.name if unique else pool.id}")
+        if has_default_amphorae(pool.provider, pool.flavor_id):
+            single[front] = pool.balancer
     return {
-        key: project.with_servers(
+        key: evolve(project, single_amphorae=single).with_servers(
             evolve(server, balancers=tuple(sorted(fronts[server.id])))
             for server in project.servers.values()
             if server.key in fronts

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from hostspread.findings import Finding, Severity, in_order, new_finding
 from hostspread.health.audited import AuditedPool, Loss
 from hostspread.health.commands import Commands
+from hostspread.model.amphorae import single_amphora
 from hostspread.model.group import Group
 from hostspread.model.project import Project
 from hostspread.model.server import Server
@@ -19,6 +20,7 @@ def judge(project: Project, pools: Sequence[AuditedPool], run: Commands) -> list
         *(finding for group in project.groups.values() for finding in _policy(group, project, run)),
         *(finding for server in servers for finding in _health(server, server.key in members, run)),
         *_disabled_hosts(servers, run),
+        *_single_amphorae(project),
         *(finding for pool in pools for finding in _survival(pool, project, run)),
     ]
 
@@ -88,6 +90,12 @@ def _disabled_hosts(servers: Iterable[Server], run: Commands) -> Iterator[Findin
             f"it may be due for maintenance: run {run.repair('--drain', host)}",
             f"host {host}",
         )
+
+
+def _single_amphorae(project: Project) -> Iterator[Finding]:
+    fronts = {front for server in project.servers.values() for front in server.balancers}
+    for name in sorted({name for front, name in project.single_amphorae.items() if front in fronts}):
+        yield single_amphora(f"load balancer {name}")
 
 
 def _survival(pool: AuditedPool, project: Project, run: Commands) -> Iterator[Finding]:

@@ -6,7 +6,9 @@ from typing import Literal
 from attrs import frozen
 
 Setting = Literal["listener protocol", "pool protocol", "method", "persistence", "health check"]
-Feature = Literal["allowed_cidrs", "monitor_port", "monitor_address", "L7 policies", "time-outs"]
+Feature = Literal[
+    "allowed_cidrs", "monitor_port", "monitor_address", "L7 policies", "time-outs", "flavors and zones"
+]
 
 LONGEST_TIMEOUT_MS = 24 * 24 * 60 * 60 * 1000
 
@@ -51,7 +53,7 @@ OVN = Driver(
         "persistence": ("SOURCE_IP",),
         "health check": ("TCP", "UDP-CONNECT"),
     },
-    refuses=("allowed_cidrs", "monitor_port", "monitor_address", "L7 policies"),
+    refuses=("allowed_cidrs", "monitor_port", "monitor_address", "L7 policies", "flavors and zones"),
     ignores=("time-outs",),
     keeps_client_address=True,
 )

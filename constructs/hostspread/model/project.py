@@ -1,6 +1,6 @@
 """A project's servers and server groups, as Nova reports them now."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from attrs import evolve, field, frozen
 
@@ -21,6 +21,8 @@ class Project:
     """Why its ports, volumes or load balancers could not be read."""
     hides_balancers: bool = False
     """Whether these credentials may not see its load balancers."""
+    single_amphorae: Mapping[str, str] = field(factory=dict)
+    """For each of `Server.balancers` that probably has only one amphora, the name of its load balancer."""
 
     @classmethod
     def of(

@@ -20,7 +20,7 @@ class Network(Component):
 
     Args:
         name: Its name in the cloud. Left out, the stack's name and the ids make one.
-        mtu: Left out, Neutron uses the largest that the cloud supports.
+        mtu: Left out, Neutron uses the largest that the cloud supports. Once given, it stays when taken out.
     """
 
     def __init__(self, scope: Construct, id: str, *, name: str | None = None, mtu: int | None = None) -> None:

@@ -13,16 +13,18 @@ from hostspread.provider import Site, is_token, resolved
 class _Owner:
     site: Site
     part: str
+    formerly: str | None
+    """The token that the first release gave for this address, if that was another."""
 
 
 _OWNERS: dict[str, _Owner] = {}
 _TOKENS: dict[Site, list[str]] = defaultdict(list)
 
 
-def own_address(site: Site, token: str, part: str) -> str:
+def own_address(site: Site, token: str, part: str, formerly: str | None = None) -> str:
     """Record that this token is a construct's address, and give it back."""
     if is_token(token) and token not in _OWNERS:
-        _OWNERS[token] = _Owner(site, part)
+        _OWNERS[token] = _Owner(site, part, formerly)
         _TOKENS[site].append(token)
     return token
 
@@ -42,6 +44,9 @@ def peer_names(site: Site, text: str) -> tuple[str, list[str]]:
         if code in name:
             own = f"{name_of(owner.site, seen_from=site)}-{owner.part}"
             name = name.replace(f"${{{code}}}", own).replace(code, own)
+            if owner.formerly:
+                first = resolved(site.scope, owner.formerly)[2:-1]
+                spelled, earlier = spelled.replace(code, first), [one.replace(code, first) for one in earlier]
             *former, label = owner.site.labels()
             earlier[:0] = [spelled.replace(f"_v2.{label}", f"_v2.{old}") for old in former]
     if name == spelled:

@@ -4,6 +4,7 @@ from typing import TypeAlias
 
 from constructs import Construct
 
+from hostspread.model.gate import OWN
 from hostspread.provider import Component, Resource, checks, find_id, find_name, typed
 
 
@@ -12,7 +13,7 @@ class Router(Component):
 
     Args:
         external_network: The name or id of the network that leads out, and that floating IPs come from.
-            Left out, the router has no gateway.
+            Left out, a new router has no gateway. One that has a gateway keeps it, and plans warn of that.
         name: Its name in the cloud. Left out, the stack's name and the ids make one.
     """
 
@@ -27,6 +28,19 @@ class Router(Component):
             arguments["external_network_id"] = find_id(self, "network", external_network)
             self._external_network = find_name(self, "network", external_network)
         self._router = Resource(self, "networking_router_v2", arguments)
+        if external_network is None and self._site.ledger.gated:
+            self._warn_of_kept_gateway()
+
+    def _warn_of_kept_gateway(self) -> None:
+        """The provider cannot take a gateway away. Terraform must not meet a check that is unknown."""
+        router = self._router.address
+        runs = f"local.{OWN}is_real && !local.{OWN}is_first"
+        assertion = {
+            "condition": f'${{{runs} ? {router}.external_network_id == "" : true}}',
+            "error_message": f"{router} has no external_network in the program, but still leads out. "
+            f"Run `openstack router unset --external-gateway ${{{router}.id}}`, or give the argument.",
+        }
+        self._site.ledger.checks[f"{self._router.label}_has_no_gateway"] = {"assert": [assertion]}
 
     @property
     def id(self) -> str:

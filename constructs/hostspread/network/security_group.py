@@ -27,6 +27,7 @@ from .addresses import is_ipv6, read_cidr
 from .own_addresses import name_of, peer_names
 from .rules import KIND, RuleSet
 from .traffic import Traffic, tcp
+from .virtual_peers import VirtualPeer, VirtualPeers
 
 Direction = Literal["ingress", "egress"]
 IpVersion = Literal[4, 6] | None
@@ -106,6 +107,13 @@ class Firewall:
         )
         self._add(_rule(direction, traffic, ethertype, prefix=first), name, earlier)
 
+    def allow_virtual_ips(self, target: "Firewall", traffic: Traffic, ip_version: int | None) -> None:
+        def allow(peer: VirtualPeer) -> None:
+            if traffic.protocol != "vrrp" and {ip_version, peer.version} != {4, 6}:
+                self.allow_cidr("egress", peer.cidr, traffic)
+
+        VirtualPeers.of(target.site).add_client(allow)
+
     def allow_metadata(self, ip_version: int) -> None:
         """Neutron makes no exception for the service that gives a guest its key and user data."""
         self.allow_cidr("egress", _METADATA_SERVICE[ip_version], tcp(80))
@@ -176,6 +184,7 @@ class Secured(Component):
                 target._firewall.allow_group("ingress", source._firewall, each, version)
                 if source._firewall.restrict_egress:
                     source._firewall.allow_group("egress", target._firewall, each, version)
+                    source._firewall.allow_virtual_ips(target._firewall, each, version)
             elif is_id(self, peer):
                 self._firewall.allow_group(direction, peer, each, version)
             elif version:

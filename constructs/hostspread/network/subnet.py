@@ -38,8 +38,9 @@ class Subnet(Component):
         cidr: The range, such as `"10.0.0.0/24"`. Changing it replaces the subnet.
         router: A `Router`, or the name or id of one, to join. Left out, nothing leads off the subnet.
         gateway: `True` for the range's first address, another address, or `False` for no gateway.
-        dns_nameservers: Left out, servers get the cloud's own resolvers.
+        dns_nameservers: Left out, servers get the cloud's own resolvers, if it has any.
         allocation_pools: Pairs of first and last address to hand out. Left out, the whole range is used.
+            Once given, they stay when taken out.
         ipv6_mode: How IPv6 servers learn their addresses. Left out, Neutron hands them out by DHCPv6, and
             another router must announce the prefix.
         name: Its name in the cloud. Left out, the stack's name and the ids make one.

@@ -1,21 +1,25 @@
 """An address that moves between servers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 from constructs import Construct
 
-from hostspread.provider import Resource, Site, checks, offer_output, typed
+from hostspread.provider import Resource, Site, checks, expression, offer_output, quote, typed
 
+from .addresses import is_ipv6, read_address
 from .allocation import Turn, order_port
 from .endpoint import Endpoint
 from .link import Link
 from .own_addresses import own_address
-from .security_group import Secured
+from .security_group import Firewall, Secured
 from .subnet import SubnetLike, link_to
 from .traffic import protocol
+from .virtual_peers import VirtualPeer, VirtualPeers
 
 _VRRP = protocol("vrrp")
 _VRRP_MULTICAST = "224.0.0.18/32", "ff02::12/128"
+_LINK_LOCAL = "fe80::/10"  # IPv6 adverts come from these addresses, which Neutron counts in no group
 
 
 class VirtualIP(Endpoint):
@@ -79,13 +83,26 @@ class VirtualIP(Endpoint):
             )
         return near[0]
 
-    def _held_by(self, holder: Secured) -> None:
+    @cached_property
+    def _as_peer(self) -> VirtualPeer:
+        known = self._link.cidr or (read_address(self._site, "address", self._given) if self._given else None)
+        if known:
+            return VirtualPeer(self._site, f"{self.address}/{known.max_prefixlen}", known.version)
+        length = expression(f"({is_ipv6(quote(self.address))} ? 128 : 32)")
+        return VirtualPeer(self._site, f"{self.address}/{length}", None)
+
+    def _held_by(self, holder: Secured, shared: Sequence[Firewall]) -> None:
+        """`shared` are the holder's other groups."""
+        for owner in holder._site, *(group.site for group in shared):
+            VirtualPeers.of(owner).add_peer(self._as_peer)
         if not self._vrrp:
             return
         self._holders.append(holder)
         for other in self._holders:
             holder.allow_from(other, _VRRP)
             other.allow_from(holder, _VRRP)
+        if self._as_peer.version != 4:
+            holder.allow_from(_LINK_LOCAL, _VRRP)
         for group in _VRRP_MULTICAST if holder._firewall.restrict_egress else ():
             holder.allow_to(group, _VRRP)
 

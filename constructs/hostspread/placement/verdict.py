@@ -14,6 +14,7 @@ from hostspread.model.survival import guaranteed
 from hostspread.model.unknown import Unknown
 from hostspread.placement import assumed_filters, host_rules, name_resolution, quota, races, resilience
 from hostspread.placement.already_deployed import reconcile
+from hostspread.placement.amphorae import single_amphorae
 from hostspread.placement.creation_order import Order
 from hostspread.placement.refusals import refusals
 from hostspread.placement.scheduler import judgement, setup
@@ -79,6 +80,7 @@ def assess(
     findings += [finding for pair in survivals for finding in resilience.weaknesses(*pair)]
     findings += resilience.stray_volumes(servers, (inventory and inventory.zones) or ())
     findings += resilience.immovable(servers)
+    findings += single_amphorae(workload.index)
     verdict = worst([verdict_of(findings), "fits" if inventory else "unknown"])
     assessment = StackReport(
         name=workload.name,

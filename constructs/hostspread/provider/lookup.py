@@ -14,7 +14,7 @@ from .resource import Resource, UntypedResource
 from .text import is_token, quote
 from .tokens import expression, resolved
 
-Kind = Literal["network", "subnet", "router", "port", "security group", "image", "flavor"]
+Kind = Literal["network", "subnet", "router", "port", "security group", "image", "flavor", "balancer flavor"]
 
 _UUID = "^[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}$"
 
@@ -26,6 +26,7 @@ _SOURCES: dict[Kind, tuple[str, str]] = {
     "port": ("networking_port_v2", "port_id"),
     "security group": ("networking_secgroup_v2", "secgroup_id"),
     "flavor": ("compute_flavor_v2", "flavor_id"),
+    "balancer flavor": ("lb_flavor_v2", "flavor_id"),
 }
 
 
@@ -102,7 +103,7 @@ def _source(scope: Construct, source: str, text: str, arguments: dict[str, Any])
             for key, value in arguments.items()
             if is_token(value)
         }
-        if source == "compute_servergroup_v2":  # newer than the bindings
+        if source in ("compute_servergroup_v2", "lb_flavor_v2"):  # newer than the bindings
             return UntypedResource(
                 ledger.stack, f"openstack_{source}", arguments | indirect, part=label, data=True
             )

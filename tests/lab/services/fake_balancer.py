@@ -22,6 +22,7 @@ def own_engine(url: str, **options: Any) -> Any:
 
 
 noop_compute.create_engine = noop_network.create_engine = own_engine
+noop_network.NoopManager()  # makes its tables, which the first two requests would otherwise race to do
 
 # Octavia makes a driver for every request and task, and each real one lists Neutron's extensions.
 real_driver = cache(AllowedAddressPairsDriver)
