@@ -17,6 +17,7 @@ from hostspread.model.intent import GROUPED, POWER_STATE, POWERED_OFF, STACK, In
 from hostspread.model.live_server import Guest, HostState, LiveServer
 from hostspread.model.project import Project
 from hostspread.model.server import Server, ServerSpec
+from hostspread.model.ssh_keys import holds_old_key
 
 Verb = Literal[
     "start",
@@ -187,6 +188,7 @@ def parse_server(record: Mapping[str, Any], live_hosts: Callable[[], set[str]] =
         stack=metadata.get(STACK),
         intent=Intent.from_metadata(metadata),
         grouped=GROUPED in metadata,
+        old_key=holds_old_key(metadata),
         spec=ServerSpec(
             flavor=_flavor(record.get("flavor") or {}),
             image=Lookup(id=record["image"].get("id")) if record.get("image") else None,

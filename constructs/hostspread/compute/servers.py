@@ -9,6 +9,7 @@ from constructs import Construct
 
 from hostspread.model.addresses import Shape, shapes_for
 from hostspread.model.intent import GROUPED
+from hostspread.model.ssh_keys import BOOT_KEY
 from hostspread.network.security_group import Firewall, Secured, SecurityGroupLike
 from hostspread.network.virtual_ip import VirtualIP
 from hostspread.provider import checks, id_of, name_or_id
@@ -19,6 +20,7 @@ from .attachments import DATA_DISK, attach_data_volumes, image_device, volume_de
 from .batch import Batch
 from .flavor import FlavorLike
 from .image import ImageLike
+from .key_marks import keep_boot_key
 from .key_pair import KeyPair
 from .member import MAIN, Member, Parts, PerMember, value_for, values_for
 from .outputs import offer_addresses
@@ -160,6 +162,8 @@ class Servers(Secured):
         for server in servers.resources:
             parts.links[MAIN].await_route(server)  # cloud-init needs the way out at first boot
             await_aggregates(server)
+            if any(BOOT_KEY in row["metadata"] for row in server.rows.values()):
+                keep_boot_key(server)
         attach_data_volumes(parts, members, data_volumes, servers, replaceable)
         offer_addresses(parts, members)
 
@@ -203,6 +207,8 @@ class Servers(Secured):
             path: self._parts.data_volumes[key].ref(member, "id") for path, key in self._mounts.items()
         }
         marks = {**intent, GROUPED: "true"} if group else dict(intent)
+        if isinstance(key_pair := value_for(member, settings.key_pair), KeyPair):
+            marks |= key_pair._marks
         return self._source("flavor", flavor) | {
             "name": member.server_name,
             "availability_zone": member.zone,

@@ -20,6 +20,7 @@ def judge(project: Project, pools: Sequence[AuditedPool], run: Commands) -> list
         *(finding for group in project.groups.values() for finding in _policy(group, project, run)),
         *(finding for server in servers for finding in _health(server, server.key in members, run)),
         *_disabled_hosts(servers, run),
+        *_old_keys(servers, run),
         *_single_amphorae(project),
         *(finding for pool in pools for finding in _survival(pool, project, run)),
     ]
@@ -89,6 +90,14 @@ def _disabled_hosts(servers: Iterable[Server], run: Commands) -> Iterator[Findin
             f"host {host} is disabled, and holds {names(guests)}",
             f"it may be due for maintenance: run {run.repair('--drain', host)}",
             f"host {host}",
+        )
+
+
+def _old_keys(servers: Iterable[Server], run: Commands) -> Iterator[Finding]:
+    if holders := [server for server in servers if server.old_key]:
+        summary = f"an SSH key that the program has replaced still opens {names(holders)}"
+        yield new_finding(
+            "old-key", summary, f"run {run.roll()}: a server gets a key only when it is created"
         )
 
 

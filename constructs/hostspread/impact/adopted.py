@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hostspread.findings import Finding, counted, new_finding
+from hostspread.impact import old_keys
 from hostspread.model.intent import BOOT, PREFIX
 from hostspread.terraform.attributes import Attributes
 from hostspread.terraform.index import Index
@@ -12,6 +13,10 @@ from hostspread.terraform.resource_types import SERVER
 
 def edited(plan: Index) -> list[str]:
     """The servers with an edit that takes effect only if they are replaced."""
+    return list(dict.fromkeys([*_with_edited_boot(plan), *old_keys.holders(plan)]))
+
+
+def _with_edited_boot(plan: Index) -> list[str]:
     updated = (each for each in plan.of(SERVER) if each.actions == ("update",) and _digest(each.before))
     return [
         each.address
@@ -49,7 +54,7 @@ def without_metadata(plan: Index) -> Iterator[Finding]:
 
 
 def plain_apply(plan: Index) -> Iterator[Finding]:
-    if addresses := edited(plan):
+    if addresses := _with_edited_boot(plan):
         summary = f"an apply would not make the edit to {counted(len(addresses), 'adopted server')}"
         details = "their user data, group, ports and boot disk change only when they are replaced", *addresses
         yield new_finding("edit-needs-roll", summary, "run `hostspread roll` instead", details=details)

@@ -7,7 +7,7 @@ from shlex import quote
 from attrs import evolve
 
 from hostspread.findings import Finding, counted, new_finding
-from hostspread.impact import adopted, data_rules, place, traffic_rules
+from hostspread.impact import adopted, data_rules, old_keys, place, traffic_rules
 from hostspread.impact.disruption import Disruption
 from hostspread.impact.options import GuardOptions
 from hostspread.model.availability import can_spare, left_without
@@ -72,6 +72,7 @@ def plain_apply(disruption: Disruption, options: GuardOptions, pools: Sequence[P
     yield from data_rules.unplugged_disks(disruption, _going(disruption, options, pools))
     if disruption.plan:
         yield from adopted.plain_apply(disruption.plan)
+        yield from old_keys.plain_apply(disruption.plan)
         yield from place.stopped(disruption.plan.deployment)
 
 

@@ -98,6 +98,8 @@ class Server:
     group: Group | Unknown | None = None
     grouped: bool = False
     """Whether it is known to have been put in a group, which may be gone."""
+    old_key: bool = False
+    """Whether its metadata says that its key pair has had a new key since it was created."""
     balancers: tuple[str, ...] = ()
     """The load balancers' pools that it is in: by address in a plan, and by name in a cloud."""
 

@@ -8,6 +8,7 @@ from .component import Component as Component
 from .component import moved as moved
 from .existing import id_of as id_of
 from .for_each import Fleet as Fleet
+from .ignored_changes import also_ignore as also_ignore
 from .lookup import find as find
 from .lookup import find_id as find_id
 from .lookup import find_name as find_name
