@@ -11,7 +11,7 @@ EVERY_RULE := $(if $(filter Linux,$(shell uname)),--every-rule)
 PARALLEL_TESTS := $(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup --durations 10 $(EVERY_RULE)
 BENCHMARKS ?= $(filter-out __init__ measure stand_in,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
-.PHONY: lab synth test test-all quick demo bench setup lint docs lock
+.PHONY: lab synth test test-all test-guests quick demo bench setup lint docs lock
 
 synth:
 	$(SET_UP) programs
@@ -25,6 +25,10 @@ test-all: setup lint
 	$(SET_UP) promtool otf cdktn
 	$(PARALLEL_TESTS)
 	PYTHONPATH="$(CURDIR)/tests/support/as_cdktn" $(PARALLEL_TESTS) -m "not long"
+
+test-guests: setup
+	$(SET_UP) guests
+	$(BIN)/pytest --durations 10 tests/guests
 
 quick: lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m "not lab and not slow and not long"

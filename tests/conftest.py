@@ -20,6 +20,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+collect_ignore = ["guests"]  # they need root, and `make test-guests` names them
+
 RUNNING_LAB = "HOSTSPREAD_LAB"  # the state folder of a lab to use, instead of starting one
 SHARED_LAB = pytest.StashKey[tuple[str, int]]()  # this run's state folder, and the process that owns it
 

@@ -1,10 +1,10 @@
 """Set up whatever is missing: `python -m tools [programs] [ssh] [providers] [lab] [promtool] [otf]
-[cdktn]`.
+[cdktn] [guests]`.
 """
 
 import argparse
 
-from tools import environment, lab, otf, programs, promtool, providers
+from tools import environment, guests, lab, otf, programs, promtool, providers
 
 PARTS = {
     "programs": programs.set_up,
@@ -14,6 +14,7 @@ PARTS = {
     "promtool": promtool.set_up,
     "otf": otf.set_up,
     "cdktn": programs.set_up_cdktn,
+    "guests": guests.set_up,
 }
 
 parser = argparse.ArgumentParser(prog="python -m tools", description="Set up .venv, and the parts named.")

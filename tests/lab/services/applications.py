@@ -11,7 +11,7 @@ from tests.lab.layout import Lab
 
 
 def load(lab: Lab, service: str) -> Any:
-    own = {loader.__name__: loader for loader in (nova, cinder, heat, octavia, barbican, designate)}
+    own = {loader.__name__: loader for loader in (nova, neutron, cinder, heat, octavia, barbican, designate)}
     return own[service](lab) if service in own else api(service)
 
 
@@ -62,6 +62,16 @@ def nova(lab: Lab) -> Any:
     controls = hosts.Controls(managers)
     threading.Thread(target=controls.keep_cleaning_up).start()
     return controls.beside(deploy.loadapp(f"config:{paste}", name="osapi_compute"))
+
+
+def neutron(lab: Lab) -> Any:
+    if "ovn" in lab.topology.get("config", {}).get("neutron", {}):
+        from neutron.plugins.ml2.drivers.ovn.mech_driver.ovsdb import ovsdb_monitor
+
+        # Its OVN driver expects several workers of uWSGI, which share out OVN's events. The lab needs none.
+        os.environ["ASGI_WORKERS"] = "1"
+        ovsdb_monitor.OvnIdlDistributedLock.notify = lambda *_, **__: None
+    return api("neutron")
 
 
 def cinder(lab: Lab) -> Any:
