@@ -2,8 +2,10 @@
 
 import pytest
 
-from hostspread import Network, SecurityGroup, Subnet, VirtualIP, tcp
+from hostspread import Instance, Network, OpenStackStack, SecurityGroup, Subnet, VirtualIP, tcp
+from tests.compute.samples import basics
 from tests.compute.scene import Scene
+from tests.support.stacks import synthesize_app
 
 
 def to_clients_peers(scene):
@@ -40,3 +42,19 @@ def test_vrrp_may_come_from_link_local_addresses_unless_the_subnet_is_ipv4(cidr,
     subnet = Subnet(scene.stack, "s", network=Network(scene.stack, "n"), cidr=cidr) if cidr else "existing"
     scene.pool(subnet=subnet, virtual_ips=[VirtualIP(scene.stack, "vip", subnet=subnet)])
     assert (("db", "vrrp", None, "fe80::/10") in scene.rules()) == allowed
+
+
+def test_the_rule_for_a_virtual_ip_of_a_later_stack_makes_no_cycle(tmp_path):
+    def build(app):
+        base, data = OpenStackStack(app, "base"), OpenStackStack(app, "data")
+        common = basics(base)
+        client = Instance(base, "client", **common, restrict_egress=True)
+        vip = VirtualIP(data, "vip", subnet=common["subnet"])
+        Instance(data, "db", **common, virtual_ips=[vip]).allow_from(client, tcp(5432))
+
+    stacks = synthesize_app(tmp_path, build)
+    assert "terraform_remote_state" not in stacks["base"].json.get("data", {})
+    rules = stacks["data"].resources("openstack_networking_secgroup_rule_v2").values()
+    assert [
+        rule["port_range_min"] for rule in rules if "port_v2.vip" in rule.get("remote_ip_prefix", "")
+    ] == [5432]

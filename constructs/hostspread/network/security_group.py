@@ -16,6 +16,7 @@ from hostspread.provider import (
     comes_after,
     expression,
     is_id,
+    is_token,
     quote,
     region_of,
     regions_differ,
@@ -102,14 +103,17 @@ class Firewall:
         # Equal tokens differ as strings, so a name or the expression stands for them.
         name, earlier = peer_names(self.site, text)
         first = self.site.ledger.shared(("peer", name, *earlier), lambda: text)
-        ethertype = self.site.ledger.shared(
-            ("ethertype", first), lambda: expression(f'({is_ipv6(quote(first))} ? "IPv6" : "IPv4")')
-        )
+        ethertype = self.site.ledger.shared(("ethertype", first), lambda: _ethertype_of(first))
         self._add(_rule(direction, traffic, ethertype, prefix=first), name, earlier)
 
     def allow_virtual_ips(self, target: "Firewall", traffic: Traffic, ip_version: int | None) -> None:
         def allow(peer: VirtualPeer) -> None:
-            if traffic.protocol != "vrrp" and {ip_version, peer.version} != {4, 6}:
+            if traffic.protocol == "vrrp" or {ip_version, peer.version} == {4, 6}:
+                return
+            if is_token(peer.cidr) and comes_after(peer.site, self.site):
+                rule = _rule("egress", traffic, _ethertype_of(peer.cidr), prefix=peer.cidr)
+                self._add_in_stack_of(peer.site, rule, "it")
+            else:
                 self.allow_cidr("egress", peer.cidr, traffic)
 
         VirtualPeers.of(target.site).add_client(allow)
@@ -126,6 +130,10 @@ class Firewall:
         earlier = [f"openstack_{KIND}.{label}" for label in labels if label not in self._moved]
         self._moved |= {address.partition(".")[2] for address in earlier}
         self._rules.add(self.site.scope, rule, part=rule.part(peer), earlier=earlier)
+
+
+def _ethertype_of(token: str) -> str:
+    return expression(f'({is_ipv6(quote(token))} ? "IPv6" : "IPv4")')
 
 
 def _rule(

@@ -9,13 +9,13 @@ import re
 from collections.abc import Mapping
 
 from hostspread.files.limits import MAX_DEPTH
-from hostspread.provider import Site, expression, literal_part, local, quote
-from hostspread.provider.cdk import Fn, Token, Tokenization
+from hostspread.provider import Site, checks, expression, is_token, literal_part, local, quote
+from hostspread.provider.cdk import Fn, Tokenization
+from hostspread.provider.text import NUMBER_TOKEN
 
 HEADER = "#cloud-config"
 
-_TOKEN = re.compile(r"(\$\{TfToken\[[\w:.\-]+\]\})")
-_NUMBER_TOKEN = re.compile(r"-\d\.\d{10,16}e\+2\d\d")
+_TOKEN = re.compile(rf"(\$\{{TfToken\[[\w:.\-]+\]\}}|{NUMBER_TOKEN})")
 _COLLECTION_TOKEN = re.compile(r"[#&]\{TfToken\[")
 _NOT_PLAIN = re.compile(r'["\\]|[^ -~]')
 _SHORT_ESCAPES = {'"': r"\"", "\\": r"\\", "\n": r"\n"}
@@ -26,16 +26,6 @@ _UNREADABLE_CLASS = r"\x{7f}-\x{9f}\x{fffe}\x{ffff}"
 
 def cloud_config(site: Site, config: Mapping[str, object]) -> str:
     return f"{HEADER}\n{_written(site, config, ())}\n"
-
-
-def with_text_tokens(text: str) -> str:
-    """In an f-string, a token for a number looks like a number. This makes it one for text."""
-
-    def as_text(number: re.Match[str]) -> str:
-        value = float(number[0])
-        return Fn.tostring(value) if Token.is_unresolved(value) else number[0]
-
-    return _NUMBER_TOKEN.sub(as_text, text)
 
 
 def _written(site: Site, value: object, path: tuple[object, ...]) -> str:
@@ -53,9 +43,10 @@ def _written(site: Site, value: object, path: tuple[object, ...]) -> str:
         case float() if math.isfinite(value):
             return repr(value) if "." in repr(value) else repr(value).replace("e", ".0e")
         case bytes():
+            checks.intact(site, "user_data", value)
             return f'!!binary "{base64.b64encode(value).decode()}"'
         case str() if not _COLLECTION_TOKEN.search(value):
-            return _text(site, with_text_tokens(value))
+            return _text(site, value)
         case list() | tuple():
             items = (_written(site, item, (*path, index)) for index, item in enumerate(value))
             return f"[{', '.join(items)}]"
@@ -79,12 +70,12 @@ def _is_other_token(value: object) -> bool:
     if isinstance(value, list | dict):
         return len(value) == 1 and all(isinstance(one, str) and _COLLECTION_TOKEN.match(one) for one in value)
     if isinstance(value, float):
-        return bool(_NUMBER_TOKEN.fullmatch(repr(value))) and Token.is_unresolved(value)
+        return is_token(repr(value))
     return hasattr(value, "__jsii_ref__") and Tokenization.is_resolvable(value)
 
 
 def _text(site: Site, text: str) -> str:
-    if _TOKEN.fullmatch(text):  # it may stand for a value of any type
+    if text.startswith("$") and _TOKEN.fullmatch(text):  # it may stand for a value of any type
         return _readable(site, f"jsonencode({text})")
     pieces = _TOKEN.split(text)
     pieces[::2] = [_NOT_PLAIN.sub(_escaped, piece) for piece in pieces[::2]]

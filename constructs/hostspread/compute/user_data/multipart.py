@@ -8,8 +8,6 @@ from attrs import frozen
 
 from hostspread.provider import expression, is_token, literal_part, quote
 
-from .cloud_config import with_text_tokens
-
 GZIP = b"\x1f\x8b"
 _BOUNDARY = "hostspread-part"
 _MESSAGE = r"(?i)^(content-type|mime-version|from nobody)"
@@ -48,7 +46,6 @@ def part_of(data: str | bytes) -> Part:
     if isinstance(data, bytes):
         kind = "application/x-gzip" if data.startswith(GZIP) else _UNKNOWN
         return Part(_headers(kind, "base64") + base64.b64encode(data).decode())
-    data = with_text_tokens(data)
     if is_message(data):
         return Part(data)
     if not literal_part(data):
