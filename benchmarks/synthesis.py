@@ -20,6 +20,8 @@ from tests.lab.layout import OPTIONAL
 from tests.support.project import new_project
 
 APPS = {"ours": "pool", "baseline": "baseline"}
+UNLIKE_APPS = {"ours": "unlike_pools", "baseline": "unlike_baseline"}
+UNLIKE = "Synthesis, 200 unlike pools"
 GROUP = "soft-anti-affinity"
 Results = dict[str, Measurement]
 
@@ -34,6 +36,7 @@ def time_synthesis(folder: Path, runs: int) -> Results:
         for count, policy in [(10, []), (10, [GROUP]), (1000, []), (1000, [GROUP])]
         for who, app in APPS.items()
     }
+    commands |= {f"{UNLIKE}: {who}": synthesis(app, folder, 200) for who, app in UNLIKE_APPS.items()}
     commands[f"{title('Synthesis', 10_000)}: ours"] = synthesis("pool", folder, 10_000)
     commands["hostspread --help"] = hostspread("--help")
     run_once(synthesis("pool", folder, 1))  # fills jsii's cache of unpacked packages
@@ -60,15 +63,14 @@ def verdicts(results: Results) -> Iterator[tuple[str, str, str, bool]]:
     def pair(work: str) -> tuple[Measurement, Measurement]:
         return results[f"{work}: ours"], results[f"{work}: baseline"]
 
-    for work, wanted in (title("Synthesis", 1000), 4), (title("Synthesis", 1000, GROUP), 1.3):
+    for work, wanted in (title("Synthesis", 1000), 4), (title("Synthesis", 1000, GROUP), 1.5), (UNLIKE, 1.5):
         ours, baseline = pair(work)
         ratio = baseline.seconds / ours.seconds
         yield work, f"{ratio:.2f} times as fast as the baseline", f"at least {wanted}", ratio >= wanted
+        ratio = ours.peak_mib / baseline.peak_mib
+        yield work, f"{ratio:.2f} times the baseline's memory", "at most 1", ratio <= 1
 
-    ours, baseline = pair(title("Synthesis", 1000))
-    ratio = ours.peak_mib / baseline.peak_mib
-    yield title("Synthesis", 1000), f"{ratio:.2f} times the baseline's memory", "at most 1", ratio <= 1
-
+    ours, _ = pair(title("Synthesis", 1000))
     ratio = results[f"{title('Synthesis', 10_000)}: ours"].seconds / ours.seconds
     yield title("Synthesis", 10_000), f"{ratio:.2f} times the time for 1,000", "under 3", ratio < 3
 
@@ -77,7 +79,8 @@ def verdicts(results: Results) -> Iterator[tuple[str, str, str, bool]]:
         if f"{work}: ours" in results:
             ours, baseline = pair(work)
             ratio = ours.seconds / baseline.seconds
-            yield work, f"{ratio:.2f} times the baseline's time", "at most 1.2", ratio <= 1.2
+            most = 1.1 if work in small else 1.2
+            yield work, f"{ratio:.2f} times the baseline's time", f"at most {most}", ratio <= most
 
     seconds = results["hostspread --help"].seconds
     yield "hostspread --help", f"{seconds:.2f} s", "under 0.2", seconds < 0.2

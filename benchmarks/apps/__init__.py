@@ -1,4 +1,7 @@
-"""The same servers declared twice, as `baseline` and `pool`. Each takes `COUNT OUTDIR [POLICY [ZONE…]]`."""
+"""The same servers declared twice: by hand, and with this library.
+
+`baseline` and `pool` take `COUNT OUTDIR [POLICY [ZONE…]]`, and the two of unlike pools `COUNT OUTDIR`.
+"""
 
 import sys
 from pathlib import Path

@@ -60,6 +60,11 @@ from .operations.audit import audit as audit
 from .operations.audit.report import AuditReport as AuditReport
 from .operations.check import check as check
 from .operations.check.report import CheckReport as CheckReport
+from .operations.declared import declared as declared
+from .operations.declared.report import DeclaredRule as DeclaredRule
+from .operations.declared.report import DeclaredServer as DeclaredServer
+from .operations.declared.report import DeclaredStack as DeclaredStack
+from .operations.declared.report import DeclaredVolume as DeclaredVolume
 from .operations.guard import guard as guard
 from .operations.guard.report import GuardedPool as GuardedPool
 from .operations.guard.report import GuardReport as GuardReport

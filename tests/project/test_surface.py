@@ -17,6 +17,7 @@ from hostspread.cli.main import COMMANDS, module_of
 SNAPSHOT = Path(__file__).with_name("surface.txt")
 # Users never call these constructors.
 ONLY_RETURNED = (
+    *("DeclaredStack", "DeclaredServer", "DeclaredVolume", "DeclaredRule"),
     *("CheckReport", "StackReport", "HostsNeeded", "Survival", "QuotaNeed", "GuardReport", "GuardedPool"),
     *("Outage", "AuditReport", "AuditedServer", "AuditedGroup", "AuditedPool", "Loss", "Member", "Traffic"),
     *("ExistingNetwork", "Secured"),

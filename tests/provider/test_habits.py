@@ -22,6 +22,7 @@ from cdktf import (
 from constructs import Construct
 
 from hostspread import InputError, LoadBalancer, OpenStackStack, ServerGroup, VirtualIP, Volume, tcp
+from hostspread.model.intent import POWER_STATE
 from tests.compute.scene import Scene
 from tests.support.stacks import synthesize_app
 
@@ -219,3 +220,11 @@ def test_a_deployment_ends_with_addresses_and_the_users_outputs_win(tmp_path):
     assert config["output"]["web_addresses"] == {"value": "mine"}
     printed = json.dumps(config["//"]["outputs"])
     assert all(f': "{name}"' in printed for name in config["output"])
+
+
+@pytest.mark.parametrize("metadata", [None, lambda member: {"me": member.name}])
+def test_a_pool_that_is_declared_off_says_so_in_its_metadata(metadata):
+    scene = Scene()
+    scene.pool(metadata=metadata).members["db-0"].resource.power_state = "shutoff"
+    written = str(scene.resources("compute_instance_v2")["db"]["metadata"])
+    assert POWER_STATE in written and "shutoff" in written

@@ -36,6 +36,7 @@ PROTOCOLS = {
 WITH_PORTS = ("tcp", "udp", "sctp", "dccp", "udplite")
 
 UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
+UUID_IN_TERRAFORM = "^[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}$"
 _METADATA_KEY = re.compile(r"[A-Za-z0-9_:. -]+")
 
 

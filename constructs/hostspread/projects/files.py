@@ -22,22 +22,24 @@ from hostspread.provider.engine import Engine
 _TEST = '''\
 """Run with `python -m unittest`. With a cloud.yaml from `hostspread inventory`, it also checks the fit."""
 
-import subprocess
-import sys
+import runpy
 import unittest
 from pathlib import Path
 
-from hostspread import check
+from hostspread import check, declared
 
 HERE = Path(__file__).parent
+STACK = runpy.run_path(str(HERE / "main.py"))["stack"]
 
 
 class Topology(unittest.TestCase):
     def test_check_finds_no_error(self):
-        subprocess.run([sys.executable, "main.py"], cwd=HERE, check=True)
         inventory = HERE / "cloud.yaml"
-        report = check(HERE / "cdktf.out", inventory if inventory.exists() else None)
+        report = check(STACK, inventory if inventory.exists() else None)
         self.assertFalse(report.errors, report)
+
+    def test_the_servers_are_the_expected_ones(self):
+        self.assertEqual(len(declared(STACK).servers), %(servers)d)
 '''
 NAMES = "main.py", "cdktf.json", "requirements.txt", "test_main.py"
 
@@ -70,7 +72,9 @@ def require_free(folder: Path, names: Iterable[str], fix: str) -> None:
         raise input_error(str(folder), f"it already holds {listed(taken, 6)}; nothing was written", fix)
 
 
-def write_project(folder: Path, stack: str, engine: Engine, files: Mapping[str, str]) -> None:
+def write_project(
+    folder: Path, stack: str, engine: Engine, files: Mapping[str, str], *, servers: int
+) -> None:
     """`files` holds `main.py`, and whatever it reads. They are private, as user data will go there."""
     # The Python that has hostspread. Its path is needed only if its environment is not active.
     on_path = Path(shutil.which("python") or "").parent == Path(sys.executable).parent
@@ -80,7 +84,7 @@ def write_project(folder: Path, stack: str, engine: Engine, files: Mapping[str, 
         ".gitignore": gitignore_for(folder),
         "cdktf.json": json.dumps(settings, indent=2) + "\n",
         "requirements.txt": _requirements(engine),
-        "test_main.py": _TEST,
+        "test_main.py": _TEST % {"servers": servers},
     }
     with suppress(OSError):  # the first write says why
         folder.mkdir(mode=0o700, parents=True)  # plans and cdktf.out will hold user data too

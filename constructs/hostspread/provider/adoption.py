@@ -13,6 +13,7 @@ from hostspread.findings import listed
 from hostspread.model.adoption import Adoption, AdoptionFile, ignored_metadata, ignoring_metadata
 from hostspread.model.intent import BOOT, BOOT_ARGUMENTS
 
+from .block import Block
 from .naming import site_of
 from .outputs import local
 from .resource import Resource
@@ -62,8 +63,8 @@ class _Adopter:
     def __init__(self, stack: Construct) -> None:
         self._stack, self._ledger = stack, site_of(stack).ledger
         self._adopted: set[str] = set()
-        self._written: dict[Resource, dict[str, Any]] = {}
-        self._ignored: dict[Resource, dict[str, None]] = defaultdict(dict)
+        self._written: dict[Block, dict[str, Any]] = {}
+        self._ignored: dict[Block, dict[str, None]] = defaultdict(dict)
         self._lists: dict[tuple[str, str | None], str] = {}
         self._numbers = count()
 
@@ -80,7 +81,7 @@ class _Adopter:
     def adopt(self, address: str, adoption: Adoption, anything: str | None) -> None:
         resource = self._ledger.instances[address]
         if address in self._adopted:
-            raise resource.site.refusal(f"{address} is adopted twice", "keep one of the two calls")
+            raise site_of(resource.scope).refusal(f"{address} is adopted twice", "keep one of the two calls")
         self._adopted.add(address)
         self._import(address, adoption, anything)
         if adoption.ignore and all(
@@ -131,7 +132,7 @@ class _Adopter:
         found.set("lifecycle.postcondition", [{"condition": Raw(f"${{{condition}}}"), "error_message": why}])
         return found
 
-    def _still_unsaid(self, address: str, resource: Resource, adoption: Adoption) -> list[str]:
+    def _still_unsaid(self, address: str, resource: Block, adoption: Adoption) -> list[str]:
         """An item of metadata is Terraform's to manage once the program gives it."""
         if not ignored_metadata(adoption.ignore):
             return list(adoption.ignore)
@@ -171,18 +172,18 @@ class _Adopter:
             self._lists[kind, server_id] = f"{found.address}.ids"
         return self._lists[kind, server_id]
 
-    def _arguments(self, resource: Resource) -> dict[str, Any]:
+    def _arguments(self, resource: Block) -> dict[str, Any]:
         """As they were before the adoption."""
         if resource not in self._written:
             self._written[resource] = resource.written()
         return self._written[resource]
 
-    def _ignore(self, resource: Resource, names: Iterable[str]) -> None:
+    def _ignore(self, resource: Block, names: Iterable[str]) -> None:
         own = self._arguments(resource).get("lifecycle", {}).get("ignore_changes", [])
         self._ignored[resource] |= dict.fromkeys([*own, *names])
         resource.set("lifecycle.ignore_changes", [Raw(name) for name in self._ignored[resource]])
 
-    def _keep_address(self, address: str, port: Resource, adoption: Adoption) -> None:
+    def _keep_address(self, address: str, port: Block, adoption: Adoption) -> None:
         """Neutron refuses to be told a subnet alone for a port that has a floating IP."""
         wanted = self._arguments(port).get("fixed_ip") or []
         if not all(isinstance(each, dict) and each.get("ip_address") for each in wanted):
@@ -200,7 +201,7 @@ class _Adopter:
         assertion = {"condition": f"${{{guarded}}}", "error_message": escape(warning)}
         self._ledger.checks[f"adopted_{len(self._ledger.checks)}"] = {"assert": [assertion]}
 
-    def _warn_of_edits(self, address: str, server: Resource) -> None:
+    def _warn_of_edits(self, address: str, server: Block) -> None:
         """A tag holds a digest of what is ignored. `guard` and `roll` see it change, and so does a check."""
         self._ledger.shared((BOOT, server), lambda: self._tag(server))
         old = f"[for tag in {address}.all_tags : tag if startswith(tag, {json.dumps(BOOT)})]"
@@ -210,7 +211,7 @@ class _Adopter:
         )
         self._check(f"length(setsubtract({old}, {address}.tags)) == 0", message)
 
-    def _tag(self, server: Resource) -> None:
+    def _tag(self, server: Block) -> None:
         """The digest is stored in users' clouds, so what goes into it must stay as it is."""
         written, values = self._arguments(server), list[Any]()
         for name in BOOT_ARGUMENTS:
@@ -228,7 +229,7 @@ class _Adopter:
             Raw(f'${{concat([for own in [{own}] : own == null ? [] : own][0], ["{BOOT}${{{digest}}}"])}}'),
         )
 
-    def _expression(self, server: Resource, number: int, value: object) -> str:
+    def _expression(self, server: Block, number: int, value: object) -> str:
         """What is written as a template. A local cannot read `each`, so that part stays outside."""
         label = f"{server.label}_boot_{number}"
         if isinstance(value, str) and (

@@ -110,9 +110,14 @@ def _fitted(module: str, typed: Any, arguments: Mapping[str, Any]) -> dict[str, 
             blocks = [_block(module, block, one) for one in (value if isinstance(value, list) else [value])]
             value = blocks if Sequence in slots[key] else next(iter(blocks), None)
         elif isinstance(value, str):
-            value = next((cast for kind, cast in _CASTS.items() if kind in slots[key]), str)(value)
+            value = _cast_for(typed, key)(value)
         fitted[typed.__jsii_name_mapping__[key]] = value  # Node silently drops a key that is in snake_case
     return fitted
+
+
+@cache
+def _cast_for(typed: Any, key: str) -> Callable[[str], object]:
+    return next((cast for kind, cast in _CASTS.items() if kind in _slots(typed)[key]), str)
 
 
 def _block(module: str, block: Any, arguments: Mapping[str, Any]) -> object:

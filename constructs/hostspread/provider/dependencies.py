@@ -111,12 +111,12 @@ def _addresses(ledger: Ledger, construct: Construct) -> dict[object, str]:
 def _held_back(ledger: Ledger, elements: Iterable[object]) -> list[object]:
     """Servers wait, but not their ports and groups, which the rules and user data of the awaited may name."""
     ours = {one: ledger.elements[one] for one in elements if one in ledger.elements}
-    with_servers = {resource.site for resource in ours.values() if resource.kind == _SERVER}
+    with_servers = {resource.scope for resource in ours.values() if resource.kind == _SERVER}
     free = {
         element
         for element, resource in ours.items()
         if resource.kind != _SERVER
-        and (resource.site in with_servers or (with_servers and resource.kind in _GROUPS))
+        and (resource.scope in with_servers or (with_servers and resource.kind in _GROUPS))
     }
     return [one for one in elements if one not in free]
 

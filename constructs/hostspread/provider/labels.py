@@ -1,19 +1,17 @@
 """Lets an aspect or an override add metadata and tags, and keeps what the constructs have put there."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hostspread.model.intent import POWER_STATE, PREFIX
 
+from .block import Block
 from .text import escape, quote, template_code
-
-if TYPE_CHECKING:
-    from .resource import Resource
 
 LABELS: dict[str, Any] = {"metadata": {}, "tags": []}
 """The arguments that label a resource, each with its empty value."""
 
 
-def labels_of(resource: "Resource") -> tuple[dict[str, str], dict[str, str]]:
+def labels_of(resource: Block) -> tuple[dict[str, str], dict[str, str]]:
     """Metadata for CDKTF to merge with the typed resource's, and whole arguments to replace its own.
 
     Assigning `metadata` would drop our own keys, and with them the pool's protection. CDKTF cannot merge

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from constructs import Construct
 
 from hostspread.model.addresses import label_for
+from hostspread.model.limits import UUID_IN_TERRAFORM
 
 from .naming import site_of
 from .outputs import local
@@ -15,8 +16,6 @@ from .text import is_token, quote
 from .tokens import expression, resolved
 
 Kind = Literal["network", "subnet", "router", "port", "security group", "image", "flavor", "balancer flavor"]
-
-_UUID = "^[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}$"
 
 # The data source of each kind, and its argument for an id.
 _SOURCES: dict[Kind, tuple[str, str]] = {
@@ -34,7 +33,7 @@ def is_id(scope: Construct, text: str) -> bool:
     """Whether this is surely an id: a UUID, or a token for some resource's `id` or `…_id`."""
     if is_token(text):
         return bool(re.fullmatch(r"\$\{(data\.)?openstack_[^{}]*[._]id\}", resolved(scope, text)))
-    return bool(re.fullmatch(_UUID, text))
+    return bool(re.fullmatch(UUID_IN_TERRAFORM, text))
 
 
 def name_or_id(scope: Construct, text: str) -> tuple[str | None, str | None]:
@@ -44,7 +43,7 @@ def name_or_id(scope: Construct, text: str) -> tuple[str | None, str | None]:
     if not is_token(text):
         return text, None
     value = quote(text)
-    is_uuid = f"can(regex({quote(_UUID)}, {value}))"
+    is_uuid = f"can(regex({quote(UUID_IN_TERRAFORM)}, {value}))"
     return expression(f"({is_uuid} ? null : {value})"), expression(f"({is_uuid} ? {value} : null)")
 
 

@@ -6,16 +6,17 @@ from typing import Any, TypeVar, cast
 from constructs import Construct
 
 from . import bindings
-from .cdk import HAS_BINDINGS, Fn, Tokenization
+from .block import Block
+from .cdk import HAS_BINDINGS, Fn
 from .naming import Site, site_of
 from .other_stacks import note_stacks_read
-from .text import Raw, escape, quote
-from .tokens import RESOLVER, string_token
+from .text import escape, quote
+from .tokens import string_token
 
 T = TypeVar("T")
 
 
-class Resource:
+class Resource(Block):
     """A typed resource of the OpenStack provider.
 
     Args:
@@ -43,26 +44,16 @@ class Resource:
         earlier: Sequence[str] = (),
     ) -> None:
         self.site = site = site_of(scope)
-        self.kind = kind
         labels = site.labels(part)
-        self.first_label, self.label = labels[0], labels[-1]
-        self.arguments = arguments
-        self.rows: dict[str | None, Mapping[str, Any]] = {None: arguments}
-        """Each instance's own arguments, by its key under `for_each`."""
-        self.is_exposed = False
-        """Whether the user has been given the element, and so may have changed it."""
         addresses = [f"{'data.' if data else ''}{self._type(kind)}.{label}" for label in labels]
-        self.address = addresses[-1]
+        stem = site.first_path[-1] if site.first_path else ""
+        super().__init__(scope, kind, arguments, address=addresses[-1], first_label=labels[0], stem=stem)
         for address in addresses:
             site.ledger.claim(address, f"{site.place} ({part})" if part else site.place)
         if not data:
             site.ledger.move([*earlier, *addresses])
 
         self._references: dict[tuple[str | int, ...], str] = {}
-        self.dependencies: dict[str, None] = {}
-        """The addresses for its `depends_on`."""
-        self.varying_labels: list[str] = []
-        """Those of `metadata` and `tags` that each instance takes from `each.value`."""
         self.depend_on(*depends_on)
         note_stacks_read(site, arguments)
         escaped = {key: escape(value) for key, value in arguments.items()}
@@ -108,22 +99,9 @@ class Resource:
                 self.site.ledger.id_owners[self._references[path]] = self.address + keys
         return self._references[path]
 
-    def raw(self, attribute: str) -> Raw:
-        """An attribute, for a whole argument in the same stack. It saves `ref`'s round trip to Node."""
-        return Raw(f"${{{self.address}.{attribute}}}")
-
     def id_for(self, user: Site) -> str:
         """Its id, for a whole argument in any stack."""
         return self.raw("id") if user.ledger is self.site.ledger else self.id
-
-    def written(self) -> dict[str, Any]:
-        """Its arguments as they will be in the JSON, the user's overrides included."""
-        whole = Tokenization.resolve(self.element.to_terraform(), scope=self.element, resolver=RESOLVER)
-        return dict(whole["resource"][self._type(self.kind)][self.label])
-
-    def set(self, key: str, value: Any) -> None:
-        """Set a meta-argument, such as `lifecycle`, or an argument that was left out."""
-        bindings.override(self.element, key, escape(value))
 
     def update(self, key: str, value: Any) -> None:
         """Change an argument that was given."""

@@ -2,17 +2,15 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from attrs import frozen
 
 from hostspread.findings import Finding, InputError, input_error
 
+from .block import Block
 from .cdk import TerraformResource, TerraformStack
 from .text import NULL, escape
-
-if TYPE_CHECKING:
-    from .resource import Resource
 
 Path = tuple[str, ...]
 T = TypeVar("T")
@@ -41,9 +39,9 @@ class Ledger:
         self.stack_name = stack.node.id
         self.renamings: list[tuple[Path, Path]] = []
         self.paths: set[Path] = set()
-        self.elements: dict[object, Resource] = {}
+        self.elements: dict[object, Block] = {}
         """By the typed resource."""
-        self.instances: dict[str, Resource] = {}
+        self.instances: dict[str, Block] = {}
         """By the address of each instance."""
         self.id_owners: dict[str, str] = {}
         """The address behind each token or local that has been given out for an id."""

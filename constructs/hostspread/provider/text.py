@@ -17,6 +17,7 @@ HINT = "hostspread-value_known-only:at.apply"
 that cutting or editing one leaves a trace."""
 _INTERPOLATION = re.compile(r'(\$\{(?:"(?:[^"\\]|\\.)*"|\{[^{}]*\}|[^{}"])*\})')
 
+_NOT_PLAIN = re.compile(r"[$%\r+]")
 _SIGNS = re.compile(r"[$%\r]+")
 _UNSAFE_IN_QUOTES = re.compile(rf'["\\$%\x00-\x1f\x7f]|(?={re.escape(_MARK)}).')
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
@@ -53,9 +54,13 @@ def literal_part(text: str) -> str:
 
 def escape(value: Any) -> Any:
     """Make every string in a value, keys included, evaluate to itself. Tokens stay live."""
+    if value is None:
+        return None
     if isinstance(value, Raw):
         return str(value)
     if isinstance(value, str):
+        if not _NOT_PLAIN.search(value):
+            return value
         pieces = _TOKEN.split(value)
         pieces[::2] = [_SIGNS.sub(_defused, piece) for piece in pieces[::2]]
         # CDKTF would take digits, dots and dashes beside a number token for a part of it.

@@ -28,11 +28,15 @@ MAX_INSTANCES, MAX_SERVERS = 60_000, 10_000
 
 
 def from_configuration(
-    name: str, files: Mapping[Path, Any], folder: Path, given: Variables = NO_VARIABLES
+    name: str,
+    files: Mapping[Path, Any],
+    folder: Path,
+    given: Variables = NO_VARIABLES,
+    unknown_as: str | None = None,
 ) -> Deployment:
-    """`files` holds the parsed JSON of each file."""
+    """`files` holds the parsed JSON of each file. `unknown_as` fills the gaps in partly known text."""
     with limited(str(folder)):
-        return _Module(files, folder, given).deployment(name)
+        return _Module(files, folder, given, unknown_as).deployment(name)
 
 
 class _Lazy(Mapping[str, Any]):
@@ -56,12 +60,14 @@ class _Lazy(Mapping[str, Any]):
 
 
 class _Module:
-    def __init__(self, files: Mapping[Path, Any], folder: Path, given: Variables) -> None:
+    def __init__(
+        self, files: Mapping[Path, Any], folder: Path, given: Variables, unknown_as: str | None
+    ) -> None:
         blocks = gather(files)
         self._blocks, self._gate = ungated(blocks), Gate(is_there=f"terraform_data.{GATE}" in blocks)
         self._variables = variables(self._blocks, folder, given)
         self._named = _Lazy(self._evaluate_name, {})
-        self._evaluator = Evaluator(self._named.__getitem__)
+        self._evaluator = Evaluator(self._named.__getitem__, unknown_as)
         self._references = {name: _references(block.body) for name, block in self._blocks.items()}
         self._uses = {name: {used for used, _ in found} for name, found in self._references.items()}
         self._resources: dict[str, list[Resource]] = {}

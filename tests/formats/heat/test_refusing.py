@@ -201,6 +201,15 @@ def test_constraints(tmp_path, type_name, constraint, good, bad):
     assert rules(refusal(main, parameters={"p": bad})) == ["failed-constraint"]
 
 
+def test_a_blank_default_is_reported_once_and_where_it_stands(tmp_path):
+    port = resource("Neutron::Port", network={"get_param": "site"})
+    write(tmp_path / "port.yaml", parameters={"site": {"type": "string"}}, resources={"port": port})
+    main = write(tmp_path / "main.yaml", resources={name: resource("port.yaml") for name in ("a", "b")})
+    (site := tmp_path / "site.yaml").write_text("parameter_defaults:\n  site:\n")
+    error = refusal(main, environments=[site])
+    assert rules(error) == ["missing-parameter"] and "site.yaml:2" in error.findings[0].place
+
+
 def test_missing_and_unknown_parameters_come_together(tmp_path):
     declared = {"image": {"type": "string"}, "count": {"type": "number"}}
     resources = {"web": group({"get_param": "count"}, server(image={"get_param": "image"}))}

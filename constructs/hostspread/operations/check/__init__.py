@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from attrs import evolve
 
@@ -22,6 +22,7 @@ from hostspread.placement.stack_report import StackReport
 from hostspread.placement.stacks import shortages_together
 from hostspread.placement.verdict import assess, verdict_of, worst
 from hostspread.placement.workload import Workload
+from hostspread.projects.targets import Target, evaluated, in_memory
 from hostspread.terraform.configuration import limited
 from hostspread.terraform.deployment import Deployment
 from hostspread.terraform.discovery import read_target
@@ -35,7 +36,7 @@ _NO_INVENTORY = new_finding(
 
 
 def check(
-    target: FilePath,
+    target: Target,
     inventory: FilePath | Mapping[str, Any] | None = None,
     *,
     parallelism: int = 10,
@@ -48,7 +49,8 @@ def check(
 ) -> CheckReport:
     """Say whether a topology will schedule, and what it survives. Bad input raises `InputError`.
 
-    `target` is `cdktf.out`, a folder of Terraform files, one `*.tf.json`, or a plan as JSON.
+    `target` is an app, a stack, the text of `Testing.synth`, or the path of `cdktf.out`, of a folder of
+    Terraform files, of one `*.tf.json` or of a plan as JSON.
     `inventory` is a file, or the same as plain data; without one the verdict is `unknown` at best.
     `parallelism` is Terraform's. `time_limit` bounds the search for each stack, in seconds: without it,
     10, or 2 for more than 100 servers. `quorum` maps the name of a pool, a group or some servers to
@@ -64,8 +66,10 @@ def check(
     else:
         cloud = None if inventory is None else parse_inventory(read_document(inventory))
     given = Variables(dict(variables or {}), tuple(map(Path, variable_files)))
-    with limited(str(target)):
-        deployments = read_target(Path(target), given, terraform, cloud)
+    stacks = in_memory(target)
+    with limited(", ".join(stacks) or str(target)):
+        deployments = [evaluated(name, one, given) for name, one in stacks.items()]
+        deployments = deployments or read_target(Path(cast(FilePath, target)), given, terraform, cloud)
         report = check_deployments(deployments, cloud, read_minimums(quorum), parallelism, time_limit)
     return evolve(report, findings=tuple(waive(report.findings, read_waivers(waivers))))
 

@@ -78,11 +78,12 @@ def import_project(
     ids = AdoptionFile(
         version=VERSION, resources=draft.adoptions, project=place.project_id, region=place.region
     )
-    files.write_project(folder, name, engine, {"main.py": main, IDS: as_json(ids)})
+    count = sum(len(each.machines) for each in sets)
+    files.write_project(folder, name, engine, {"main.py": main, IDS: as_json(ids)}, servers=count)
     return Imported(
         stack=name,
         home=home,
-        servers=sum(len(each.machines) for each in sets),
+        servers=count,
         resources=len(draft.adoptions),
         findings=findings_of(draft, sets),
     )

@@ -43,7 +43,7 @@ def init_project(folder: Path, *, cloud: str | None, stack: str | None, engine: 
     used = [each for each in names if any(f"{each}(" in line or f"{each}." in line for line in body)]
     about = f"Three servers, of which two must stay up. Deploy them with `{engine} deploy`."
     main = files.program(about, engine, [*used, "tcp"] if choices.secured else used, body)
-    files.write_project(folder, name, engine, {"main.py": main})
+    files.write_project(folder, name, engine, {"main.py": main}, servers=MEMBERS)
     return Started(stack=name, home=home, choices=choices)
 
 

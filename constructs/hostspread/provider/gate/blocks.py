@@ -4,12 +4,10 @@ import hashlib
 import tomllib
 from collections.abc import Iterable, Mapping
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hostspread.model.gate import OWN
-
-if TYPE_CHECKING:
-    from hostspread.provider.resource import Resource
+from hostspread.provider.block import Block
 
 NOW = f"local.{OWN}now"
 _MARK = f"local.{OWN}mark"
@@ -48,17 +46,17 @@ class Blocks:
         lifecycle = {"ignore_changes": [f"input.{key}" for key in values]}
         return self.memory(name, {"input": dict(values), "triggers_replace": choice, "lifecycle": lifecycle})
 
-    def additions(self, resource: "Resource") -> dict[str, Any]:
+    def additions(self, resource: Block) -> dict[str, Any]:
         """Arguments to add to one of the stack's resources. CDKTF joins lists, and otherwise its own win."""
         kind, _, label = resource.address.partition(".")
         added: dict[str, Any] = self.json["resource"].setdefault(kind, {}).setdefault(label, {})
         return added
 
-    def add_lifecycle(self, resource: "Resource", key: str, entries: Iterable[str]) -> None:
+    def add_lifecycle(self, resource: Block, key: str, entries: Iterable[str]) -> None:
         lifecycle = self.additions(resource).setdefault("lifecycle", {})
         lifecycle[key] = list(dict.fromkeys([*lifecycle.get(key, ()), *entries]))
 
-    def mark_if_made(self, resource: "Resource") -> None:
+    def mark_if_made(self, resource: Block) -> None:
         """Only a resource that a stack with the gate makes gets the mark, which `is_marked` tests for.
 
         One that is imported, or older than the gate, keeps the `timeouts` that it has.

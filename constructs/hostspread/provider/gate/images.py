@@ -6,18 +6,15 @@ A pin keeps the id that a name had when the name was last edited.
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from hostspread.model.addresses import label_for
 from hostspread.model.gate import OWN, PINNED_IMAGES
+from hostspread.provider.block import Block
 from hostspread.provider.text import Raw, escape, is_token, quote
 from hostspread.provider.tokens import expression
 
 from .blocks import NOW, Blocks, digest_of, evaluated
 from .survey import SERVER, VOLUME, Declared, Survey, server_name_in
-
-if TYPE_CHECKING:
-    from hostspread.provider.resource import Resource
 
 
 def add_image_pins(blocks: Blocks, survey: Survey) -> None:
@@ -30,7 +27,7 @@ def add_image_pins(blocks: Blocks, survey: Survey) -> None:
 
 def _pin_local_disks(blocks: Blocks, survey: Survey) -> None:
     """Such a server gets its pin as `image_id`, so a new pin rebuilds it in place."""
-    by_block: dict[Resource, list[Declared]] = defaultdict(list)
+    by_block: dict[Block, list[Declared]] = defaultdict(list)
     for server in survey.of(SERVER):
         if _boots_image_by_name(server, survey):
             by_block[server.resource].append(server)
@@ -65,12 +62,12 @@ def _pin_image(blocks: Blocks, label: str, servers: list[Declared]) -> dict[str,
     return {"ids": evaluated(ids), "pins": evaluated(f"{pins}.input"), "is_name": is_name}
 
 
-def _user_ignores_image(block: "Resource") -> bool:
+def _user_ignores_image(block: Block) -> bool:
     ignored = block.written().get("lifecycle", {}).get("ignore_changes", []) if block.is_exposed else []
     return ignored == "all" or "image_name" in ignored
 
 
-def _give_pin(blocks: Blocks, block: "Resource", server: Declared) -> None:
+def _give_pin(blocks: Blocks, block: Block, server: Declared) -> None:
     name = quote(server.name) if server.each_key is None else server_name_in(block, "each.key")
     pin = f"local.{PINNED_IMAGES}[{name}]"
     blocks.add_lifecycle(block, "ignore_changes", ["image_name"])

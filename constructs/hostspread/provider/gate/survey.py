@@ -1,18 +1,16 @@
 """The servers and volumes of a stack, found from the arguments of its resources."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from attrs import define, field, frozen
 
 from hostspread.model.addresses import label_for
 from hostspread.model.intent import PROTECTED, Intent
+from hostspread.provider.block import Block
 from hostspread.provider.stack_registry import Ledger
 from hostspread.provider.text import is_token, quote
 from hostspread.provider.tokens import resolved
-
-if TYPE_CHECKING:
-    from hostspread.provider.resource import Resource
 
 SERVER, PORT, SUBNET = "compute_instance_v2", "networking_port_v2", "networking_subnet_v2"
 VOLUME, ATTACHMENT = "blockstorage_volume_v3", "compute_volume_attach_v2"
@@ -22,7 +20,7 @@ VOLUME, ATTACHMENT = "blockstorage_volume_v3", "compute_volume_attach_v2"
 class Declared:
     """One instance of a resource."""
 
-    resource: "Resource"
+    resource: Block
     each_key: str | None
     arguments: Mapping[str, Any]
 
@@ -39,7 +37,7 @@ class Declared:
         if self.each_key is None:
             return label
         if self.resource.kind == SERVER:
-            return label + self.each_key.removeprefix(self.resource.site.first_path[-1])
+            return label + self.each_key.removeprefix(self.resource.stem)
         return f"{label}/{label_for(self.each_key)}"
 
     def blocks(self, argument: str) -> list[Mapping[str, Any]]:
@@ -52,9 +50,9 @@ class Declared:
         return given if isinstance(given, Mapping) else {}
 
 
-def server_name_in(block: "Resource", each_key: str) -> str:
+def server_name_in(block: Block, each_key: str) -> str:
     """`Declared.name` as an expression, for a server under `for_each`."""
-    label, stem = block.first_label, block.site.first_path[-1]
+    label, stem = block.first_label, block.stem
     return each_key if label == stem else f'join("", [{quote(label)}, trimprefix({each_key}, {quote(stem)})])'
 
 

@@ -48,15 +48,15 @@ class TooLarge(Exception):
 class Evaluator:
     """`resolve` gives the value of a name that no `for`, `each` or `count` binds."""
 
-    def __init__(self, resolve: Callable[[str], Any]) -> None:
-        self._resolve, self._steps = resolve, 0
+    def __init__(self, resolve: Callable[[str], Any], unknown_as: str | None = None) -> None:
+        self._resolve, self._steps, self._unknown_as = resolve, 0, unknown_as
         self._sizes: dict[int, tuple[int, Any]] = {}
 
     def json(self, data: Any, names: Names) -> Any:
         """Evaluate a value of a `*.tf.json` file, in which every string is a template."""
         try:
             if isinstance(data, str):
-                return self.value(parse_template(data), names) if "{" in data else data
+                return self._template(parse_template(data), names) if "{" in data else data
             if isinstance(data, dict):
                 items = data.items()
                 return self._bounded(
@@ -71,6 +71,12 @@ class Evaluator:
             return Unknown("its expression cannot be read")
         except Failure:
             return Unknown("its expression ends in an error; see `terraform validate`")
+
+    def _template(self, tree: Tree, names: Names) -> Any:
+        if self._unknown_as is None or tree[0] != "template":
+            return self.value(tree, names)
+        pieces = (self.value(piece, names) for piece in tree[1:])
+        return "".join(self._unknown_as if isinstance(one, Unknown) else as_text(one) for one in pieces)
 
     def value(self, tree: Tree, names: Names) -> Any:
         try:

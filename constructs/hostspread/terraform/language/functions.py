@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import islice, product
 from typing import Any
 
+from hostspread.model.limits import UUID, UUID_IN_TERRAFORM
 from hostspread.model.unknown import Unknown
 from hostspread.terraform.language.values import (
     Failure,
@@ -67,6 +68,15 @@ def _lookup(mapping: Any, key: Any, *default: Any) -> Any:
     if not isinstance(known(mapping), Mapping):
         raise Failure
     return mapping[as_text(key)] if as_text(key) in mapping else default[0]
+
+
+def _regex(pattern: Any, text: Any) -> list[str]:
+    """Only the test by which the constructs tell a name from an id: another pattern could run for hours."""
+    if pattern != UUID_IN_TERRAFORM:
+        raise NotYet(Unknown("the function `regex` is not evaluated"))
+    if not (match := UUID.fullmatch(as_text(text))):
+        raise Failure
+    return [match[1]]
 
 
 def _replace(text: Any, old: Any, new: Any) -> str:
@@ -133,6 +143,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "nonsensitive": lambda value: value,
     "one": _one,
     "range": _range,
+    "regex": _regex,
     "replace": _replace,
     "reverse": lambda items: as_list(items)[::-1],
     "setproduct": lambda *lists: list(map(list, islice(product(*map(as_list, lists)), MAX_LENGTH + 1))),
