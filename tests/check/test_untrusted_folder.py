@@ -266,7 +266,7 @@ def test_a_function_that_is_not_let_in_is_not_called(tmp_path):
     [
         ('resorce "a" "b" {}', "resource"),
         ('data "\\u0065xternal" "b" {}', "wrong name"),
-        ('resource "a" "hostspread_check_nulls" {}', "kept for"),
+        ('resource "a" "made_by_hostspread_nulls" {}', "kept for"),
         ('module "a" { source = "./" }', "calls itself"),
         ('module "a" { source = "./missing" }', "no folder"),
     ],

@@ -7,7 +7,7 @@ import pytest
 from hostspread import Network, ServerPool, Subnet, Volume, check
 from tests.lab.layout import default_topology
 from tests.support.checking import only, rules
-from tests.support.planning import VOLUME, plan, updated
+from tests.support.planning import PORT, VOLUME, kept, plan, updated
 from tests.support.stacks import synthesize
 
 NETWORKS = """
@@ -82,6 +82,17 @@ def test_an_attached_volume_cannot_become_multiattach(tmp_path):
         json.dumps(plan(updated(f"{VOLUME}.data", volume, volume_type="multiattach")))
     )
     assert "only while it is detached" in only(check(path, default_topology()), "refused-request").summary
+
+
+def test_a_floating_ip_may_move_to_a_port_with_another_address(tmp_path):
+    address = {"id": "f", "pool": "public", "port_id": "old", "fixed_ip": "10.0.0.5"}
+    changes = (
+        kept("openstack_networking_subnet_v2.main", {"id": "s", "cidr": "10.0.0.0/24"}),
+        kept(f"{PORT}.new", {"id": "new", "fixed_ip": [{"subnet_id": "s", "ip_address": "10.0.0.6"}]}),
+        updated("openstack_networking_floatingip_v2.web", address, port_id="new"),
+    )
+    (path := tmp_path / "plan.json").write_text(json.dumps(plan(*changes)))
+    assert check(path, default_topology()).verdict == "fits"
 
 
 @pytest.mark.slow

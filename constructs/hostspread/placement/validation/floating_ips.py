@@ -66,7 +66,11 @@ def _users(layout: Layout) -> Iterator[tuple[Resource, Resource, list[Resource]]
 
 
 def _address_refusal(user: Resource, holder: Resource, subnets: list[Resource]) -> Refusal | None:
-    blocks, wanted = holder.after.known_blocks("fixed_ip"), as_address(user.after.text("fixed_ip"))
+    is_sent = user.action != "keep" or user.is_edited("fixed_ip")  # or else it is that of the last port
+    blocks, wanted = (
+        holder.after.known_blocks("fixed_ip"),
+        is_sent and as_address(user.after.text("fixed_ip")),
+    )
     addresses = [as_address(each.text("ip_address")) for each in blocks]
     if not subnets:
         return Refusal("its port has no address", "give the port a `fixed_ip`")

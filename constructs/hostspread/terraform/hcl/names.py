@@ -2,8 +2,8 @@
 
 import re
 
-OURS = "hostspread_check_"
-"""Starts each of them."""
+OURS = "made_by_hostspread_"
+"""Starts each of them. It differs from the start of the gate's names, which are set aside in a plan."""
 PROBE = f"{OURS}probe_"
 NULLS = f"{OURS}nulls"
 STAND_IN = f"{OURS}for_"
