@@ -62,6 +62,7 @@ def chosen(members, policy="anti-affinity", ready="true", **scope):
         (OFF | {"intent": None}, TENANT, "cannot-repair"),
         (OFF | {"intent": None}, FOLDER, "revive db-2"),
         ({"missing_volumes": ("v",)}, ADMIN, "cannot-repair"),
+        (OFF, {"foreign": {"db-2"}}, ""),
         (OFF, ADMIN | {"drain": Lost(("z",))}, ""),
     ],
 )
@@ -78,6 +79,7 @@ def test_each_fault_gets_the_gentlest_remedy(special, scope, expected):
         ("abb", {"policy": "affinity"}, "shelve db-0"),
         ([("a", OFF), "a", "b"], TENANT, "shelve db-0"),
         (["a", ("a", LOCKED), "b"], ADMIN, "migrate db-0"),
+        ("aab", {"foreign": {"db-1"}}, "shelve db-0"),
         # Shelving wipes no ephemeral disk, and starts nothing that is meant to be off.
         (["a", ("a", SCRATCH), "b"], TENANT, "shelve db-0"),
         ([("a", SCRATCH), ("a", SCRATCH), "b"], TENANT, "needs-operator"),

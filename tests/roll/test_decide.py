@@ -110,6 +110,15 @@ def test_a_pool_that_was_not_touched_is_judged_at_the_end(web, expected):
     intent = Intent(stack="s", pool="web")
     servers = [a_server(address=f"web-{number}", intent=intent, **facts) for number, facts in enumerate(web)]
     servers.append(a_server(address="db", intent=QUORUM))
+    assert at_the_end(servers) == expected
+
+
+def test_a_server_that_is_never_tested_excuses_no_pool():
+    servers = [a_server(address="db", intent=QUORUM, failed_test="ready"), a_server(address="bastion")]
+    assert at_the_end(servers) == "End too-few-up not-ready"
+
+
+def at_the_end(servers):
     members = {server.address: Member(server=server) for server in servers}
     view = View(members=members, fresh=frozenset(members))
-    assert named(decide(view, Goal(pools=find_pools(servers)), Progress(waiting=()))) == expected
+    return named(decide(view, Goal(pools=find_pools(servers)), Progress(waiting=())))

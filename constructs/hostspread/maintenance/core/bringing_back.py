@@ -1,21 +1,11 @@
 """The way of a member back into service: after its change, or after a step that failed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from hostspread.cloud.octavia import Backend
 from hostspread.findings import Finding
+from hostspread.maintenance.core import decisions as do
 from hostspread.maintenance.core import verdicts
-from hostspread.maintenance.core.decisions import (
-    Action,
-    ConfirmResize,
-    Decision,
-    Finish,
-    GiveUp,
-    Look,
-    Restore,
-    Start,
-    Wait,
-)
 from hostspread.maintenance.core.goal import Goal, Task, addresses_of
 from hostspread.maintenance.core.progress import Progress
 from hostspread.maintenance.core.taking_down import leave
@@ -33,61 +23,60 @@ def returning_members(view: View, goal: Goal, progress: Progress) -> tuple[str, 
 
 def _not_next(resumed: Sequence[Task], waiting: set[str], view: View) -> set[str]:
     """An earlier run began these. Any that cannot go on at once serves meanwhile, as its pool may need it."""
-    well = (
-        task for task in resumed if _is_whole(view[task.address]) and not view[task.address].live.failed_test
-    )
-    behind = {task.address for task in well if task.pulls & waiting}
+    held_back = (view[task.address] for task in resumed if task.pulls & waiting)
+    behind = {each.address for each in held_back if _is_whole(each) and not each.live.failed_test}
     running = [task.address for task in resumed if view[task.address].live.up and task.address not in behind]
     return behind.union(running[1:])
 
 
-def bring_back(addresses: tuple[str, ...], view: View, goal: Goal, progress: Progress) -> Decision:
+def bring_back(addresses: tuple[str, ...], view: View, goal: Goal, progress: Progress) -> do.Decision:
     if not view.fresh.issuperset(addresses):
-        return Look(addresses)
-    removed = verdicts.removed_members(progress)
+        return do.Look(addresses)
+    removed, changed = verdicts.removed_members(progress), progress.up_to_date(goal)
     members = [view[address] for address in addresses if address not in removed]
+    running = [each for each in members if not each.server.spec.stays_off]
 
     if lost := [each for each in members if each.out_of_reach or each.live.host_state == "fenced"]:
         return leave(_addresses(lost), "its host does not answer", view, progress)
-    changed = progress.up_to_date(goal)
+    if switching := _addresses(each for each in running if each.live.task in ("powering-on", "powering-off")):
+        stuck = leave(switching, "Nova cannot switch it on or off; its host may be dead", view, progress)
+        return progress.patiently(do.Wait("Nova", switching), view.now, goal.limits.cloud, stuck)
     if broken := [each for each in members if each.address not in changed and not _is_whole(each)]:
-        return GiveUp(_addresses(broken), progress.waiting)
-
-    def patiently(decision: Wait | Action, limit: float, findings: Iterable[Finding]) -> Decision:
-        give_up = GiveUp(tuple(decision.members), progress.waiting, tuple(findings))
-        return progress.patiently(decision, view.now, limit, give_up)
-
-    limits = goal.limits
-    running = [each for each in members if not each.server.spec.stays_off]
+        return do.GiveUp(_addresses(broken), progress.waiting)
     if dead := [each for each in running if each.live.missing or each.live.status == "ERROR"]:
-        return GiveUp(_addresses(dead), progress.waiting, tuple(_not_active(dead)))
-    if resized := [each for each in members if each.live.status == "VERIFY_RESIZE" and not each.live.task]:
-        return patiently(ConfirmResize(_addresses(resized)), limits.cloud, _not_active(resized))
-    if stopped := [each for each in running if each.live.status == "SHUTOFF" and not each.live.task]:
-        return patiently(Start(_addresses(stopped)), limits.cloud, _not_active(stopped))
-    if switching := [each for each in running if each.live.task in ("powering-on", "powering-off")]:
-        reason = f"Nova has not switched it after {limits.cloud:g} s; its host may be dead"
-        wait, stuck = (
-            Wait("Nova", _addresses(switching)),
-            leave(_addresses(switching), reason, view, progress),
-        )
-        return progress.patiently(wait, view.now, limits.cloud, stuck)
-    if starting := [each for each in running if not _is_active(each)]:
-        wait = Wait("Nova to say ACTIVE", _addresses(starting))
-        return patiently(wait, limits.cloud, _not_active(starting))
-    if failing := [each for each in running if each.live.failed_test in ("ready", "health")]:
-        wait = Wait("the member to pass its test", _addresses(failing))
-        return patiently(wait, limits.member, (verdicts.failed_test(each, limits.member) for each in failing))
-    if drained := [each for each in members if each.to_restore]:
-        restore = Restore(_addresses(drained))
-        return patiently(restore, limits.cloud, map(verdicts.balancer_is_stuck, restore.members))
-    if offline := list(_offline(running, view, goal)):
-        wait = Wait("the load balancer", tuple(dict.fromkeys(str(each.place) for each in offline)))
-        return patiently(wait, limits.member, offline)
-    hold = Wait("the load balancer's monitor to have probed the member", addresses, unbroken=True)
-    if progress.spent_on(hold, view.now) < _probe_seconds(running, goal):
-        return hold
-    return Finish(addresses)
+        return do.GiveUp(_addresses(dead), progress.waiting, tuple(_not_active(dead)))
+
+    for decision, limit, findings in _still_to_do(members, running, view, goal):
+        if decision.members:
+            give_up = do.GiveUp(tuple(decision.members), progress.waiting, tuple(findings))
+            return progress.patiently(decision, view.now, limit, give_up)
+    hold = do.Wait("the load balancer's monitor to have probed the member", addresses, unbroken=True)
+    return hold if progress.spent_on(hold, view.now) < _probe_seconds(running, goal) else do.Finish(addresses)
+
+
+def _still_to_do(
+    members: Sequence[Member], running: Sequence[Member], view: View, goal: Goal
+) -> Iterator[tuple[do.Wait | do.Action, float, Iterable[Finding]]]:
+    """In order, each with the members that need it, its limit, and what to say if that runs out."""
+    limits = goal.limits
+    resized = [each for each in members if each.live.status == "VERIFY_RESIZE" and not each.live.task]
+    yield do.ConfirmResize(_addresses(resized)), limits.cloud, _not_active(resized)
+
+    stopped = [each for each in running if each.live.status == "SHUTOFF" and not each.live.task]
+    yield do.Start(_addresses(stopped)), limits.cloud, _not_active(stopped)
+
+    starting = [each for each in running if not _is_active(each)]
+    yield do.Wait("Nova to say ACTIVE", _addresses(starting)), limits.cloud, _not_active(starting)
+
+    failing = [each for each in running if each.live.failed_test in ("ready", "health")]
+    failures = (verdicts.failed_test(each, limits.member) for each in failing)
+    yield do.Wait("the member to pass its test", _addresses(failing)), limits.member, failures
+
+    drained = _addresses(each for each in members if each.to_restore)
+    yield do.Restore(drained), limits.cloud, map(verdicts.balancer_is_stuck, drained)
+
+    offline = list(_offline(running, view, goal))
+    yield do.Wait("the load balancer", {str(each.place) for each in offline}), limits.member, offline
 
 
 def _is_whole(member: Member) -> bool:

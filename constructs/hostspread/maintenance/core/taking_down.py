@@ -3,78 +3,65 @@
 from collections.abc import Sequence
 
 from hostspread.findings import Finding
+from hostspread.maintenance.core import decisions as do
 from hostspread.maintenance.core import verdicts
 from hostspread.maintenance.core.choosing import candidates, next_step
-from hostspread.maintenance.core.decisions import (
-    AddRules,
-    Begin,
-    Change,
-    Decision,
-    Drain,
-    GiveUp,
-    Look,
-    Prepare,
-    ShutDown,
-    StepAction,
-    Wait,
-)
 from hostspread.maintenance.core.goal import Goal, Step, addresses_of
 from hostspread.maintenance.core.progress import Progress
 from hostspread.maintenance.core.sparing import refusals
 from hostspread.maintenance.core.view import View
 
 
-def take_down(view: View, goal: Goal, progress: Progress) -> Decision:
+def take_down(view: View, goal: Goal, progress: Progress) -> do.Decision:
     if lost := [task.address for task in progress.waiting if view[task.address].out_of_reach]:
         return leave(lost, "its host does not answer", view, progress)
     if held_up := _held_up(goal, progress):
-        return GiveUp((), held_up, (verdicts.held_up(held_up),))
+        return do.GiveUp((), held_up, (verdicts.held_up(held_up),))
     step = progress.step if progress.begun else next_step(view, goal, progress)
     if not step:
         return _await_spare(list(candidates(view, progress)), view, goal, progress)
     if goal.has_rest and not progress.rules_added:
-        return AddRules()
+        return do.AddRules()
     if step != progress.step or not progress.prepared:
-        return Prepare(addresses_of(step), step)
+        return do.Prepare(addresses_of(step), step)
 
     members = addresses_of(step)
     if not view.fresh.issuperset(members):
-        return Look(_concerned(step, view, goal))
+        return do.Look(_concerned(step, view, goal))
     decision = _next_in(step, view, goal, progress)
-    if isinstance(decision, StepAction):
+    if isinstance(decision, do.StepAction):
         if not view.fresh >= (concerned := _concerned(step, view, goal)):
-            return Look(concerned)
+            return do.Look(concerned)
         if refusals(step, view, goal, progress):
             return _await_spare([step], view, goal, progress)
     return decision
 
 
-def _next_in(step: Step, view: View, goal: Goal, progress: Progress) -> Decision:
+def _next_in(step: Step, view: View, goal: Goal, progress: Progress) -> do.Decision:
     members, now, limits = addresses_of(step), view.now, goal.limits
     if not progress.begun:
-        return Begin(members, step)
+        return do.Begin(members, step)
 
     to_drain = [view[task.address] for task in step if task.drains]
-    stuck = GiveUp((), progress.waiting, tuple(verdicts.balancer_is_stuck(each.address) for each in to_drain))
+    stuck = do.GiveUp((), progress.waiting, tuple(map(verdicts.balancer_is_stuck, members)))
     if any(not backend.settled for member in to_drain for backend in member.backends):
-        return progress.patiently(
-            Wait("the load balancer to take a change", members), now, limits.cloud, stuck
-        )
+        wait = do.Wait("the load balancer to take a change", members)
+        return progress.patiently(wait, now, limits.cloud, stuck)
     if serving := tuple(member.address for member in to_drain if member.to_drain):
-        return progress.patiently(Drain(serving, step), now, limits.cloud, stuck)
+        return progress.patiently(do.Drain(serving, step), now, limits.cloud, stuck)
 
     running = tuple(task.address for task in step if task.drains and view[task.address].live.may_run)
-    pause = Wait("connections to end", members)
+    pause = do.Wait("connections to end", members)
     if any(view[each].record.drained for each in running) and progress.spent_on(pause, now) < limits.drain:
         return pause
 
     if running := tuple(task.address for task in step if task.shuts_down and task.address in running):
         idle = tuple(address for address in running if not view[address].live.task)
-        attempt = ShutDown(idle, step) if idle else Wait("the shutdown", members)
+        attempt = do.ShutDown(idle, step) if idle else do.Wait("the shutdown", members)
         reason = f"it is not off after {limits.cloud:g} s; its host may be dead"
         return progress.patiently(attempt, now, limits.cloud, leave(running, reason, view, progress))
 
-    return Change(members, step)
+    return do.Change(members, step)
 
 
 def _concerned(step: Step, view: View, goal: Goal) -> frozenset[str]:
@@ -83,22 +70,22 @@ def _concerned(step: Step, view: View, goal: Goal) -> frozenset[str]:
     return goal.with_peers(serving).union(addresses_of(step))
 
 
-def _await_spare(steps: list[Step], view: View, goal: Goal, progress: Progress) -> Decision:
+def _await_spare(steps: list[Step], view: View, goal: Goal, progress: Progress) -> do.Decision:
     tasks = tuple(task for step in steps for task in step)
     members = goal.with_peers(addresses_of(tasks))
     if not view.fresh >= members:
-        return Look(members)
+        return do.Look(members)
     found: dict[str | None, Finding] = {}
     for step in reversed(steps):
         found |= {each.place: verdicts.about(step, each) for each in refusals(step, view, goal, progress)}
-    wait = Wait("the pool to have a member to spare", members)
-    return progress.patiently(wait, view.now, goal.limits.brief, GiveUp((), tasks, tuple(found.values())))
+    wait = do.Wait("the pool to have a member to spare", members)
+    return progress.patiently(wait, view.now, goal.limits.brief, do.GiveUp((), tasks, tuple(found.values())))
 
 
-def leave(members: Sequence[str], reason: str, view: View, progress: Progress) -> GiveUp:
+def leave(members: Sequence[str], reason: str, view: View, progress: Progress) -> do.GiveUp:
     tasks = tuple(task for task in progress.waiting if task.address in members)
     findings = tuple(verdicts.out_of_reach(view[address], reason) for address in dict.fromkeys(members))
-    return GiveUp(tuple(members), tasks, findings, unreached=True)
+    return do.GiveUp(tuple(members), tasks, findings, unreached=True)
 
 
 def _held_up(goal: Goal, progress: Progress) -> Step:

@@ -57,7 +57,8 @@ def at_the_end(view: View, goal: Goal, progress: Progress) -> Iterator[Finding]:
 
 def _test_is_for_another(members: list[Member], view: View, goal: Goal) -> bool:
     fails = all(each.live.failed_test == "ready" and each.address not in goal.touched for each in members)
-    return bool(members) and fails and any(each.live.up for each in view.members.values())
+    tested = (view[member.address] for pool in goal.pools for member in pool.members)
+    return bool(members) and fails and any(each.live.up for each in tested)
 
 
 def too_few(pool: Pool, going: Collection[str], needed: int, view: View) -> Finding:

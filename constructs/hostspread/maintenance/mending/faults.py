@@ -44,21 +44,25 @@ class Scope:
     may_evacuate: bool = False
     managed: frozenset[str] = frozenset()
     """The servers of the stack's folder."""
+    foreign: frozenset[str] = frozenset()
+    """Those outside the folder or `--stack`, which are here only because they share a group or a balancer."""
     planned: bool = False
-    """Whether its plan has told which of them are meant to be off."""
+    """Whether the folder's plan has told which of them are meant to be off."""
 
 
 def choose(project: Project, goal: Goal, scope: Scope) -> tuple[list[Task], list[Finding]]:
     servers = sorted(project.servers.values(), key=lambda server: in_order(server.name))
-    cures = {server.key: cure for server in servers if (cure := _cure(server, project, goal, scope))}
+    own = [server for server in servers if server.address not in scope.foreign]
+    cures = {server.key: cure for server in own if (cure := _cure(server, project, goal, scope))}
     # One that cannot be cured cannot be moved either.
     settled = {key for key, cure in cures.items() if isinstance(cure, Finding) or _leaves_host(cure)}
     moves: dict[str, Choice] = {}
-    for server in (each for each in servers if scope.drain.takes(each) and each.key not in settled):
+    for server in (each for each in own if scope.drain.takes(each) and each.key not in settled):
         moves[server.key] = _move(server, f"{server.live.host_label} is being drained", project, scope)
     for group in [] if scope.drain else sorted(project.groups.values(), key=lambda each: not each.hard):
         if not _is_waived(group, goal):
-            for server in _movers(group, project, settled | moves.keys(), scope):
+            movers = _movers(group, project, settled | moves.keys(), scope)
+            for server in (each for each in movers if each.address not in scope.foreign):
                 moves[server.key] = _move(server, _why(server, group), project, scope)
     for key, move in moves.items():
         live = project.servers[key].live
@@ -140,7 +144,8 @@ def _is_meant_to_run(server: Server, goal: Goal, scope: Scope) -> bool:
 def _movers(group: Group, project: Project, leaving: set[str], scope: Scope) -> Iterator[Server]:
     def stays(server: Server) -> tuple[object, ...]:
         live = server.live
-        return live.locked, server.address in scope.last, bool(live.ephemeral_gb), live.up
+        fixed = live.locked or server.address in scope.foreign
+        return fixed, server.address in scope.last, bool(live.ephemeral_gb), live.up
 
     hosts = [[each for each in guests if each.id not in leaving] for guests in misplaced(group, project)]
     if not group.apart:

@@ -86,6 +86,7 @@ class Repair:
             may_migrate=not self.shelve and not held.isdisjoint(("admin", "manager")),
             may_evacuate="admin" in held,
             managed=managed,
+            foreign=frozenset(server.address for server in servers if not self._is_own(server)),
             planned=bool(self.folder and self.folder.planned),
         )
 
@@ -98,7 +99,7 @@ class Repair:
         observer = Observer(Services(self.connection, self.waiter, other_project), servers, fenced)
         goal = settings.goal_for(pools)
         view = observer.survey(goal)
-        goal = with_tasks(goal, view, (), own=[each.address for each in servers if self._is_own(each)])
+        goal = with_tasks(goal, view, (), own=view.members.keys() - scope.foreign)
         done = [each for each in scope.replace if settings.has_replaced(view[each])]
         project = project.with_servers(member.server for member in view.members.values())
         tasks, left = choose(project, goal, evolve(scope, replace=scope.replace.difference(done)))
@@ -110,10 +111,8 @@ class Repair:
             if errors := [finding for finding in harm if finding.severity == "error"]:
                 raise Stopped(*errors)
             planned = {task.address: task for task in applier.tasks}
-            tasks, left = (
-                [planned[each.address] if each.way == "apply" else each for each in tasks],
-                left + harm,
-            )
+            tasks = [planned[each.address] if each.way == "apply" else each for each in tasks]
+            left += harm
         if not scope.drain:
             members = [each for each in project.servers.values() if goal.pools_of([each.address])]
             left += stale_attachments(members, observer.services)
