@@ -1,11 +1,12 @@
 """A cloud that fails now and then, or for good."""
 
 import pytest
+from openstack.exceptions import ServiceDisabledException
 
 from hostspread import InputError, audit, take_inventory
 from hostspread.cloud.api import Api
 from hostspread.cloud.connection import connect
-from hostspread.cloud.errors import NotFound, Unavailable
+from hostspread.cloud.errors import NoService, NotFound, Unavailable, as_cloud_errors
 from hostspread.cloud.nova import Nova
 
 GROUP = {"server_group": {"name": "apart", "policy": "anti-affinity"}}
@@ -101,3 +102,8 @@ def test_a_post_is_sent_again_only_if_it_was_surely_not_carried_out(cloud, proje
 def test_a_refusal_keeps_the_words_of_its_service(cloud, service, path, words):
     with connect() as connection, pytest.raises(NotFound, match=words):
         Api(connection).get(service, path)
+
+
+def test_a_service_that_the_cloud_lacks_is_not_taken_for_bad_credentials():
+    with pytest.raises(NoService), as_cloud_errors():
+        raise ServiceDisabledException("not present in the service catalog")

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from hostspread.cloud.errors import Forbidden
+from hostspread.cloud.errors import Forbidden, Unavailable
 from hostspread.cloud.neutron import Port
 from hostspread.maintenance import lock
 from hostspread.maintenance.core.goal import Limits
@@ -86,3 +86,16 @@ def test_a_cloud_that_refuses_tags_is_a_stop_that_names_the_flag():
     with pytest.raises(Stopped) as raised:
         RunLock().take(Refusing().places, list)
     assert "--no-record" in raised.value.findings[0].fix
+
+
+def test_a_port_that_an_apply_has_deleted_costs_no_lock_and_leaves_no_tag():
+    def fail(*_):
+        raise Unavailable("500", summary="", fix="")
+
+    gone, kept, run = OnePort(), OnePort(), RunLock()
+    run.take(lambda: [(gone, Port(id="gone", name="")), *kept.places()], kept.places)
+    gone.tag = gone.untag = fail
+    run.renew()
+    assert run.held and len(kept.tags) == 1
+    run.release()
+    assert not kept.tags

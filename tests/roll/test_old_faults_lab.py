@@ -171,7 +171,7 @@ def test_repair_touches_only_what_was_declared_or_asked_for(project, proxy, tmp_
         ServerPool(stack, "web", subnet=subnet, flavor="m1.small", image="linux", count=2, zones=["az3"])
         pool.members["db-4"].resource.add_override("power_state", "shutoff")
 
-    project.terraform(folder := declare_quorum(tmp_path, count=5, extend=with_web)).apply()
+    project.terraform(folder := declare_quorum(tmp_path, count=5, quorum=False, extend=with_web)).apply()
     servers, compute = ids(project), project.cloud.compute
 
     def statuses():

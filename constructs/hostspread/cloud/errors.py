@@ -73,6 +73,8 @@ def _translated(error: Exception) -> CloudError:
 
     reason = str(error)
     match error:
+        case sdk.ServiceDisabledException():  # a `ConfigException` too, for a service that the cloud lacks
+            pass
         case sdk.ConfigException() | keystone.AuthPluginException():
             fix = "name an entry of clouds.yaml with --os-cloud, or set the OS_* variables"
             return CloudError(

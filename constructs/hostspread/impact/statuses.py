@@ -13,6 +13,8 @@ from hostspread.impact.reading.storage import ROOT_GOES, root_goes_too, unrecord
 from hostspread.model.live_server import LiveServer
 from hostspread.model.project import Project
 from hostspread.model.server import Server
+from hostspread.terraform.index import Index
+from hostspread.terraform.resource import Resource
 from hostspread.terraform.resource_types import PORT, SERVER
 
 if TYPE_CHECKING:
@@ -91,17 +93,17 @@ def _with_volumes(disruption: Disruption) -> Disruption:
             server = server.expecting(
                 dict.fromkeys([*server.live.missing_volumes, *attached_volumes(change, plan)])
             )
-            ports = filter(None, map(plan.by_id.get, change.before.of_blocks("network", "port")))
-            own = (
-                each
-                for port in ports
-                if port.type == PORT
-                for each in port.before.known_texts("all_fixed_ips")
-            )
-            server = server.expecting_addresses(own)
+            server = server.expecting_addresses(_port_addresses(change, server, plan))
             if change.destroyed:
                 lost += unrecorded_losses(change, attached, plan)
                 if root_goes_too(change, attached):
                     server = evolve(server, change=evolve(server.change, root_disk=ROOT_GOES))
         servers.append(server)
     return evolve(disruption, servers=tuple(servers), lost_volumes=tuple(dict.fromkeys(lost)))
+
+
+def _port_addresses(change: Resource, server: Server, plan: Index) -> list[str]:
+    """A refresh drops a detached port from the server. If that leaves none, the program says which it had."""
+    had = plan.drift.get(change.address, change).before if server.live.fixed_ips else change.latest
+    ports = filter(None, map(plan.by_id.get, had.of_blocks("network", "port")))
+    return [each for port in ports if port.type == PORT for each in port.before.known_texts("all_fixed_ips")]

@@ -77,7 +77,7 @@ class Actor:
                     self._record(member, unreached=True)
             case do.ApplyRest() if self.applier:
                 self.applier.apply_rest(skipped=action.members)
-                self._mend_tags(self.goal.with_peers(self.goal.touched))
+                self._mend_tags(sorted(self.goal.with_peers(self.goal.touched)))
             case do.Forget():
                 for member in members:
                     self._record(member, replacing="")
@@ -166,15 +166,14 @@ class Actor:
         for neutron, port in self._ports([address]):
             write_record(neutron, port, record, self._waiter)
 
-    def _mend_tags(self, addresses: Iterable[str]) -> None:
-        """An apply may have made new ports, or written back the tags that its plan saw."""
-        for address in (addresses := list(addresses)):
-            self.observer.set_record(address, self.observer.members[address].record)
-        for neutron, port in self._read_ports(addresses):
-            self.observer.lock.claim_copies(neutron, port)
-        for address in addresses:
-            self._write(address, self.observer.members[address].record)
-        self.observer.lock.renew()
+    def _mend_tags(self, addresses: Sequence[str]) -> None:
+        """An apply may have made or deleted ports, or written back the tags that its plan saw."""
+        records = {address: self.observer.members[address].record for address in addresses}
+        earlier = {port.id for _, port in self._ports(addresses)}
+        ports = self._read_ports(addresses)
+        for address, record in records.items():
+            self._write(address, record)
+        self.observer.lock.mend(ports, deleted=earlier - {port.id for _, port in ports})
 
     def _lock_places(self) -> list[tuple[Neutron, Port]]:
         """Two ports of each pool, so that one outlasts any step."""

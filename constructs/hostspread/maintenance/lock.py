@@ -12,8 +12,8 @@ import socket
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack, nullcontext, suppress
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from hostspread.cloud.errors import CloudError
@@ -54,8 +54,12 @@ class RunLock:
         self.release()
         self._places = places
         self._show_life()
-        self._write()
-        ports = read_ports()
+        try:
+            self._write()
+            ports = read_ports()
+        except BaseException:
+            self.release()
+            raise
         if self.rival(port for _, port in ports):
             self.release()
             time.sleep(secrets.randbelow(2000) / 1000)
@@ -72,35 +76,41 @@ class RunLock:
 
     def renew(self) -> None:
         """One that has run out is lost, as another run may have taken it."""
-        with self._renewing, suppress(CloudError):
-            if self.held:
-                self._write()
-
-    def claim_copies(self, neutron: Neutron, port: Port) -> None:
-        """An apply that edits a port's tags writes back those that its plan saw, old locks too."""
         with self._renewing:
-            own = (tag for tag in port.tags if (found := _TAG.fullmatch(tag)) and found["run"] == self._run)
-            self._written |= {(port.id, tag): neutron for tag in own}
+            if self.held:
+                self._write(may_fail=(CloudError, Stopped))  # Neutron answers 500 for a deleted port
+
+    def mend(self, ports: Iterable[tuple[Neutron, Port]], deleted: Collection[str]) -> None:
+        """After an apply. One that edits a port's tags writes back those that its plan saw, old locks too."""
+        with self._renewing:
+            self._written = {key: each for key, each in self._written.items() if key[0] not in deleted}
+            for neutron, port in ports:
+                own = (tag for tag in map(_TAG.fullmatch, port.tags) if tag and tag["run"] == self._run)
+                self._written |= {(port.id, tag[0]): neutron for tag in own}
+            self.renew()
 
     def release(self) -> None:
-        with self._renewing, self._holding, suppress(CloudError):  # it expires by itself
+        with self._renewing, self._holding:
             self._until = 0
             self._remove(list(self._written))
 
-    def _write(self) -> None:
+    def _write(self, may_fail: tuple[type[Exception], ...] = ()) -> None:
         until = int(time.time()) + LOCK_SECONDS
         tag, places = f"{LOCK}{_holder()}:{self._run}:{until}", self._places()
         for neutron, port in places:
             self._written[port.id, tag] = neutron  # first, as the reply may be lost
-            with suppress(Stopped) if self.held else nullcontext():  # an apply may have deleted the port
+            with suppress(*may_fail):
                 add_tag(neutron, port, tag)
-        self._until = until
-        self._remove([written for written in self._written if written[1] != tag])
+                self._until = until
+        if not places:
+            self._until = until
+        if self._until == until:
+            self._remove([written for written in self._written if written[1] != tag])
 
     def _remove(self, tags: Iterable[tuple[str, str]]) -> None:
         for port_id, tag in tags:
-            self._written[port_id, tag].untag(port_id, tag)
-            del self._written[port_id, tag]
+            with suppress(CloudError):  # it expires by itself
+                self._written.pop((port_id, tag)).untag(port_id, tag)
 
     def _keep_renewing(self, ended: threading.Event) -> None:
         while not ended.wait(LOCK_SECONDS / 4):
