@@ -9,6 +9,16 @@ from tests.support.terraform import Terraform, planned
 pytestmark = [needs_shared, pytest.mark.slow]
 
 AN_ID = "0a1b2c3d-0000-4000-8000-000000000001"
+WITH_MADE_UP_KEYS = {
+    f"openmcf/keypair/{name}.yaml"
+    for name in (
+        "catalog-multi-region-keypair-with-region-override",
+        "catalog-quick-start",
+        "dev-manifest",
+        "example-import-an-ed25519-key",
+        "example-keypair-with-organization-metadata",
+    )
+}
 
 
 def entries(wanted):
@@ -36,7 +46,13 @@ def assert_creates(stack, expected):
     assert {key: found[key] for key in expected} == expected
 
 
-@entries(is_whole)
+@entries(lambda entry: entry["id"] in WITH_MADE_UP_KEYS)
+def test_a_made_up_key_is_refused(entry, run_synth):
+    run = run_synth(*synth_arguments(entry))
+    assert run.status == 2 and "not an OpenSSH public key" in run.stderr
+
+
+@entries(lambda entry: is_whole(entry) and entry["id"] not in WITH_MADE_UP_KEYS)
 def test_a_whole_sample_converts_and_plans_as_expected(entry, run_synth):
     run = run_synth(*synth_arguments(entry))
     assert run.status == 0, run.stderr
