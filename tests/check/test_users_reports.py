@@ -71,6 +71,7 @@ def test_each_report_gets_its_finding_and_novas_ports_count(tmp_path):
     (tmp_path / "main.tf").write_text(NETWORKS + "".join(blocks))
     report = check(tmp_path, default_topology())
     found = {each.place.rpartition(".")[2]: each.rule for each in report.findings}
+    assert found.pop("front") == "single-amphora"
     assert found == {name: rule for name, (_, _, rule) in REPORTS.items() if rule}
     # Two ports of its own, the load balancer's, and one for each server that names a network.
     assert next(each.total for each in report.stacks[0].quotas if each.name == "neutron.port") == 8
