@@ -68,7 +68,7 @@ def test_an_object_in_text_is_refused():
     scene = Scene()
     release, member = TerraformVariable(scene.stack, "release"), scene.pool().members["db-0"]
     for number, thing in enumerate([release, release.value, member, lambda: 0, release.to_string]):
-        with pytest.raises(InputError, match=r"(?s)holds the Python object <.*string_value"):
+        with pytest.raises(InputError, match=r"(?s)of a Python object.*string_value"):
             scene.server(f"x{number}", user_data=f"#!/bin/sh\necho {thing}\n")
 
 

@@ -51,15 +51,17 @@ class Handover(TerraformElement):
         ledger = self._ledger
         if self.is_preparing:
             self.is_preparing = False
-            values = (*ledger.locals.values(), *(escape(one.value) for one in ledger.outputs.values()))
+            outputs = (escape(one.value) for one in ledger.outputs.values())
+            values = (*ledger.locals.values(), *ledger.checks.values(), *ledger.blocks["import"], *outputs)
             return {"values": [one for one in values if tokens_in(repr(one))]}
         with _remembering_refusals():
             whole: dict[str, Any] = self._gate.to_terraform()
             self._add_to_resources(whole)
             self._add_outputs(whole)
-            for kind, blocks in (ledger.blocks | {"check": ledger.checks}).items():
-                whole[kind] = [*whole.get(kind, ()), *blocks] if isinstance(blocks, list) else blocks
-            whole["locals"] = whole.get("locals", {}) | ledger.locals
+            for kind, blocks in ledger.blocks.items():
+                whole[kind] = [*whole.get(kind, ()), *blocks]
+            for kind, named in ("check", ledger.checks), ("locals", ledger.locals):
+                whole[kind] = whole.get(kind, {}) | named
             return {kind: blocks for kind, blocks in whole.items() if blocks}
 
     def _add_to_resources(self, whole: dict[str, Any]) -> None:

@@ -50,7 +50,7 @@ def mistake_in(value: str | bytes) -> Mistake | None:
     if isinstance(value, bytes):
         return _in_packed(value)
     if found := _OBJECT.search(value):
-        return f"the Python object {found[0]}", _IN_TEXT
+        return f"the description of a Python object, {found[0][1:-1].partition(' at 0x')[0]}", _IN_TEXT
     if found := _COLLECTION.search(value):
         if found[1] == "#":
             return (
@@ -62,7 +62,8 @@ def mistake_in(value: str | bytes) -> Mistake | None:
             'write Fn.jsonencode(…) for all of it, or Fn.lookup(…, "key") for one entry',
         )
     rest = _WHOLE.sub(" ", value)
-    if _REMAINS.search(rest) or (_END.search(rest) and rest.count("]") > rest.count("[")):
+    has_loose_end = rest.isascii() and _END.search(rest) and rest.count("]") > rest.count("[")
+    if _REMAINS.search(rest) or has_loose_end:
         return _CUT
     unwrapped = "".join(value.replace("\\n", "").split())
     if _ENCODED.search(unwrapped):
