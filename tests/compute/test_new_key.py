@@ -25,6 +25,11 @@ NEW_KEY = PUBLIC_KEY.replace("Mizem", "Mizen")
 KEY, BOOT_KEY = "hostspread:key", "hostspread:boot_key"
 
 
+def index_of(plan, folder):
+    (folder / "plan.json").write_text(json.dumps(plan))
+    return Index(read_plan(folder / "plan.json"))
+
+
 def test_the_marks_never_change_and_leave_the_users_lifecycle_alone():
     scene = Scene()
     server = scene.server(key_pair=KeyPair(scene.stack, "key", public_key=PUBLIC_KEY))
@@ -56,10 +61,20 @@ def test_which_servers_a_roll_replaces(before, after, public_key, is_old, tmp_pa
         planning.kept(f"{planning.SERVER}.other", planning.server("other", metadata=planning.QUORUM)),
         planning.replaced("openstack_compute_keypair_v2.key", key_pair, public_key=public_key),
     )
-    (tmp_path / "plan.json").write_text(json.dumps(plan))
-    index = Index(read_plan(tmp_path / "plan.json"))
+    index = index_of(plan, tmp_path)
     assert adopted.edited(index) == ([f"{planning.SERVER}.db-0"] if is_old else [])
     assert len(list(old_keys.plain_apply(index))) == is_old
+
+
+@pytest.mark.parametrize(("new_root", "is_named"), [("same", True), ("another", False)])
+def test_a_root_volume_that_keeps_the_old_key_is_named(new_root, is_named, tmp_path):
+    def root(id):
+        return [{"uuid": id, "source_type": "volume", "boot_index": 0}]
+
+    server = planning.server("db-0", metadata={KEY: "b"}, block_device=root("same"))
+    edits = {"metadata": {KEY: "b", BOOT_KEY: "b"}, "block_device": root(new_root)}
+    index = index_of(planning.plan(planning.replaced(f"{planning.SERVER}.db-0", server, **edits)), tmp_path)
+    assert len(list(old_keys.on_kept_disks(index))) == is_named
 
 
 def test_audit_names_only_those_with_the_old_key():

@@ -13,12 +13,15 @@ from cdktf import Fn, TerraformOutput, TerraformVariable, Token
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from hostspread import InputError, Volume
+from hostspread import InputError, ServerPool, Volume
 from hostspread.compute.user_data import user_data_for
 from hostspread.provider import escape, site_of
 from hostspread.provider.mistakes import mistake_in
+from tests.compute.samples import basics
 from tests.compute.scene import Scene
+from tests.support.commands import hostspread
 from tests.support.stacks import synthesize
+from tests.support.terraform import actions
 
 VOLUME = "0f8e4a52-7c1d-4b36-9a55-3d2e6b7c8d90"
 SCRIPT = "#!/bin/sh\necho hello\n"
@@ -216,3 +219,27 @@ def mounting(path, **arguments):
 def test_what_cannot_work_is_refused(arguments, words):
     with pytest.raises(InputError, match=re.escape(words)):
         Scene().pool(**arguments)
+
+
+@pytest.mark.long
+def test_a_pool_gains_mounts_through_a_roll_and_growth_replaces_nobody(project, tmp_path):
+    def stack(count, **volume):
+        def build(stack):
+            volumes = {"data": Volume(**volume)}
+            ServerPool(stack, "db", **basics(stack), count=count, user_data={"a": 1}, data_volumes=volumes)
+
+        return synthesize(tmp_path, build)
+
+    terraform = project.terraform(stack(2, size_gb=1).folder)
+    terraform.apply()
+    volumes = {volume.name: volume.id for volume in project.cloud.block_storage.volumes()}
+    stack(2, size_gb=1, mount="/srv")
+    hostspread("roll", terraform.folder, "--auto-approve", "--ready", "true", env=project.env)
+    terraform.assert_plans_empty()
+    for name, server in project.servers().items():
+        held = base64.b64decode(project.admin.compute.get_server(server.id).user_data).decode()
+        assert f"VOLUMES='{volumes[f'{name}-data']}:/srv'" in held
+
+    stack(3, size_gb=2, mount="/srv")
+    servers = {key: steps for key, steps in actions(terraform.plan()).items() if "instance" in key}
+    assert servers == {"openstack_compute_instance_v2.db-2": ["create"]}

@@ -14,16 +14,36 @@ from hostspread.terraform.resource_types import KEY_PAIR, SERVER
 
 def holders(plan: Index) -> list[str]:
     """Only a replacement gives them the new one."""
-    replaced = (each for each in plan.of(KEY_PAIR) if each.before and each.after)
-    edited = {each.before.known_text("name") for each in replaced if _key(each.before) != _key(each.after)}
-    kept = (each for each in plan.of(SERVER) if each.action == "keep" and each.before)
-    return [server.address for server in kept if _is_left_behind(server, edited)]
+    return [server.address for server in _with_old_key(plan) if server.action == "keep"]
+
+
+def on_kept_disks(plan: Index) -> Iterator[Finding]:
+    """cloud-init adds the new key to those that a disk has, and removes none."""
+    if addresses := [
+        server.address
+        for server in _with_old_key(plan)
+        if _root_volumes(server.before) & _root_volumes(server.after)
+    ]:
+        summary = f"the old SSH key stays on the root volume of {counted(len(addresses), 'server')}"
+        fix = "after the roll, remove it from ~/.ssh/authorized_keys there: no later audit can see it"
+        yield new_finding("old-key", summary, fix, details=addresses)
 
 
 def plain_apply(plan: Index) -> Iterator[Finding]:
     if addresses := holders(plan):
         summary = f"after an apply, the old SSH key would still open {counted(len(addresses), 'server')}"
         yield new_finding("old-key", summary, "run `hostspread roll`, which replaces them", details=addresses)
+
+
+def _with_old_key(plan: Index) -> list[Resource]:
+    key_pairs = (each for each in plan.of(KEY_PAIR) if each.before and each.after)
+    edited = {each.before.known_text("name") for each in key_pairs if _key(each.before) != _key(each.after)}
+    return [each for each in plan.of(SERVER) if each.before and each.after and _is_left_behind(each, edited)]
+
+
+def _root_volumes(server: Attributes) -> set[str]:
+    disks = (each for each in server.known_blocks("block_device") if each.get("boot_index") == 0)
+    return {each.known_text("uuid") for each in disks if each.known_text("source_type") == "volume"} - {""}
 
 
 def _is_left_behind(server: Resource, edited: set[str]) -> bool:

@@ -57,6 +57,7 @@ def other_harm(disruption: Disruption, options: GuardOptions, pools: Sequence[Po
     yield from traffic_rules.losses(disruption, options)
     yield from adopted.without_user_data(disruption.plan) if disruption.plan else ()
     yield from adopted.without_metadata(disruption.plan) if disruption.plan else ()
+    yield from old_keys.on_kept_disks(disruption.plan) if disruption.plan else ()
     if changes := disruption.not_judged:
         yield new_finding(
             "not-judged",
