@@ -60,7 +60,7 @@ def test_the_bytes_of_a_list_never_change(site):
 def test_the_bytes_of_a_mount_never_change(site):
     """Another digest means that an upgrade replaces every server that has a mounted volume."""
     text = user_data_for(site, SCRIPT, {"/srv/data": VOLUME})
-    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "2651bd43717ae497"
+    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "97756fff0263723e"
 
 
 VALUES = st.recursive(

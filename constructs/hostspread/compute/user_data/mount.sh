@@ -86,7 +86,7 @@ if [ "$0" != $SELF ]; then
     install -D -m 755 "$0" $SELF
     mkdir -p /etc/udev/rules.d
     for event in 'ACTION=="add"' 'ENV{RESIZE}=="1"'; do
-        echo "$event, ENV{DEVTYPE}==\"disk\", RUN+=\"$(command -v systemd-run) --no-block $SELF\""
+        echo "$event, KERNEL==\"[sv]d*\", ENV{DEVTYPE}==\"disk\", RUN+=\"$(command -v systemd-run) --no-block $SELF\""
     done >/etc/udev/rules.d/99-hostspread-mount.rules
     udevadm control --reload
 fi
