@@ -122,7 +122,10 @@ def compare(project, folder, seed, edits):
         read = parse_plan(plan, "plan").gate
         named = harms(consent_in(" ".join(read.refusal)))
         findings = guard(plan, offline=True).findings
-        pools = {each.place for each in findings if each.rule == "too-few-up"}
+        # Where a renamed pool shares a group with its old members, guard also names that group.
+        pools = {
+            each.place for each in findings if each.rule == "too-few-up" and each.place.startswith("pool")
+        }
         volumes = {each.place for each in findings if each.rule == "data-volume-destroyed"}
         assert {f"pool test/{harm[7:]}" for harm in named if harm.startswith("outage:")} == pools, edit
         assert len([harm for harm in named if harm.startswith("delete:")]) == len(volumes), edit
