@@ -224,6 +224,7 @@ def require(site: Site, driver: Driver | None, feature: Feature, what: str) -> N
 
 def _codes(site: Site, given: HealthCodes | None) -> str:
     """As Octavia takes them: one, a list with commas, or one range."""
+    checks.intact(site, "health_codes", given)
     if given is None or is_token(given):
         return str(given or _HEALTHY)
     if isinstance(given, range) and given.step == 1:
