@@ -103,7 +103,7 @@ def test_a_new_key_reaches_the_members_through_a_roll(project, tmp_path):
 
     def replaced_by_roll():
         before = project.servers()
-        hostspread("roll", terraform.folder, "--auto-approve", env=project.env)
+        hostspread("roll", terraform.folder, "--auto-approve", "--ready", "true", env=project.env)
         return sorted(name for name, server in project.servers().items() if server.id != before[name].id)
 
     terraform = project.terraform(stack(PUBLIC_KEY, marked=False).folder)
