@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from hostspread.model.limits import UUID_IN_TERRAFORM
 from hostspread.model.unknown import Unknown
 from hostspread.terraform.language.evaluation import Evaluator
 from hostspread.terraform.language.functions import FUNCTIONS
@@ -35,6 +36,7 @@ TEMPLATES = {
     '${alltrue([startswith("ab", "a"), endswith("ab", "b")]) && anytrue([contains([1], 1)])}': True,
     '${setproduct(tolist(["a"]), [1, 2])}': [["a", 1], ["a", 2]],
     '${setunion(["b"], nonsensitive(jsondecode("[\\"a\\"]")))}': ["a", "b"],
+    f'${{[for text in ["{"0" * 32}", "a"] : can(regex("{UUID_IN_TERRAFORM}", text))]}}': [True, False],
 }
 
 

@@ -35,7 +35,11 @@ def blocks(stack):
 def waits(stack):
     """All that each resource comes after. A cycle raises."""
     direct = {
-        address: set(re.findall(r"(?<![\w.])(?:openstack_\w+|terraform_data)\.[\w-]+", json.dumps(block)))
+        address: set(
+            re.findall(
+                r"(?<![\w.])(?:openstack_\w+|terraform_data)\.(?!hostspread_)[\w-]+", json.dumps(block)
+            )
+        )
         for address, block in blocks(stack).items()
     }
     for address in TopologicalSorter(direct).static_order():
