@@ -17,6 +17,7 @@ QUORUM = Intent(stack="s", pool="db", min_up="majority")
 STEP = (Task(address="a", effect="restarts"),)
 BEGUN, DRAINED = Record(begun=True), Record(begun=True, drained=frozenset({"m"}))
 IN_HAND = Progress(waiting=STEP, step=STEP, prepared=True, begun=True)
+RETRIED = IN_HAND.after_failure(do.Change(("a",), STEP), (), may_pass=True).after(do.Prepare(("a",), STEP), 0)
 CHANGED = Progress(waiting=(), done=STEP, changed=frozenset("a"))
 
 
@@ -55,6 +56,7 @@ def named(decision):
         (IN_HAND, {}, {"peer": {"failed_test": "ready"}}, "Wait, then GiveUp too-few-up"),
         (IN_HAND, {}, {"peer": {"missing_addresses": ("10.0.0.5",)}}, "Wait, then GiveUp too-few-up"),
         (IN_HAND, {}, {"peer": {"status": None}}, "Wait, then GiveUp too-few-up"),
+        (RETRIED, {}, {"peer": {"failed_test": "ready"}}, "Wait, then GiveUp too-few-up"),
         # Load balancers.
         (IN_HAND, {}, {"backends": backend()}, "Drain, then GiveUp not-online"),
         (IN_HAND, {}, {"backends": backend(provider="ovn", monitor=None)}, "Drain, then GiveUp not-online"),

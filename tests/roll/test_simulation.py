@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hostspread.maintenance import loop
 from hostspread.maintenance.core import choosing, sparing, taking_down
 from tests.roll.simulation.histories import play, setups, troubles
-from tests.roll.simulation.world import Broken
+from tests.roll.simulation.world import Broken, Setup
 
 
 def explore(histories, **options):
@@ -25,20 +25,28 @@ def test_the_invariants_hold(histories):
     explore(histories)
 
 
-def skip_the_question(monkeypatch, when):
-    def refusals(step, view, goal, progress):
-        return [] if when(step, progress) else sparing.refusals(step, view, goal, progress)
-
-    for module in choosing, taking_down:
-        monkeypatch.setattr(module, "refusals", refusals)
+@pytest.mark.parametrize(
+    ("setup", "troubles"),
+    [
+        # A bad change is taken back, and `--health` cannot tell which members have it.
+        ({"size": 4, "minimum": 4, "goal": "resize", "chosen": {0, 2}, "added": 2, "test": "health"}, []),
+        # Two are begun, and the sick one can go only if the other is counted on.
+        (
+            {"size": 5, "minimum": 4, "goal": "edit", "chosen": set(range(5)), "chained": False},
+            [(4, "dead host", 7), (11, "kill", 1), (12, "fenced", 0), (12, "rerun", 1), (17, "rerun", 6)],
+        ),
+    ],
+)
+def test_a_rare_history(setup, troubles):
+    play(Setup(**{"stated": True, "chained": True, "batch": 2, "bad_image": True} | setup), troubles)
 
 
 def removals_ask_nobody(monkeypatch):
-    skip_the_question(monkeypatch, lambda step, _: all(task.may_destroy for task in step))
+    def refusals(step, *rest):
+        return [] if all(task.may_destroy for task in step) else sparing.refusals(step, *rest)
 
-
-def a_retry_asks_nobody(monkeypatch):
-    skip_the_question(monkeypatch, lambda _, progress: progress.failures)
+    for module in choosing, taking_down:
+        monkeypatch.setattr(module, "refusals", refusals)
 
 
 def there_is_no_lock(monkeypatch):
@@ -64,7 +72,6 @@ def active_is_taken_for_back(monkeypatch):
         there_is_no_lock,
         a_batch_leaves_no_majority,
         active_is_taken_for_back,
-        pytest.param(a_retry_asks_nobody, marks=pytest.mark.long),
     ],
 )
 def test_an_old_fault_is_caught(monkeypatch, put_back):

@@ -5,7 +5,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from hostspread.cloud.cinder import Cinder
-from hostspread.cloud.errors import Refused
+from hostspread.cloud.errors import Conflict, Refused, Unavailable
 from hostspread.cloud.neutron import Neutron
 from hostspread.cloud.nova import Nova
 from hostspread.cloud.octavia import Octavia
@@ -28,7 +28,8 @@ class Services:
         self.octavia = cache(partial(Octavia, connection))
 
     def confirm_resize(self, server: Server) -> None:
-        with suppress(Refused):  # Nova shows no task while it confirms, and refuses a second request
+        """Nova shows no task while it confirms, and refuses a second request. The caller looks again."""
+        with suppress(Conflict, Refused, Unavailable):
             self.nova(server.region).act(server.id, "confirm resize")
 
     def settle(self, server: Server) -> bool:

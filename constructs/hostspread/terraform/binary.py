@@ -22,7 +22,7 @@ from hostspread.model.server import Server
 from hostspread.terraform.deployment import Deployment
 from hostspread.terraform.groups import Groups
 from hostspread.terraform.index import Index
-from hostspread.terraform.log import ApplyLog, diagnostics, plain_errors, remote_run
+from hostspread.terraform.log import ApplyLog, created_ids, diagnostics, plain_errors, remote_run
 from hostspread.terraform.mirror import mirrored
 from hostspread.terraform.plan import parse_plan, parse_state
 from hostspread.terraform.servers import read_servers
@@ -107,11 +107,12 @@ class Terraform:
         plan = parse_plan(self._show(str(path)), "the plan")
         return SavedPlan(path, plan, empty=status == 0, remote=bool(remote_run(output)))
 
-    def apply(self, saved: SavedPlan, *, in_turn: bool = False) -> None:
+    def apply(self, saved: SavedPlan, *, in_turn: bool = False) -> dict[str, str]:
+        """Return the ids of what it has created, as far as its log tells."""
         options = ["-input=false", "-json", self._lock]
         if in_turn and not saved.remote:  # a remote run refuses it
             options.append("-parallelism=1")
-        self._run_with_variables("apply", *options, str(saved.path))
+        return created_ids(self._run_with_variables("apply", *options, str(saved.path)))
 
     def run(self, command: str, *options: str) -> str:
         return self._run(command, *options)[1]

@@ -51,6 +51,14 @@ def messages(output: str) -> Iterator[dict[str, Any]]:
                 yield message
 
 
+def created_ids(output: str) -> dict[str, str]:
+    """By address. A remote run may print none."""
+    hooks = (message["hook"] for message in messages(output) if message["type"] == "apply_complete")
+    return {
+        each["resource"]["addr"]: each.get("id_value", "") for each in hooks if each["action"] == "create"
+    }
+
+
 def plain_errors(output: str) -> list[str]:
     """A remote run prints its errors as they came, and not as JSON."""
     lines = (

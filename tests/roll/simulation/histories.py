@@ -71,7 +71,9 @@ def play(setup, troubles):
 
 
 def is_possible(setup):
-    """Whether a pool that is well can always spare a member, and has a test."""
+    """Whether a pool that is well can always spare a member, has a test, and lets a bad member go first."""
+    if setup.chained and setup.bad_image:
+        return False
     sizes = range(setup.size - setup.removed, setup.size + setup.added + 1)
     return setup.test and all(size - 1 >= max(setup.needs(size), 1) for size in sizes)
 

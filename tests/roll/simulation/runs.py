@@ -56,7 +56,7 @@ class Process:
         except Stopped as stopped:
             return stopped.findings
         refusals = set(job.rehearsal.start.findings) - job.rehearsal.excused
-        if refusals and not self.repairs:
+        if any(each.rule == "no-test" or not self.repairs for each in refusals):
             return tuple(refusals)
         return job.start(stale=True)
 

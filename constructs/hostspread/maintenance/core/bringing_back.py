@@ -17,7 +17,9 @@ def returning_members(view: View, goal: Goal, progress: Progress) -> tuple[str, 
     begun = {each for each in goal.touched if view[each].record.begun}
     due = progress.changed | (begun - waiting)
     if not progress.begun:
-        due |= _not_next([task for task in progress.waiting if task.address in begun], waiting, view)
+        # Such a member may have a bad change. `--health` cannot tell, as it is for the next one.
+        testable = {each for each in begun if goal.policy_of(each).ready or view[each].monitored}
+        due |= _not_next([task for task in progress.waiting if task.address in testable], waiting, view)
     return tuple(address for address in goal.touched if address in due and address not in progress.left)
 
 
@@ -25,8 +27,9 @@ def _not_next(resumed: Sequence[Task], waiting: set[str], view: View) -> set[str
     """An earlier run began these. Any that cannot go on at once serves meanwhile, as its pool may need it."""
     held_back = (view[task.address] for task in resumed if task.pulls & waiting)
     behind = {each.address for each in held_back if _is_whole(each) and not each.live.failed_test}
-    running = [task.address for task in resumed if view[task.address].live.up and task.address not in behind]
-    return behind.union(running[1:])
+    others = (view[task.address] for task in resumed if task.address not in behind)
+    sick_first = sorted((each for each in others if each.live.may_serve), key=lambda each: each.live.up)
+    return behind.union(each.address for each in sick_first[1:] if each.live.up)
 
 
 def bring_back(addresses: tuple[str, ...], view: View, goal: Goal, progress: Progress) -> do.Decision:

@@ -57,6 +57,8 @@ class Repair:
                 jobs[project.name], unmended = self._job(project, pools, scope, fenced)
                 left += unmended
         proposal = propose(list(jobs.values()), left, settings)
+        if any(finding.rule == "no-test" for finding in proposal.errors):
+            return proposal  # or else a second run would take down what this one may not
         report = carry_out(list(jobs.values()), proposal, settings)
         if report.unfinished or (not report.acted and any(job.acts for job in jobs.values())):
             return report

@@ -77,11 +77,16 @@ class Applier:
             with self._parts_kept(saved, servers):
                 self._delete_what_terraform_cannot(saved, servers)
                 self.planner.waiter.awaits(f"{self.planner.terraform.program} apply", addresses)
-                self.planner.terraform.apply(saved, in_turn=len(set(groups)) < len(groups))
+                ids = self.planner.terraform.apply(saved, in_turn=len(set(groups)) < len(groups))
         except TerraformError as error:
             raise self._failure(error, servers) from None
-        if any(server.destroyed or server.action == "create" for server in Index(saved.plan).of(SERVER)):
-            self._follow_state(addresses)
+        planned = {each.label: each for each in Index(saved.plan).of(SERVER) if "create" in each.actions}
+        for server in (each for each in servers if each.address in planned):
+            stays_in_region = planned[server.address].after.known_text("region") in ("", server.region)
+            if server.id and stays_in_region and ids.get(server.address):  # the state takes a while to read
+                self.observer.follow(server.address, evolve(server, id=ids[server.address]))
+            else:
+                self._follow_state([server.address])
 
     def apply_rest(self, skipped: Collection[str]) -> None:
         if self.only_steps:  # a plan for one member leaves the outputs as they were
