@@ -69,9 +69,9 @@ class Actor:
             case do.Restore():
                 for member in members:
                     self._turn(member, member.to_restore, enabled=True)
-            case do.Finish():
+            case do.Finish(unproved=unproved):
                 for member in members:
-                    self._finish(member)
+                    self._finish(member, stays_begun=member.address in unproved)
             case do.GiveUp(unreached=True):
                 for member in (each for each in members if each.record.begun):
                     self._record(member, unreached=True)
@@ -113,7 +113,7 @@ class Actor:
             with suppress(Stopped), stopping_on_failure(unless=()):  # it must not hide another failure
                 self._mend_tags(addresses)
 
-    def _finish(self, member: Member) -> None:
+    def _finish(self, member: Member, *, stays_begun: bool) -> None:
         if member.live.up or member.live.failed_test:
             self._waiter.note("serves", member.address)
             for each in member.backends:
@@ -121,7 +121,7 @@ class Actor:
                 said = f"{each.status} in load balancer {each.pool.balancer}{unchecked}"
                 self._waiter.note(said, member.address)
             self._run_hook("after", member)
-        self._write(member.address, Record(replacing=member.record.replacing))
+        self._write(member.address, Record(begun=stays_begun, replacing=member.record.replacing))
 
     def _note_shutdown(self, member: Member) -> None:
         if (asked := self._stop_asked.pop(member.address, None)) is None:

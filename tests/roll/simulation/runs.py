@@ -209,7 +209,8 @@ class Process:
                 case do.Restore():
                     each.enabled = True
                 case do.Finish():
-                    each.cordoned, each.record = False, Record(replacing=each.record.replacing)
+                    each.cordoned = False
+                    each.record = Record(begun=each.name in action.unproved, replacing=each.record.replacing)
                 case do.GiveUp(unreached=True) if each.record.begun:
                     each.record = evolve(each.record, unreached=True)
                 case do.Forget():

@@ -17,8 +17,7 @@ def returning_members(view: View, goal: Goal, progress: Progress) -> tuple[str, 
     begun = {each for each in goal.touched if view[each].record.begun}
     due = progress.changed | (begun - waiting)
     if not progress.begun:
-        # Such a member may have a bad change. `--health` cannot tell, as it is for the next one.
-        testable = {each for each in begun if goal.policy_of(each).ready or view[each].monitored}
+        testable = {each for each in begun if _is_testable(view[each], goal)}
         due |= _not_next([task for task in progress.waiting if task.address in testable], waiting, view)
     return tuple(address for address in goal.touched if address in due and address not in progress.left)
 
@@ -54,7 +53,10 @@ def bring_back(addresses: tuple[str, ...], view: View, goal: Goal, progress: Pro
             give_up = do.GiveUp(tuple(decision.members), progress.waiting, tuple(findings))
             return progress.patiently(decision, view.now, limit, give_up)
     hold = do.Wait("the load balancer's monitor to have probed the member", addresses, unbroken=True)
-    return hold if progress.spent_on(hold, view.now) < _probe_seconds(running, goal) else do.Finish(addresses)
+    if progress.spent_on(hold, view.now) < _probe_seconds(running, goal):
+        return hold
+    unchanged = (each for each in running if each.address not in changed)
+    return do.Finish(addresses, frozenset(each.address for each in unchanged if not _is_testable(each, goal)))
 
 
 def _still_to_do(
@@ -80,6 +82,11 @@ def _still_to_do(
 
     offline = list(_offline(running, view, goal))
     yield do.Wait("the load balancer", {str(each.place) for each in offline}), limits.member, offline
+
+
+def _is_testable(member: Member, goal: Goal) -> bool:
+    """Before its change, that is. `--health` may be for the next version."""
+    return bool(goal.policy_of(member.address).ready) or member.monitored
 
 
 def _is_whole(member: Member) -> bool:

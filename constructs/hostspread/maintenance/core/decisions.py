@@ -78,8 +78,12 @@ class Restore(Action):
     """Put them back in their load balancers."""
 
 
+@frozen
 class Finish(Action):
     """Run `--after`, and record that the members are no longer begun."""
+
+    unproved: frozenset[str] = frozenset()
+    """Those put back unchanged, with no test of that. They stay begun, so that a rerun takes them first."""
 
 
 @frozen

@@ -67,9 +67,9 @@ class Progress:
                 return evolve(
                     self._without(step), done=(*self.done, *step), changed=self.changed.union(members)
                 )
-            case do.Finish(members=members):
-                finished = (*self.finished, *members)
-                return evolve(self, changed=self.changed.difference(members), finished=finished, since={})
+            case do.Finish(members=members, unproved=unproved):
+                finished, changed = (*self.finished, *members), self.changed.difference(members)
+                return evolve(self, changed=changed, finished=finished, left=self.left | unproved, since={})
             case do.GiveUp():
                 return self._given_up(decision)
             case do.ApplyRest():
