@@ -223,7 +223,7 @@ class Process:
         elif task.effect == "starts":
             each.has_volume = True
         else:
-            world.destroy(each)
+            world.destroy(each, for_good=task.effect == "removes")
             each.exists, each.host = task.effect != "removes", world.free_host()
             world.boot(each)
             if task.way == "apply":

@@ -114,11 +114,11 @@ class World:
         if len(left) < needed:
             raise Broken(f"below the minimum: {left} are left without {[each.name for each in going]}")
 
-    def destroy(self, each):
+    def destroy(self, each, *, for_good):
         """The second: no disk or port is taken from a guest that may run, or that has no successor yet."""
         if each.exists and each.on and each.host not in self.fenced_hosts:
             raise Broken(f"data at risk: the guest of {each.name} may still be writing")
-        if each.doomed and any(
+        if for_good and any(
             not other.exists and not other.doomed for other in self.machines.values() if not other.generation
         ):
             raise Broken(f"data at risk: {each.name} goes before its successor is made")
