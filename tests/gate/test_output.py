@@ -29,7 +29,7 @@ def test_its_addresses_and_its_record_are_as_released(tmp_path):
         "edited",
         "gate",
         "home",
-        "identity",
+        "identity_0",
         "image_caf90169eefa",
         "record",
         "renewed_db-data_db-0",

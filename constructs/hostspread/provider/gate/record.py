@@ -31,7 +31,7 @@ def add_record(blocks: Blocks, survey: Survey) -> None:
         {
             "input": {version: evaluated(NOW)},
             "lifecycle": {"ignore_changes": [f"input.{version}"]},
-            "depends_on": [f"terraform_data.{OWN}identity", *_volume_blocks(survey)],
+            "depends_on": _blocks_of(survey),
         },
     )
     written = sorted(sorted(SLOTS, key=lambda slot: digest_of(digest + slot))[:SLOTS_WRITTEN])
@@ -59,6 +59,7 @@ def _record_of(survey: Survey) -> Record:
     }
 
 
-def _volume_blocks(survey: Survey) -> list[str]:
-    instances = survey.ledger.instances
-    return list(dict.fromkeys(instances[volume.address].address for volume in survey.data_volumes.values()))
+def _blocks_of(survey: Survey) -> list[str]:
+    volumes = (survey.ledger.instances[volume.address] for volume in survey.data_volumes.values())
+    servers = (server.declared.resource for server in survey.servers)
+    return list(dict.fromkeys(block.address for block in (*servers, *volumes)))

@@ -4,12 +4,14 @@ A witness stores the plan's time, ignores changes to it, and is replaced when wh
 holds the present time only in the plan that makes that change, or that makes the witness.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from ipaddress import ip_address
 
 from hostspread.model.addresses import label_for
+from hostspread.model.gate import OWN
 from hostspread.provider.text import escape, quote
 
 from .blocks import NOW, Blocks, digest_of, evaluated, is_marked
@@ -18,11 +20,13 @@ from .survey import Server, Survey, server_name_in
 WATCHED_IN_A_POOL = 15
 """Members with witnesses of their own, which slow a plan down. The others count as up until they change."""
 
+_IDS_IN_A_BLOCK = 50
 _FLAVOR_AND_IMAGE = "flavor_name", "flavor_id", "image_name", "image_id"
 
 
 def add_witnesses(blocks: Blocks, survey: Survey) -> None:
     _add_planned_values(blocks, survey)
+    blocks.local("made_at", list(_watch_ids(blocks, survey)))
     watched, unwatched = _split(survey)
     blocks.local("watched", {server.name: _watch(blocks, server) for server in watched})
     blocks.local("unwatched", list(_watch_together(blocks, survey, unwatched)))
@@ -43,6 +47,23 @@ def add_witnesses(blocks: Blocks, survey: Survey) -> None:
         for name, volume in survey.data_volumes.items()
     }
     blocks.local("renewed", renewed)
+
+
+def _watch_ids(blocks: Blocks, survey: Survey) -> Iterator[str]:
+    """Every server has a witness of its id. A `for_each` is quadratic, so members go by their numbers."""
+    batches: dict[int, list[str]] = defaultdict(list)
+    for server in survey.servers:
+        number = re.search(r"-([0-9]{1,9})$", server.name)
+        batches[int(number[1]) // _IDS_IN_A_BLOCK if number else 0].append(server.name)
+    for batch, names in batches.items():
+        arguments = {
+            "for_each": dict.fromkeys(names, True),
+            "input": evaluated(NOW),
+            "triggers_replace": evaluated(f"local.{OWN}planned[each.key].id"),
+            "lifecycle": {"ignore_changes": ["input"]},
+        }
+        witnesses = blocks.memory(f"identity_{batch}", arguments)
+        yield evaluated(f"{{for name, witness in {witnesses} : name => witness.input}}")
 
 
 def _split(survey: Survey) -> tuple[list[Server], list[Server]]:
