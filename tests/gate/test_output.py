@@ -27,6 +27,7 @@ def test_its_addresses_and_its_record_are_as_released(tmp_path):
         "changed_my_web-0",
         "copy_volume_my_web-0-root",
         "edited",
+        "first_home",
         "gate",
         "home",
         "identity_0",

@@ -9,6 +9,7 @@ from tests.support.commands import hostspread
 from tests.support.faults import Reply
 from tests.support.project import new_project
 from tests.support.quorum import copy_plain
+from tests.support.terraform import consent_in
 
 SMALL = {"db": False, "web": {"count": 2}}
 
@@ -27,6 +28,7 @@ def roll(terraform, project):
 @pytest.mark.parametrize("binary", ["terraform", pytest.param("tofu", marks=pytest.mark.long)])
 def test_other_credentials_and_an_empty_state_are_refused(lab, project, tmp_path, binary):
     terraform = project.terraform(declare(tmp_path / "first", **SMALL), binary)
+    terraform.apply("-target=openstack_networking_subnet_v2.private")  # as a first roll does
     terraform.apply()
     state = (terraform.folder / "terraform.tfstate").read_bytes()
 
@@ -45,7 +47,9 @@ def test_other_credentials_and_an_empty_state_are_refused(lab, project, tmp_path
 
     for edit in SMALL, {"web": False, "db_id": "renamed"}:
         clone = project.terraform(declare(tmp_path / "clone", **edit), binary)
-        assert harms(clone.refusal()) == {"copy:test"}
+        clone.plan()
+        said = hostspread("guard", clone.folder / "plan.json", env=project.env, status=1).stdout
+        assert "error[second-copy]" in said and harms(consent_in(said)) == {"copy:test"}
 
 
 @pytest.mark.long
