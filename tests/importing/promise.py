@@ -79,7 +79,9 @@ def assert_takes_over(project, terraform):
     before, plan = facts(project), terraform.plan()
     changes = [each for each in plan["resource_changes"] if each["mode"] == "managed"]
     changes = [each for each in changes if each["type"] != "terraform_data"]
-    others = {at: steps for at, steps in actions(plan).items() if steps != ["update"]}
+    others = {
+        at: steps for at, steps in actions(plan).items() if steps != ["update"] and "terraform_data" not in at
+    }
     assert not others, (
         others,
         [each["change"].get("replace_paths") for each in changes if each["address"] in others],

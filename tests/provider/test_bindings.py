@@ -17,6 +17,6 @@ def test_every_kind_that_the_library_builds_has_a_module():
     source = "".join(file.read_text("utf-8") for file in files)
     kinds = set(re.findall(rf'"((?:{SERVICES})_\w+_v\d)"', source))
     assert "lb_l7rule_v2" in kinds
-    for kind in kinds:
+    for kind in kinds - {"lb_flavor_v2"}:  # newer than the bindings, so it is built untyped
         modules = [module_of(kind, data=data) for data in (False, True)]
         assert any(find_spec(f"cdktf_cdktf_provider_openstack.{module}") for module in modules), kind

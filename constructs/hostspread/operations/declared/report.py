@@ -56,7 +56,7 @@ class DeclaredRule:
     protocol: str | None
     """`None` for all."""
     ports: range | None
-    """From 1 to 65535 if it names none, so `22 in rule.ports` is safe to ask."""
+    """From 1 to 65535 if it names none. `None` if only Terraform will know them."""
     peer: str | None
     """A CIDR, the name of a security group, or `None` for anywhere."""
 
