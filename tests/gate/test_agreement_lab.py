@@ -136,7 +136,7 @@ def compare(project, folder, seed, edits):
 
 
 def test_a_few_edits(project, tmp_path):
-    assert 0 < compare(project, tmp_path, seed=8, edits=6) < 6
+    assert 0 < compare(project, tmp_path, seed=43, edits=6) < 6
 
 
 @pytest.mark.long
