@@ -4,9 +4,11 @@ import os
 import signal
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import pytest
 
+from hostspread.model.consent import consent_to
 from tests.lab.otf import ORGANIZATION, running_otf
 from tests.support.commands import cdktf, hostspread
 from tests.support.terraform import Terraform, consent_in
@@ -50,7 +52,8 @@ def test_deploy_guard_roll_repair_and_destroy(project, proxy, tmp_path):
         assert len(first := ids()) == 3 and otf.runs(workspace)[0]["attributes"]["status"] == "applied"
 
         declare("two")
-        Terraform(stack, env).plan()
+        consent = consent_to(["outage:db"], datetime.now(UTC))  # OTF shows no plan of a run that fails
+        Terraform(stack, env | {"TF_VAR_hostspread_allow": consent}).plan()
         assert "too-few-up" in hostspread("guard", stack / "plan.json", status=1).stdout
 
         # A remote error arrives in full.
