@@ -142,13 +142,17 @@ def test_members_that_are_down_count_and_may_be_restored(project, tmp_path, bina
 
 
 @pytest.mark.long
-def test_the_members_of_a_large_pool_are_counted_beyond_those_that_are_watched(project, tmp_path):
+def test_the_members_of_a_large_pool_are_counted_beyond_those_that_are_watched(
+    project, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("hostspread.provider.gate.witnesses.COUNTED_ONE_BY_ONE", 16)
     large = {"count": 18, "quorum": 16}
     terraform = project.terraform(declare(tmp_path, db=False, web=large))
     terraform.apply()
     for edit, expected in [
         ({"flavor": only({16, 17}, "m1.medium", "m1.small")}, set()),
         ({"flavor": only({15, 16, 17}, "m1.medium", "m1.small")}, {"outage:web"}),
+        ({"user_data": only({16, 17}, "two", "one")}, set()),
         ({"image": only({15, 16, 17}, "untyped", "linux")}, {"outage:web"}),
         ({"user_data": only({0, 16, 17}, "two", "one")}, {"outage:web"}),
     ]:

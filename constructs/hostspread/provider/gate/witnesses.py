@@ -20,6 +20,9 @@ from .survey import Server, Survey, server_name_in
 WATCHED_IN_A_POOL = 15
 """Members with witnesses of their own, which slow a plan down. The others count as up until they change."""
 
+COUNTED_ONE_BY_ONE = 100
+"""Of a pool's later members, if one is made or removed, all those of its block count as taken down."""
+
 _IDS_IN_A_BLOCK = 50
 _FLAVOR_AND_IMAGE = "flavor_name", "flavor_id", "image_name", "image_id"
 
@@ -50,20 +53,30 @@ def add_witnesses(blocks: Blocks, survey: Survey) -> None:
 
 
 def _watch_ids(blocks: Blocks, survey: Survey) -> Iterator[str]:
-    """Every server has a witness of its id. A `for_each` is quadratic, so members go by their numbers."""
-    batches: dict[int, list[str]] = defaultdict(list)
+    """A `for_each` is quadratic, so servers go in blocks by their numbers. Late members share a witness."""
+    imports, seen = survey.ledger.imports(), Counter[str]()
+    own: dict[str, list[str]] = defaultdict(list)
+    shared: dict[str, list[str]] = defaultdict(list)
     for server in survey.servers:
         number = re.search(r"-([0-9]{1,9})$", server.name)
-        batches[int(number[1]) // _IDS_IN_A_BLOCK if number else 0].append(server.name)
-    for batch, names in batches.items():
-        arguments = {
-            "for_each": dict.fromkeys(names, True),
-            "input": evaluated(NOW),
-            "triggers_replace": evaluated(f"local.{OWN}planned[each.key].id"),
-            "lifecycle": {"ignore_changes": ["input"]},
-        }
-        witnesses = blocks.memory(f"identity_{batch}", arguments)
-        yield evaluated(f"{{for name, witness in {witnesses} : name => witness.input}}")
+        block = int(number[1]) // _IDS_IN_A_BLOCK if number else 0
+        pool = label_for(server.intent.pool) if server.intent else ""
+        seen[pool] += 1
+        is_fragile = server.attachments or server.declared.address in imports
+        if pool and seen[pool] > COUNTED_ONE_BY_ONE and not is_fragile:
+            shared[f"identities_{pool}_{block}"].append(server.name)
+        else:
+            own[f"identity_{block}"].append(server.name)
+
+    timed = {"input": evaluated(NOW), "lifecycle": {"ignore_changes": ["input"]}}
+    for label, names in own.items():
+        id = evaluated(f"local.{OWN}planned[each.key].id")
+        each = blocks.memory(label, {**timed, "for_each": dict.fromkeys(names, True), "triggers_replace": id})
+        yield evaluated(f"{{for name, witness in {each} : name => witness.input}}")
+    for label, names in shared.items():
+        ids = evaluated(f"[for name in {quote(names)} : local.{OWN}planned[name].id]")
+        witness = blocks.memory(label, {**timed, "triggers_replace": ids})
+        yield evaluated(f"{{for name in {quote(names)} : name => {witness}.input}}")
 
 
 def _split(survey: Survey) -> tuple[list[Server], list[Server]]:
