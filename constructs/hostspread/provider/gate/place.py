@@ -33,7 +33,7 @@ def add_place(blocks: Blocks, survey: Survey) -> None:
     blocks.local("own_in_cloud", [evaluated(f"{source}.ids") for source in own])
     blocks.local("in_state", _in_state(blocks, landmarks))
     found = ", ".join(f"{source}.ids" for source in dict.fromkeys([*own, *namesakes]))
-    can_tell = bool(namesakes) and not survey.ledger.imports()
+    can_tell = bool(namesakes) and not survey.imports
     blocks.local("nothing_runs", evaluated(f"length(concat({found})) == 0") if can_tell else False)
 
 

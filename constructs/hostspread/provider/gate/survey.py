@@ -1,5 +1,6 @@
 """The servers and volumes of a stack, found from the arguments of its resources."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -62,7 +63,15 @@ class Server:
     name: str
     intent: Intent | None
     ports: list[Declared]
+    position: int
+    """Among the members of its pool, from 1."""
+    is_imported: bool
     attachments: list[Declared] = field(factory=list)
+
+    @property
+    def is_fragile(self) -> bool:
+        """Whether replacing it could lose data."""
+        return bool(self.attachments) or self.is_imported
 
 
 @define(eq=False)
@@ -76,6 +85,8 @@ class DataVolume:
 class Survey:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
+        self.imports = ledger.imports()
+        self._pool_sizes = Counter[str]()
         self._spellings: dict[str, str] = {}
         self._declared = {
             one.address: one
@@ -112,7 +123,17 @@ class Survey:
 
     def _server(self, server: Declared) -> Server:
         ports = (self._named_by(network.get("port"), server) for network in server.blocks("network"))
-        return Server(server, server.name, Intent.from_metadata(server.metadata), list(filter(None, ports)))
+        intent = Intent.from_metadata(server.metadata)
+        pool = intent.pool if intent else ""
+        self._pool_sizes[pool] += 1
+        return Server(
+            server,
+            server.name,
+            intent,
+            list(filter(None, ports)),
+            position=self._pool_sizes[pool],
+            is_imported=server.address in self.imports,
+        )
 
     def _read_disks(self, server: Server) -> None:
         address = server.declared.address

@@ -5,7 +5,7 @@ holds the present time only in the plan that makes that change, or that makes th
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from ipaddress import ip_address
@@ -34,10 +34,9 @@ def add_witnesses(blocks: Blocks, survey: Survey) -> None:
     blocks.local("watched", {server.name: _watch(blocks, server) for server in watched})
     blocks.local("unwatched", list(_watch_together(blocks, survey, unwatched)))
 
-    imports = survey.ledger.imports()
     readdressed, imported = {}, {}
     for server in survey.servers:
-        if exists := imports.get(address := server.declared.address):
+        if exists := survey.imports.get(address := server.declared.address):
             blocks.mark_if_made(server.declared.resource)
             imported[server.name] = {"exists": evaluated(exists), "made_anew": evaluated(is_marked(address))}
     for server in watched:
@@ -54,17 +53,13 @@ def add_witnesses(blocks: Blocks, survey: Survey) -> None:
 
 def _watch_ids(blocks: Blocks, survey: Survey) -> Iterator[str]:
     """A `for_each` is quadratic, so servers go in blocks by their numbers. Late members share a witness."""
-    imports, seen = survey.ledger.imports(), Counter[str]()
     own: dict[str, list[str]] = defaultdict(list)
     shared: dict[str, list[str]] = defaultdict(list)
     for server in survey.servers:
         number = re.search(r"-([0-9]{1,9})$", server.name)
         block = int(number[1]) // _IDS_IN_A_BLOCK if number else 0
-        pool = label_for(server.intent.pool) if server.intent else ""
-        seen[pool] += 1
-        is_fragile = server.attachments or server.declared.address in imports
-        if pool and seen[pool] > COUNTED_ONE_BY_ONE and not is_fragile:
-            shared[f"identities_{pool}_{block}"].append(server.name)
+        if server.intent and server.position > COUNTED_ONE_BY_ONE and not server.is_fragile:
+            shared[f"identities_{label_for(server.intent.pool)}_{block}"].append(server.name)
         else:
             own[f"identity_{block}"].append(server.name)
 
@@ -81,14 +76,12 @@ def _watch_ids(blocks: Blocks, survey: Survey) -> Iterator[str]:
 
 def _split(survey: Survey) -> tuple[list[Server], list[Server]]:
     """A server in no pool matters only if replacing it could lose data."""
-    imports, seen = survey.ledger.imports(), Counter[str]()
     watched: list[Server] = []
     unwatched: list[Server] = []
     for server in survey.servers:
         if server.intent:
-            seen[server.intent.pool] += 1
-            (watched if seen[server.intent.pool] <= WATCHED_IN_A_POOL else unwatched).append(server)
-        elif server.attachments or server.declared.address in imports:
+            (watched if server.position <= WATCHED_IN_A_POOL else unwatched).append(server)
+        elif server.is_fragile:
             watched.append(server)
     return watched, unwatched
 
