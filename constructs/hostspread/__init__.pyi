@@ -21,6 +21,7 @@ from .compute.server_group import ServerGroupLike as ServerGroupLike
 from .compute.volumes import Volume as Volume
 from .dns.record import DnsRecord as DnsRecord
 from .dns.zone import DnsZone as DnsZone
+from .findings import CloudUnavailable as CloudUnavailable
 from .findings import Finding as Finding
 from .findings import InputError as InputError
 from .findings import Severity as Severity
@@ -60,7 +61,7 @@ from .operations.audit import audit as audit
 from .operations.audit.report import AuditReport as AuditReport
 from .operations.check import check as check
 from .operations.check.report import CheckReport as CheckReport
-from .operations.declared import declared as declared
+from .operations.declared.reading import declared as declared
 from .operations.declared.report import DeclaredRule as DeclaredRule
 from .operations.declared.report import DeclaredServer as DeclaredServer
 from .operations.declared.report import DeclaredStack as DeclaredStack

@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hostspread import InputError, check
 from hostspread.cli.main import main
 from hostspread.files import parse_documents, read_document
-from hostspread.findings.rules import rules as declared_rules
+from hostspread.findings.rule_list import rules as declared_rules
 from hostspread.placement.inventory.parsing import parse_inventory
 from tests.check.test_planned import plan, running
 from tests.support import commands

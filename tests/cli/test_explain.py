@@ -7,7 +7,7 @@ import pytest
 from hostspread import Finding
 from hostspread.cli.main import main
 from hostspread.findings import Severity, Verdict
-from hostspread.findings.rules import rules, topics
+from hostspread.findings.rule_list import rules, topics
 
 
 def test_each_rule_is_declared_once_and_in_full():

@@ -20,7 +20,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from hostspread.cloud.connection import connect, place_of
 from hostspread.cloud.credentials import provider_variables, settle
 from hostspread.cloud.nova import Nova
-from hostspread.findings import InputError
+from hostspread.findings import CloudUnavailable, InputError
 from tests.lab.layout import REGION
 from tests.support.commands import hostspread
 from tests.support.project import new_project
@@ -112,15 +112,15 @@ def test_a_certificate_may_be_a_file_or_its_text(given, pauses, tmp_path):
         site.socket = context.wrap_socket(site.socket, server_side=True)
         threading.Thread(target=site.serve_forever, daemon=True).start()
 
-        def failure(**variables):
+        def failure(kind, **variables):
             given({"auth": LOGIN | {"auth_url": f"https://127.0.0.1:{site.server_port}/v3"}}, **variables)
-            with pytest.raises(InputError) as raised, connect():
+            with pytest.raises(kind) as raised, connect():
                 pass
             return str(raised.value)
 
-        assert "CERTIFICATE_VERIFY_FAILED" in failure()
+        assert "CERTIFICATE_VERIFY_FAILED" in failure(InputError)
         for trust in {"cacert": "ca.pem"}, {"cacert": pem.decode()}, {"insecure": "1"}:
-            assert "CERTIFICATE" not in failure(**trust)
+            assert "CERTIFICATE" not in failure(CloudUnavailable, **trust)
         site.shutdown()
 
 

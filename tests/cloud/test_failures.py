@@ -3,7 +3,7 @@
 import pytest
 from openstack.exceptions import ServiceDisabledException
 
-from hostspread import InputError, audit, take_inventory
+from hostspread import CloudUnavailable, audit, take_inventory
 from hostspread.cloud.api import Api
 from hostspread.cloud.connection import connect
 from hostspread.cloud.errors import NoService, NotFound, Unavailable, as_cloud_errors
@@ -20,7 +20,7 @@ def cloud(proxy, monkeypatch, pauses):
 
 
 def refusal(function):
-    with pytest.raises(InputError) as raised:
+    with pytest.raises(CloudUnavailable) as raised:
         function()
     return raised.value.findings[0]
 

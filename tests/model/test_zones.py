@@ -3,7 +3,7 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hostspread.model.zones import member_numbers, worst_zone_loss, zone_of
+from hostspread.model.zones import member_numbers, worst_loss, zone_of
 
 zone_lists = st.lists(st.text(min_size=1, max_size=4), min_size=1, max_size=6, unique=True)
 sizes = st.integers(1, 40)
@@ -41,8 +41,8 @@ def test_zones_differ_by_one_member_at_most(zones, size):
 
 @given(st.lists(st.sampled_from("ab"), min_size=1))
 def test_no_split_over_two_zones_keeps_a_majority(member_zones):
-    assert worst_zone_loss(member_zones)[1] < len(member_zones) // 2 + 1
+    assert worst_loss(member_zones)[1] < len(member_zones) // 2 + 1
 
 
 def test_five_over_two_leaves_two():
-    assert worst_zone_loss(layout(5, ["b", "a"]).values()) == ("a", 2)
+    assert worst_loss(layout(5, ["b", "a"]).values()) == ("a", 2)

@@ -8,7 +8,7 @@ from typing import Any
 import pytest
 
 from hostspread.findings import Finding
-from hostspread.findings.rules import rules
+from hostspread.findings.rule_list import rules
 from tests.support.commands import Result
 
 _PRINTED = re.compile(r'(?:(?:error|warning|info)\[|"rule": ")([a-z-]+)')

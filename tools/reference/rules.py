@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hostspread.findings.rules import topics
+from hostspread.findings.rule_list import topics
 from tools.reference.tables import table
 
 _HEADING = """\

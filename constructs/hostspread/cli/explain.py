@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from textwrap import fill
 
 from hostspread.findings import input_error, suggest
-from hostspread.findings.rules import rules, topics
+from hostspread.findings.rule_list import rules, topics
 
 
 def add_arguments(parser: ArgumentParser) -> None:

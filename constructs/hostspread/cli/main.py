@@ -1,4 +1,4 @@
-"""The `hostspread` command: picks a subcommand, and turns bad input into exit status 2."""
+"""The `hostspread` command: picks a subcommand, and turns bad input or a failing cloud into exit status 2."""
 
 import argparse
 import errno
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
 
-from hostspread.findings import InputError, input_error
+from hostspread.findings import FindingsError, input_error
 
 # Each is a module here with `add_arguments(parser)` and `run(arguments) -> exit status`.
 COMMANDS = {
@@ -57,7 +57,7 @@ def _run(words: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="hostspread",
         description="Highly available OpenStack topologies with Terraform.",
-        epilog="Exit status: 0 for no error, 1 for an error finding, 2 for bad input or usage.",
+        epilog="Exit status: 0 for no error, 1 for an error finding, 2 for bad input or a cloud that fails.",
         allow_abbrev=False,  # a later flag could make an abbreviation ambiguous
     )
     parser.add_argument("--version", action="store_true", help="print the version")
@@ -77,7 +77,7 @@ def _run(words: list[str]) -> int:
     arguments = parser.parse_args(words)
     try:
         return int(arguments.run(arguments))
-    except InputError as error:
+    except FindingsError as error:
         findings = error.findings
     except MemoryError:
         fix = "give the command more, or a smaller input"

@@ -1,4 +1,4 @@
-"""Logs in to a cloud, and words what can go wrong with that as bad input."""
+"""Logs in to a cloud, and explains what can go wrong with that."""
 
 import logging
 import os
@@ -12,7 +12,7 @@ from attrs import frozen
 
 from hostspread.cloud.credentials import Credentials, is_pem, settle
 from hostspread.cloud.errors import CloudError, as_cloud_errors
-from hostspread.findings import InputError, input_error
+from hostspread.findings import CloudUnavailable, InputError, input_error
 
 if TYPE_CHECKING:
     from openstack.config.cloud_region import CloudRegion
@@ -36,7 +36,7 @@ class Place:
 
 @contextmanager
 def connect(cloud: str | None = None, region: str | None = None) -> Iterator["Connection"]:
-    """Log in. A failure of the cloud, then or anywhere within the block, becomes an `InputError`."""
+    """Log in. A failure of the cloud, then or anywhere within the block, is explained."""
     logging.getLogger("keystoneauth").addHandler(logging.NullHandler())  # it logs what it then raises
     warnings.filterwarnings("ignore", module="openstack")
     credentials = settle(cloud, region)
@@ -95,11 +95,13 @@ def _tls_file(key: str, file_or_text: str, stack: ExitStack) -> str:
 
 @contextmanager
 def failures_explained(cloud: str | None = None) -> Iterator[None]:
+    """Raises `CloudUnavailable` for a failure that may pass, and `InputError` for a refusal."""
     try:
         with as_cloud_errors():
             yield
     except CloudError as error:
-        raise _fault(cloud, error.rule, error.summary, error.fix) from None
+        fault = _fault(cloud, error.rule, error.summary, error.fix)
+        raise (CloudUnavailable(*fault.findings) if error.may_pass else fault) from None
 
 
 def _settings(credentials: Credentials, tls_files: dict[str, str]) -> "CloudRegion":

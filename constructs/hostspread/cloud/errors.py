@@ -76,17 +76,17 @@ def _translated(error: Exception) -> CloudError:
         case sdk.ServiceDisabledException():  # a `ConfigException` too, for a service that the cloud lacks
             pass
         case sdk.ConfigException() | keystone.AuthPluginException():
+            summary = f"no usable credentials: {error}"
             fix = "name an entry of clouds.yaml with --os-cloud, or set the OS_* variables"
-            return CloudError(
-                reason, summary=f"no usable credentials: {error}", fix=fix, rule="no-credentials"
-            )
+            return CloudError(reason, summary=summary, fix=fix, rule="no-credentials")
         case keystone.Unauthorized():
             summary = "the cloud refused the credentials"
             fix = "check the user, password, project and domains, or the application credential"
             return CloudError(reason, summary=summary, fix=fix, rule="wrong-credentials")
         case keystone.ConnectionError() | keystone.DiscoveryFailure():
+            kind = CloudError if "CERTIFICATE_VERIFY_FAILED" in reason else Unavailable  # waiting is no cure
             summary = f"the cloud cannot be reached: {error}"
-            return Unavailable(reason, summary=summary, fix=_way_to_reach(error), rule="cloud-unreachable")
+            return kind(reason, summary=summary, fix=_way_to_reach(error), rule="cloud-unreachable")
     kind, fix = _kind_and_fix(error)
     url = (getattr(error, "url", None) or "the cloud").partition("?")[0]
     return kind(reason, summary=f"a request to {url} failed: {error}", fix=fix)
@@ -116,10 +116,8 @@ def _kind_and_fix(error: Exception) -> tuple[type[CloudError], str]:
             fix = "a proxy or a maintenance page may be answering: try again later, or check the address"
             return Unavailable, fix
         case _ if status >= 500:
-            return (
-                Unavailable,
-                "the service is in trouble: try again later, and tell the operator if it lasts",
-            )
+            fix = "the service is in trouble: try again later, and tell the operator if it lasts"
+            return Unavailable, fix
         case _ if status == 400 and "No valid host" in str(error):
             return NoValidHost, "have the operator add or free a host that the server may use"
     return _BY_STATUS.get(status, (CloudError, _CHECK_ADDRESS))

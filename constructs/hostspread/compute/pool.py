@@ -7,7 +7,7 @@ from typing import Literal
 from constructs import Construct
 
 from hostspread.model.intent import Intent, MinUp, members_needed
-from hostspread.model.zones import worst_zone_loss
+from hostspread.model.zones import worst_loss
 from hostspread.network.security_group import SecurityGroupLike
 from hostspread.network.subnet import SubnetLike
 from hostspread.network.virtual_ip import VirtualIP
@@ -154,7 +154,7 @@ class ServerPool(Servers):
         zones = [member.zone for member in self.members.values() if member.zone]
         if len(zones) < max(len(self.members), 2):
             return
-        needed, (worst, left) = members_needed(self._intent.min_up, len(zones)), worst_zone_loss(zones)
+        needed, (worst, left) = members_needed(self._intent.min_up, len(zones)), worst_loss(zones)
         if left < needed:
             split = " + ".join(f"{size} in {zone}" for zone, size in sorted(Counter(zones).items()))
             self._site.warn(

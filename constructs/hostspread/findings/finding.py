@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from attrs import frozen
 
-from hostspread.findings.rules import Severity, rules
+from hostspread.findings.rule_list import Severity, rules
 
 
 @frozen(kw_only=True)
@@ -30,8 +30,8 @@ class Finding:
         return "\n  ".join([*filter(None, lines), f"fix: {self.fix}"])
 
 
-class InputError(ValueError):
-    """An argument, file or setting that cannot be used. `findings` holds every fault that was seen."""
+class FindingsError(Exception):
+    """A command or function cannot do its work. `findings` says why."""
 
     def __init__(self, *findings: Finding) -> None:
         super().__init__(*findings)
@@ -39,6 +39,14 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         return "\n\n".join(map(str, self.findings))
+
+
+class InputError(FindingsError, ValueError):
+    """An argument, file or setting that cannot be used. `findings` holds every fault that was seen."""
+
+
+class CloudUnavailable(FindingsError):
+    """The cloud is down, busy or failing, so the same call may work later. `findings` says what failed."""
 
 
 def new_finding(
@@ -63,3 +71,8 @@ def not_known(place: str | None, what: str, reason: str, fix: str, *, rule: str 
 def input_error(place: str | None, summary: str, fix: str, *, rule: str = "bad-input") -> InputError:
     """The error for a single fault."""
     return InputError(new_finding(rule, summary, fix, place, severity="error"))
+
+
+def read_in_part(summary: str) -> CloudUnavailable:
+    """The error for a list that the cloud broke off."""
+    return CloudUnavailable(new_finding("cloud-error", summary, "try again when the cloud is well"))

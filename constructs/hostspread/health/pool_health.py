@@ -6,7 +6,7 @@ from hostspread.health.losses import Lost
 from hostspread.model.pool import Pool
 from hostspread.model.project import Project
 from hostspread.model.server import by_group
-from hostspread.model.survival import worst_loss
+from hostspread.model.zones import worst_loss
 
 
 def pool_health(pool: Pool, project: Project, lost: Lost) -> AuditedPool:

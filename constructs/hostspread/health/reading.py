@@ -18,7 +18,7 @@ from hostspread.cloud.octavia import Octavia
 from hostspread.files import FilePath
 from hostspread.findings import in_order, input_error, suggest
 from hostspread.health.leftovers import numbered_members, with_missing_members, with_missing_volumes
-from hostspread.model.amphorae import has_default_amphorae
+from hostspread.model.balancer_drivers import has_default_amphorae
 from hostspread.model.project import Project
 from hostspread.model.server import Server
 from hostspread.terraform.groups import Groups

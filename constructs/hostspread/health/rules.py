@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from hostspread.findings import Finding, Severity, in_order, new_finding
 from hostspread.health.audited import AuditedPool, Loss
 from hostspread.health.commands import Commands
-from hostspread.model.amphorae import single_amphora
+from hostspread.model.balancer_drivers import single_amphora
 from hostspread.model.group import Group
 from hostspread.model.project import Project
 from hostspread.model.server import Server

@@ -5,7 +5,7 @@ from shlex import quote
 
 from attrs import frozen
 
-from hostspread.findings.rules import Severity
+from hostspread.findings.rule_list import Severity
 from hostspread.model.intent import MinUp
 from hostspread.model.minimums import Minimum, Pattern, read_minimums
 

@@ -6,6 +6,7 @@ from attrs import evolve
 
 from hostspread.cloud.nova import Nova
 from hostspread.findings import input_error
+from hostspread.findings.finding import read_in_part
 from hostspread.impact.disruption import Disruption, LostGroup
 from hostspread.impact.place import starts_empty, twins
 from hostspread.impact.reading.attachments import attached_volumes
@@ -29,7 +30,7 @@ def with_statuses(disruption: Disruption, connection: "Connection") -> Disruptio
     for region in sorted({server.region for server in (disruption.servers if is_first else expected)}):
         project |= Nova(connection, region).project()
     if project.unread:
-        raise input_error(None, project.unread[0], "try again when the cloud is well", rule="cloud-error")
+        raise read_in_part(project.unread[0])
     if expected and not any(server.id in project.servers for server in expected):
         summary = "these credentials see none of the plan's servers"
         fix = "use credentials for the project that Terraform deploys to, or make a fresh plan"

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Self
 
 from hostspread.cloud.connection import failures_explained
-from hostspread.findings import Finding, InputError, new_finding
+from hostspread.findings import Finding, FindingsError, new_finding
 from hostspread.maintenance.reports import RunReport
 from hostspread.terraform.binary import TerraformError
 from hostspread.terraform.gate import refused_place
@@ -40,7 +40,7 @@ def stopping_on_failure(unless: Sequence[str] = _BAD_INPUT) -> Iterator[None]:
     try:
         with failures_explained():
             yield
-    except InputError as error:
+    except FindingsError as error:
         if error.findings[0].rule in unless:
             raise
         raise Stopped(*error.findings) from None

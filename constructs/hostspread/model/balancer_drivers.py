@@ -5,6 +5,8 @@ from typing import Literal
 
 from attrs import frozen
 
+from hostspread.findings import Finding, new_finding
+
 Setting = Literal["listener protocol", "pool protocol", "method", "persistence", "health check"]
 Feature = Literal[
     "allowed_cidrs", "monitor_port", "monitor_address", "L7 policies", "time-outs", "flavors and zones"
@@ -67,3 +69,18 @@ def health_checks_for(protocol: str) -> tuple[str, ...]:
     if protocol in ("UDP", "SCTP"):
         return "UDP-CONNECT", "SCTP", "TCP", "HTTP"
     return "HTTP", "HTTPS", "TCP", "TLS-HELLO", "PING"
+
+
+def has_default_amphorae(provider: str | None, flavor: object) -> bool:
+    """Only administrators can read what a flavor asks for. With no provider named, Amphora is usual."""
+    return not flavor and DRIVERS.get(provider or AMPHORA.name) is AMPHORA
+
+
+def single_amphora(place: str) -> Finding:
+    return new_finding(
+        "single-amphora",
+        "it has no flavor, so its pools probably stand behind a single amphora, and fail with its host",
+        "give it a flavor with a standby, from `openstack loadbalancer flavor list`",
+        place,
+        details=("a cloud can default to a standby or to OVN, which only its operator can tell you",),
+    )

@@ -1,7 +1,7 @@
 """What the loss of one host or one zone leaves of a pool."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from attrs import frozen
 
@@ -50,13 +50,6 @@ def guaranteed(pool: Pool) -> Survival:
         survives_host_loss=size - on_one_host >= pool.needed,
         survives_zone_loss=min(left.values()) >= pool.needed,
     )
-
-
-def worst_loss(places: Iterable[str]) -> tuple[str | None, int]:
-    """Given the real host or zone of each member that is up: the worst to lose, and how many that leaves."""
-    counts = Counter(places)
-    worst = max(sorted(counts), key=counts.__getitem__, default=None)
-    return worst, counts.total() - max(counts.values(), default=0)
 
 
 def _most_on_one_host(servers: Sequence[Server]) -> int:

@@ -19,8 +19,8 @@ def zone_of(number: int, zones: Collection[str]) -> str:
     return sorted(zones)[number % len(zones)]
 
 
-def worst_zone_loss(member_zones: Iterable[str]) -> tuple[str, int]:
-    """The zone that holds the most members, and how many are left without it."""
-    sizes = Counter(member_zones)
-    zone, lost = sizes.most_common(1)[0]
-    return zone, sizes.total() - lost
+def worst_loss(places: Iterable[str]) -> tuple[str | None, int]:
+    """Given the host or zone of each member: the worst to lose, and how many that leaves."""
+    counts = Counter(places)
+    worst = max(sorted(counts), key=counts.__getitem__, default=None)
+    return worst, counts.total() - max(counts.values(), default=0)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hostspread.findings import Finding
-from hostspread.model.amphorae import has_default_amphorae, single_amphora
+from hostspread.model.balancer_drivers import has_default_amphorae, single_amphora
 from hostspread.model.unknown import Unknown
 from hostspread.terraform.index import Index
 from hostspread.terraform.resource_types import BALANCER

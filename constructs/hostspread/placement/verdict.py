@@ -6,7 +6,7 @@ from typing import get_args
 from attrs import evolve
 
 from hostspread.findings import Finding, Verdict, listed, not_known
-from hostspread.findings.rules import rules
+from hostspread.findings.rule_list import rules
 from hostspread.model.inventory import ZONE_KEY, Inventory
 from hostspread.model.pool import Pool
 from hostspread.model.server import Server

@@ -9,7 +9,8 @@ from attrs import evolve, frozen
 
 from hostspread.cloud.keystone import roles
 from hostspread.cloud.nova import Nova
-from hostspread.findings import Finding, input_error
+from hostspread.findings import Finding
+from hostspread.findings.finding import read_in_part
 from hostspread.findings.waivers import mark_waived
 from hostspread.health.commands import Commands
 from hostspread.health.judgement import judge_projects, pools_of
@@ -72,7 +73,7 @@ class Repair:
         managed = folder.managed if folder else ()
         projects = read_projects(self.connection, managed, stack=self.stack, all_projects=self.all_projects)
         if unread := [reason for project in projects for reason in project.unread]:
-            raise input_error(None, unread[0], "try again when the cloud is well", rule="cloud-error")
+            raise read_in_part(unread[0])
         projects = [folder.narrowed(each) if folder else each for each in projects]
         return [_with_readable_addresses(each, in_full=self.all_projects) for each in projects]
 

@@ -7,7 +7,7 @@ from attrs import evolve
 from hostspread.cloud.connection import place_of
 from hostspread.files import Node
 from hostspread.findings import Finding, Verdict, new_finding
-from hostspread.findings.rules import rules
+from hostspread.findings.rule_list import rules
 from hostspread.impact.disruption import Disruption
 from hostspread.maintenance.services import Services
 from hostspread.terraform.deployment import Deployment

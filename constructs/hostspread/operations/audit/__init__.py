@@ -33,8 +33,8 @@ def audit(
     `cloud` is an entry of clouds.yaml; without it, the `OS_*` variables apply. `stack` narrows the audit to
     one stack. `state` is a file from `terraform show -json`, which shows pools, groups and members that the
     cloud does not. `quorum` and `waivers` are as for `guard`. `lose` names hosts or zones, whose loss
-    together no pool may fail. `all_projects` is for administrators. Bad input, or a cloud that fails, raises
-    `InputError`.
+    together no pool may fail. `all_projects` is for administrators. Bad input raises `InputError`, and a
+    cloud that fails raises `CloudUnavailable`.
     """
     minimums, accepted = read_minimums(quorum), read_waivers(waivers)
     if state and all_projects:

@@ -1,5 +1,13 @@
-"""Turns what `check` has read of a stack into plain values."""
+"""Reads a stack as `check` does, and turns that into plain values."""
 
+from collections.abc import Mapping
+from pathlib import Path
+from typing import cast
+
+from attrs import evolve
+
+from hostspread.files import FilePath, read_json
+from hostspread.findings import InputError, input_error, listed
 from hostspread.model.catalog import Flavor, Image, Lookup, Volume
 from hostspread.model.intent import PREFIX
 from hostspread.model.limits import LAST_PORT
@@ -13,14 +21,38 @@ from hostspread.operations.declared.report import (
     DeclaredVolume,
 )
 from hostspread.placement.reading import read_workload
+from hostspread.projects.targets import Target, evaluated, in_memory
 from hostspread.terraform.attributes import Text
 from hostspread.terraform.deployment import Deployment
 from hostspread.terraform.index import Index
 from hostspread.terraform.resource import Resource
 from hostspread.terraform.resource_types import PORT, SECURITY_GROUP, SECURITY_RULE, VOLUME
+from hostspread.terraform.sources import Variables
 
 
-def read_stack(deployment: Deployment) -> DeclaredStack:
+def declared(stack: Target, *, variables: Mapping[str, str] | None = None) -> DeclaredStack:
+    """A stack's servers, volumes and security rules, as `check` reads them. It needs no Terraform or cloud.
+
+    Text that only an apply will know reads as `"(known after apply)"`, and such a number as `None`.
+
+    Args:
+        stack: A stack, an app that has only one, or the path of a stack's `cdk.tf.json`.
+        variables: Terraform's `-var`. Left out, variables have their defaults.
+    """
+    if not (stacks := in_memory(stack)):
+        path = Path(cast(FilePath, stack))
+        file = path / "cdk.tf.json" if path.is_dir() else path
+        stacks = {file.resolve().parent.name: read_json(file)}
+    if len(stacks) > 1:
+        raise input_error(None, f"the app has several stacks: {listed(list(stacks))}", "pass one of them")
+    ((name, configuration),) = stacks.items()
+    deployment = evaluated(name, configuration, Variables(dict(variables or {})), UNKNOWN)
+    if deployment.unread:  # a test must not pass because a part was left out
+        raise InputError(*(evolve(finding, severity="error") for finding in deployment.unread))
+    return _read_stack(deployment)
+
+
+def _read_stack(deployment: Deployment) -> DeclaredStack:
     workload, index = read_workload(deployment), Index(deployment)
     names = {one.address: _text(one.after.text("name")) for one in index.made(VOLUME)}
     servers = (_server(one, index, names) for one in workload.remaining)

@@ -13,7 +13,7 @@ from typing import IO
 from attrs import asdict, evolve, field, frozen
 
 from hostspread.files import parse_json, read_document
-from hostspread.findings import Finding, InputError, new_finding
+from hostspread.findings import Finding, FindingsError, new_finding
 from hostspread.findings.waivers import Waiver, mark_waived, waive
 from hostspread.impact import task_consent
 from hostspread.impact.consent import with_consent
@@ -98,7 +98,7 @@ class Judging:
             if self.inventory:  # guard has matched the names; a pool that is being removed matches none here
                 inventory = parse_inventory(read_document(self.inventory))
                 found += check_deployments([plan], inventory, options.minimums, must_match=False).findings
-        except InputError as error:
+        except FindingsError as error:
             return Verdict(error.findings)
         found = mark_waived(found, task_consent.carried_waivers(items, before_apply=self.before_apply))
         found = waive(found, [Waiver(*words) for words in self.waivers])

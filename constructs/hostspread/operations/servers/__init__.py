@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from hostspread.cloud.connection import Place, connect, place_of
 from hostspread.cloud.nova import Nova
 from hostspread.findings import Finding, in_order, input_error, new_finding, suggest
+from hostspread.findings.finding import read_in_part
 from hostspread.model.pool import find_pools
 from hostspread.model.project import Project
 from hostspread.model.server import Server
@@ -24,7 +25,7 @@ def list_servers(
     """`bastion` is a server's name or id, or whether to look for one."""
     if project.unread:  # a tool would take part of the project for the whole
         summary = f"the project could not be read in full: {'; '.join(project.unread)}"
-        raise input_error(None, summary, "try again", rule="cloud-error")
+        raise read_in_part(summary)
     servers = sorted(project.servers.values(), key=lambda server: (in_order(server.name), server.id))
     pools = find_pools(servers)
     groups = ansible_groups(servers, pools)
