@@ -160,10 +160,12 @@ def nova(lab: Lab) -> Sections:
 
 
 def cinder(lab: Lab) -> Sections:
-    driver = "tests.lab.services.fake_volume.NullDriver"
+    driver = "tests.lab.services.fake_volume.FolderDriver"
     return {
         "DEFAULT": {
             "api_paste_config": shipped("cinder"),
+            "backup_driver": "tests.lab.services.fake_backup.FolderBackupDriver",
+            "backup_manager": "tests.lab.services.fake_backup.FolderBackupManager",
             "enabled_backends": lab.zones,
             "resource_query_filters_file": shipped("cinder", "resource_filters.json"),
             "storage_availability_zone": lab.zones[0],

@@ -65,6 +65,7 @@ def kinds(cloud: Any, lab: Lab) -> Iterator[Kind]:
     yield Kind("key pair", compute.keypairs, compute.delete_keypair)
     if "cinder" in lab.ports:
         storage = cloud.block_storage
+        yield Kind("backup", storage.backups, storage.delete_backup)
         yield Kind("volume", storage.volumes, partial(storage.delete_volume, cascade=True))
     yield Kind("image", partial(cloud.image.images, owner=project), cloud.image.delete_image)
     yield Kind("floating IP", own(network.ips), network.delete_ip)

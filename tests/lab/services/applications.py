@@ -78,11 +78,12 @@ def cinder(lab: Lab) -> Any:
     application = api("cinder")
     from cinder import service
 
-    from tests.lab.services.fake_volume import NullDriver
+    from tests.lab.services.fake_volume import FolderDriver
 
-    NullDriver.lab = lab
+    FolderDriver.lab = lab
     for zone in lab.zones:
         service.Service.create(host=f"storage@{zone}", service_name=zone, binary="cinder-volume").start()
+    service.Service.create(binary="cinder-backup", service_name="backup").start()
     # Last, because it waits up to a minute for a first report from the back ends.
     service.Service.create(binary="cinder-scheduler").start()
     return application

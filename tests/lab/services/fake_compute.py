@@ -4,7 +4,8 @@ from typing import Any
 
 from nova.virt import fake
 
-from tests.lab.services.hypervisor import Hypervisor, copy_disk
+from tests.lab.services import disks
+from tests.lab.services.hypervisor import Hypervisor
 
 
 class LabDriver(Hypervisor):
@@ -27,7 +28,15 @@ class LabDriver(Hypervisor):
         return "127.0.0.1"
 
     def migrate_disk_and_power_off(
-        self, context: Any, instance: Any, dest: str, flavor: Any, net: Any, disks: Any, timeout: int, *_: Any
+        self,
+        context: Any,
+        instance: Any,
+        dest: str,
+        flavor: Any,
+        net: Any,
+        devices: Any,
+        timeout: int,
+        *_: Any,
     ) -> None:
         self.power_off(instance, timeout)
 
@@ -41,19 +50,19 @@ class LabDriver(Hypervisor):
         image: Any,
         resize: bool,
         allocations: Any,
-        disks: Any = None,
+        devices: Any = None,
         power_on: bool = True,
         **_: Any,
     ) -> None:
         source = self.by_host[migration.source_compute].guests[instance.uuid]
         self.spawn(context, instance, None, None, None, allocations, power_on=False)
-        copy_disk(source.local_disk, self.guests[instance.uuid].local_disk)
-        self._start(instance, disks, power_on)
+        disks.copy(source.local_disk, self.guests[instance.uuid].local_disk)
+        self._start(instance, devices, power_on)
 
     def finish_revert_migration(
-        self, context: Any, instance: Any, net: Any, move: Any, disks: Any = None, on: bool = True, **_: Any
+        self, context: Any, instance: Any, net: Any, move: Any, devices: Any = None, on: bool = True, **_: Any
     ) -> None:
-        self._start(instance, disks, on)
+        self._start(instance, devices, on)
 
     def live_migration(self, context: Any, instance: Any, dest: str, *args: Any, **kwargs: Any) -> None:
         """The guest runs on, and only changes hands."""

@@ -1,7 +1,6 @@
 """A guest on one host: its power, its disks, and the etcd member that it may run."""
 
 import base64
-import shutil
 import signal
 import threading
 import uuid
@@ -14,7 +13,7 @@ from tests.lab import journal
 from tests.lab.etcd_request import EtcdRequest
 from tests.lab.journal import Cause, Event, Kind
 from tests.lab.layout import SICK_USER_DATA, Lab
-from tests.lab.services import etcd
+from tests.lab.services import disks, etcd
 
 
 class Guest:
@@ -60,7 +59,7 @@ class Guest:
     def destroy(self, *, with_disk: bool) -> None:
         self.cut_power(Cause.DESTROYED, damage=True)
         if with_disk:
-            shutil.rmtree(self.local_disk, ignore_errors=True)
+            disks.erase(self.local_disk)
 
     def set_paused(self, paused: bool) -> None:
         with self._lock:
@@ -68,6 +67,19 @@ class Guest:
                 self._etcd.send_signal(signal.SIGSTOP if paused else signal.SIGCONT)
                 self.record(*((Kind.ETCD_DOWN, Cause.PAUSED) if paused else (Kind.ETCD_UP, Cause.STARTED)))
             self.paused = paused and self.running
+
+    @contextmanager
+    def held_still(self) -> Iterator[None]:
+        """Keep etcd from writing, for too short a time to count as an outage."""
+        with self._lock:
+            process = None if self.paused else self._etcd
+            if process:
+                process.send_signal(signal.SIGSTOP)
+            try:
+                yield
+            finally:
+                if process:
+                    process.send_signal(signal.SIGCONT)
 
     def set_sick(self, sick: bool) -> None:
         with self._changing(Cause.MADE_SICK):
@@ -90,9 +102,9 @@ class Guest:
         """The disk that etcd should now be running on, if any."""
         if not self.request or not self.running or self.sick:
             return None
-        disks = {device: self.lab.disk(volume["serial"]) for device, volume in sorted(self.volumes.items())}
-        root = disks.pop(self.root_device, self.local_disk)
-        return next(iter(disks.values()), None) if self.request.on_volume else root
+        folders = {device: self.lab.disk(volume["serial"]) for device, volume in sorted(self.volumes.items())}
+        root = folders.pop(self.root_device, self.local_disk)
+        return next(iter(folders.values()), None) if self.request.on_volume else root
 
     @contextmanager
     def _changing(self, cause: Cause, seconds_to_stop: float = 0) -> Iterator[None]:

@@ -2,13 +2,14 @@
 
 import threading
 import time
+from contextlib import ExitStack
 from typing import Any
 
 from nova import context, objects
 from webob import Request, Response
 
 from tests.lab.journal import Cause
-from tests.lab.services import outages
+from tests.lab.services import disks, outages
 from tests.lab.services.guest import Guest
 from tests.lab.services.hypervisor import Hypervisor
 
@@ -22,7 +23,13 @@ class Controls:
 
     def beside(self, nova: Any) -> Any:
         """A WSGI application that serves `POST /lab/METHOD`, and leaves the rest to Nova."""
-        calls: list[Any] = [self.fail_host, self.revive_host, self.set_sick, self.healthy_guests]
+        calls: list[Any] = [
+            self.fail_host,
+            self.revive_host,
+            self.set_sick,
+            self.healthy_guests,
+            self.copy_volume,
+        ]
         routes = {f"/lab/{call.__name__}": call for call in calls}
 
         def application(environ: Any, start_response: Any) -> Any:
@@ -75,6 +82,14 @@ class Controls:
             for guest in Hypervisor.all_guests()
             if guest.healthy
         ]
+
+    def copy_volume(self, volume_id: str, copy_id: str) -> None:
+        """Copy it as it is at one instant, as a real snapshot does."""
+        with ExitStack() as held:
+            for guest in Hypervisor.all_guests():
+                if volume_id in guest.exclusive_volumes:
+                    held.enter_context(guest.held_still())
+            disks.copy(Hypervisor.lab.disk(volume_id), Hypervisor.lab.disk(copy_id))
 
     def keep_cleaning_up(self) -> None:
         """A host that was only forced down is never revived, so it acts as if rebooted once evacuated."""

@@ -1,8 +1,6 @@
 """Gives Nova's fake driver guests, and treats them as libvirt would."""
 
-import shutil
 import time
-from pathlib import Path
 from typing import Any, ClassVar
 
 from nova.compute import power_state
@@ -10,7 +8,7 @@ from nova.virt import block_device, driver, fake
 
 from tests.lab.journal import Cause, Kind
 from tests.lab.layout import SLOW_TO_DELETE, Lab
-from tests.lab.services import outages
+from tests.lab.services import disks, outages
 from tests.lab.services.guest import Guest
 
 SHUTDOWN_SECONDS = 60
@@ -36,7 +34,7 @@ class Hypervisor(fake.FakeDriver):
         super().spawn(context, instance, image, *args, **options)
         guest = self.guests[instance.uuid] = Guest(self.lab, instance)
         if image and "id" in image:
-            copy_disk(self.lab.disk(image.id), guest.local_disk)
+            disks.copy(self.lab.disk(image.id), guest.local_disk)
         for vif in options.get("network_info") or instance.get_network_info():
             guest.addresses[vif["id"]] = [ip["address"] for ip in vif.fixed_ips()]
         # Nova boots a stopped server that it rebuilds, and cuts its power at once: no real guest gets far.
@@ -59,9 +57,9 @@ class Hypervisor(fake.FakeDriver):
         super().destroy(context, instance, network_info)
 
     def power_on(
-        self, context: Any, instance: Any, network: Any, disks: Any = None, *_: Any, **__: Any
+        self, context: Any, instance: Any, network: Any, devices: Any = None, *_: Any, **__: Any
     ) -> None:
-        self._start(instance, disks)
+        self._start(instance, devices)
 
     def power_off(self, instance: Any, timeout: int = 0, retry_interval: int = 0) -> None:
         self._guest(instance).shut_down(timeout)
@@ -70,14 +68,14 @@ class Hypervisor(fake.FakeDriver):
     def reboot(
         self, context: Any, instance: Any, network_info: Any, reboot_type: str, **options: Any
     ) -> None:
-        disks = options.get("block_device_info")
+        devices = options.get("block_device_info")
         if instance.uuid not in self.guests:
-            self.spawn(context, instance, None, None, None, None, block_device_info=disks)
+            self.spawn(context, instance, None, None, None, None, block_device_info=devices)
         elif reboot_type == "SOFT":
             self._guest(instance).shut_down(SHUTDOWN_SECONDS)
         else:
             self._guest(instance).cut_power(Cause.RESET)
-        self._start(instance, disks)
+        self._start(instance, devices)
 
     def resume_state_on_host_boot(self, context: Any, instance: Any, *_: Any) -> None:
         self._start(instance)
@@ -111,7 +109,7 @@ class Hypervisor(fake.FakeDriver):
 
     def snapshot(self, context: Any, instance: Any, image_id: str, update_task_state: Any) -> None:
         super().snapshot(context, instance, image_id, update_task_state)
-        copy_disk(self._guest(instance).local_disk, self.lab.disk(image_id))
+        disks.copy(self._guest(instance).local_disk, self.lab.disk(image_id))
 
     def attach_volume(self, context: Any, volume: Any, instance: Any, device: str, **_: Any) -> None:
         guest = self._guest(instance)
@@ -158,11 +156,6 @@ class Hypervisor(fake.FakeDriver):
     def _require_host(self, instance: Any) -> None:
         if outages.find(self._host, instance.project_id):
             raise outages.HostIsGone(self._host)
-
-
-def copy_disk(source: Path, target: Path) -> None:
-    if source.exists():  # only a disk that etcd wrote to has a folder
-        shutil.copytree(source, target, dirs_exist_ok=True)
 
 
 def pass_on_detachments() -> None:
