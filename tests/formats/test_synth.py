@@ -8,7 +8,7 @@ from hostspread import InputError
 from hostspread.files import parse_documents
 from hostspread.formats.inputs import Inputs
 from hostspread.formats.recognition import recognise
-from hostspread.formats.synthesis import default_stack_name
+from hostspread.operations.synth.synthesis import default_stack_name
 from tests.support.commands import cdktf, hostspread
 
 GROUP = """\

@@ -6,13 +6,10 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from hostspread.cli.report import print_findings, printable
-from hostspread.cloud.connection import connect
-from hostspread.cloud.heat import read_stack
-from hostspread.findings import InputError
 from hostspread.formats.inputs import Inputs
-from hostspread.formats.settings import stack_settings
-from hostspread.formats.state import adoption_file
-from hostspread.formats.synthesis import default_stack_name, synthesize
+from hostspread.operations.synth.settings import stack_settings
+from hostspread.operations.synth.state import adoption_file
+from hostspread.operations.synth.synthesis import default_stack_name, synthesize
 
 _RUN_BY_CDKTF = "CDKTF_CONTINUE_SYNTH_ON_ERROR_ANNOTATIONS"
 
@@ -51,10 +48,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     heat.add_argument(
         "--from-stack",
         metavar="NAME",
-        help=(
-            "take over what this running Heat stack has made; it writes STACK.imported.json, which you "
-            "must keep"
-        ),
+        help="take over what this running Heat stack has made; it writes STACK.imported.json, which you "
+        "must keep",
     )
     heat.add_argument("--root", metavar="DIR", help="the folder below which a template may read files")
     heat.add_argument(
@@ -63,29 +58,22 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    try:
-        inputs = Inputs.read(
-            arguments.files,
-            stack_name=default_stack_name(arguments.files) if arguments.stack is None else arguments.stack,
-            parameters=dict(arguments.parameter),
-            environments=arguments.environment,
-            root=arguments.root,
-            initial_size=arguments.initial_size,
-        )
-        settings = stack_settings(
-            cloud=arguments.os_cloud, region=arguments.region, terraform_cloud=arguments.terraform_cloud
-        )
-        output = arguments.output or Path(os.environ.get("CDKTF_OUTDIR") or "cdktf.out")
-        running, ids = None, adoption_file(inputs.stack_name)
-        if arguments.from_stack and not ids.exists():  # later, Heat may have let go
-            with connect(settings.cloud, settings.region) as connection:
-                running = read_stack(connection, arguments.from_stack)
-        written = synthesize(inputs, settings, output, running, is_named=arguments.stack is not None)
-    except InputError as error:
-        print_findings(error.findings, stderr=True)
-        return 2
+    is_named = arguments.stack is not None
+    inputs = Inputs.read(
+        arguments.files,
+        stack_name=arguments.stack if is_named else default_stack_name(arguments.files),
+        parameters=dict(arguments.parameter),
+        environments=arguments.environment,
+        root=arguments.root,
+        initial_size=arguments.initial_size,
+    )
+    settings = stack_settings(arguments.os_cloud, arguments.region, arguments.terraform_cloud)
+    written = synthesize(
+        inputs, settings, arguments.output, from_stack=arguments.from_stack, is_named=is_named
+    )
     if _RUN_BY_CDKTF not in os.environ:  # which prints the same warnings, from the annotations
         print_findings(inputs.problems.warnings, stderr=True)
+    ids = adoption_file(inputs.stack_name)
     print(printable(f"Wrote {written}" + (f", with the running resources in {ids}" if ids.exists() else "")))
     return 0
 

@@ -1,6 +1,6 @@
 """Files in, constructs out. Each format is a package of the same shape:
 
-    __init__.py     read(inputs) -> model               checks the files; never starts Node
+    reading.py      read(inputs) -> model               checks the files; never starts Node
     construct.py    build(scope, model, inputs)         adds the resources to a stack or a construct
                     the format's public construct, which calls the two
 

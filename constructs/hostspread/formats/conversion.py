@@ -1,13 +1,4 @@
-"""Runs a format's two steps, for `hostspread synth` and for the public constructs alike.
-
-class Example(Construct):
-    def __init__(self, scope, id, files, *, parameters=None):
-        inputs = inputs_for(scope, files, parameters)
-        model = checked(read, inputs)
-        super().__init__(scope, id)
-        self.resources = built(build, self, model, inputs)
-        self.findings = inputs.problems.warnings
-"""
+"""Runs a format's two steps, for `hostspread synth` and for the public constructs alike."""
 
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, TypeVar
@@ -53,6 +44,5 @@ def inputs_for(scope: "Construct", files: Files, parameters: Mapping[str, object
 
     site = site_of(scope)
     checks.paths(site, "files", files)
-    return Inputs.read(
-        files, stack_name=site.ledger.stack_name, parameters=checks.parameters(site, parameters)
-    )
+    given = checks.parameters(site, parameters)
+    return Inputs.read(files, stack_name=site.ledger.stack_name, parameters=given)

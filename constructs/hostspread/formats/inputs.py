@@ -54,17 +54,18 @@ class Inputs:
         initial_size: bool = False,
     ) -> Self:
         """Read the files, or raise one `InputError` for all that cannot be read."""
-        given, problems = paths(files), Problems()
+        given, problems = _paths(files), Problems()
         found = {os.path.realpath(file): file for path in given for file in _files_at(path)}
         documents: list[Node] = []
         for file in found.values():
             with problems.gathered():
                 documents += map(refuse_stray_tokens, read_documents(file, keep_repeats=True))
         for document in documents:
-            # Heat only warns. Of any other document little is read, and its format sees to that part.
-            is_strict = format_of(document) in ("openmcf", "deckhouse")
-            if format_of(document) != "heat":
-                problems.add(*contradictions(document, [""] if is_strict else ["kind"]))
+            format = format_of(document)
+            if format in ("openmcf", "deckhouse"):
+                problems.add(*contradictions(document))
+            elif format != "heat":  # which only warns. Of the others little is read, and checked then
+                problems.add(*contradictions(document, ["kind"]))
         problems.raise_errors()
         if not documents:
             fix = f"give a file with something in it, or a folder of {', '.join(_SUFFIXES)} files"
@@ -74,7 +75,7 @@ class Inputs:
             documents=tuple(documents),
             stack_name=stack_name,
             parameters=dict(parameters or {}),
-            environments=paths(environments),
+            environments=_paths(environments),
             root=None if root is None else Path(root),
             initial_size=initial_size,
         )
@@ -86,6 +87,31 @@ class Inputs:
             summary, fix = f"the value is a {type(value).__name__}", "give text, or a token such as its .id"
             raise input_error(f"parameter {name}", summary, fix, rule="wrong-type")
         return None if value is None else Node.of(value, f"parameter {name}")
+
+    def names(self, parameter: str) -> tuple[str, ...] | None:
+        """A parameter of comma-separated names or, from Python, a list of them."""
+        if (node := self.parameter(parameter)) is None:
+            return None
+        given = node.as_list() if isinstance(node.value, list) else [node]
+        found = dict.fromkeys(name.strip() for item in given for name in item.as_text().split(","))
+        found.pop("", None)
+        if not found or any(name.startswith("[") or name.endswith("]") for name in found):
+            raise node.error("expected one or more names", f"write -p {parameter}=first,second")
+        return tuple(found)
+
+    def storage_zones(self, zones: Collection[str]) -> dict[str, str] | None:
+        """Cinder's zone for each compute zone, from `az1=ssd1,az2=ssd2` or from one name for all."""
+        given, node = self.names("storageZones"), self.parameter("storageZones")
+        if given is None or node is None:
+            return None
+        if len(given) == 1 and "=" not in given[0]:
+            return dict.fromkeys(zones, given[0])
+        halves = (pair.partition("=") for pair in given)
+        pairs = {zone.strip(): storage.strip() for zone, _, storage in halves}
+        if missing := sorted(zone for zone in zones if not pairs.get(zone)):
+            fix = f"write -p storageZones={missing[0]}=NAME,… with every zone, or give one name for all"
+            raise node.error(f"there is no storage zone for {', '.join(missing)}", fix)
+        return pairs
 
     def refuse_other_parameters(self, allowed: Collection[str]) -> None:
         """Report each parameter that the format has no use for."""
@@ -109,15 +135,12 @@ def limit_servers(total: int, at: Node) -> None:
     """Refuse a conversion of too many servers. Call it with the running total, before building any."""
     if total > MAX_SERVERS:
         summary = f"this makes {total:,} servers, and the limit is {MAX_SERVERS:,}"
-        raise at.error(
-            summary, "check the count, or split the files into several stacks", rule="too-many-servers"
-        )
+        fix = "check the count, or split the files into several stacks"
+        raise at.error(summary, fix, rule="too-many-servers")
 
 
-def paths(files: Files) -> tuple[Path, ...]:
-    given = (
-        [files] if isinstance(files, str | os.PathLike) or not isinstance(files, Iterable) else list(files)
-    )
+def _paths(files: Files) -> tuple[Path, ...]:
+    given = list(files) if isinstance(files, Iterable) and not isinstance(files, str) else [files]
     if odd := [each for each in given if not isinstance(each, str | os.PathLike)]:
         raise input_error(None, f"a {type(odd[0]).__name__} is not a path", "give a path, or a list of paths")
     return tuple(map(Path, given))

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Literal
 
 from hostspread.files import Node, Problems
-from hostspread.findings import input_error
 
 Format = Literal["heat", "openmcf", "deckhouse", "kubernetes"]
 """Each is the name of a package here."""
@@ -20,10 +19,8 @@ TITLES: dict[Format, str] = {
 WORKLOAD_KINDS = ("StatefulSet", "Deployment")
 
 _MARKS = (
-    "Heat: heat_template_version",
-    "OpenMCF: apiVersion openstack.openmcf.org/v1 or openstack.planton.dev/v1",
-    "Deckhouse: kind OpenStackClusterConfiguration",
-    "Kubernetes: kind StatefulSet or Deployment",
+    "Heat: heat_template_version; OpenMCF: apiVersion openstack.openmcf.org/v1 or openstack.planton.dev/v1; "
+    "Deckhouse: kind OpenStackClusterConfiguration; Kubernetes: kind StatefulSet or Deployment"
 )
 
 
@@ -38,7 +35,8 @@ def recognise(documents: Sequence[Node]) -> Format:
     if not first:
         return _nearest_format(documents)
     (one, one_at), *others = first.items()
-    for other, other_at in others:
+    if others:
+        other, other_at = others[0]
         summary = f"this is {TITLES[other]}, but {one_at.place} is {TITLES[one]}"
         fix = "convert each format by itself, or include both in one stack from Python"
         raise other_at.error(summary, fix, rule="mixed-formats")
@@ -46,10 +44,8 @@ def recognise(documents: Sequence[Node]) -> Format:
 
 
 def format_of(document: Node) -> Format | None:
-    kind, api = (
-        document.text_at("kind"),
-        document.text_at("apiVersion") or document.text_at("api_version") or "",
-    )
+    kind = document.text_at("kind")
+    api = document.text_at("apiVersion") or document.text_at("api_version") or ""
     if isinstance(document.value, dict) and "heat_template_version" in document.value:
         return "heat"
     if kind == "OpenStackClusterConfiguration":
@@ -73,14 +69,10 @@ def _nearest_format(documents: Sequence[Node]) -> Format:
             return "kubernetes"
         if isinstance(document.at("resources").value, dict) and document.get("resources") and not kind:
             return "heat"
-    kinds = kinds_of(documents)
     summary = "this is none of the formats that can be converted"
-    raise input_error(
-        documents[0].place,
-        f"{summary}; it holds only {kinds}" if kinds else summary,
-        f"give a file with one of these marks. {'; '.join(_MARKS)}",
-        rule="unknown-format",
-    )
+    if kinds := kinds_of(documents):
+        summary += f"; it holds only {kinds}"
+    raise documents[0].error(summary, f"give a file with one of these marks. {_MARKS}", rule="unknown-format")
 
 
 def kinds_of(documents: Sequence[Node]) -> str:

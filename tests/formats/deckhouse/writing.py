@@ -7,7 +7,7 @@ import yaml
 from hostspread import InputError
 from hostspread.files import parse_documents
 from hostspread.formats.conversion import checked
-from hostspread.formats.deckhouse import read
+from hostspread.formats.deckhouse.reading import read
 from hostspread.formats.inputs import Inputs
 
 SAMPLE = Path(__file__).parent / "samples" / "standard.yaml"

@@ -5,7 +5,7 @@ import yaml
 
 from hostspread.findings import InputError
 from hostspread.formats.conversion import checked
-from hostspread.formats.heat import read
+from hostspread.formats.heat.reading import read
 from hostspread.formats.inputs import Inputs
 
 SERVER = "openstack_compute_instance_v2"

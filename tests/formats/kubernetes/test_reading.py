@@ -36,12 +36,12 @@ def with_claim(storage="1Gi", **fields):
 )
 def test_a_budget_is_the_pools_minimum(spec, minimum, rules):
     outcome = convert(budget(**spec), workload(replicas=7))
-    assert (outcome.pools["web"].minimum, outcome.rules) == (minimum, rules)
+    assert (outcome.pools["web"].quorum, outcome.rules) == (minimum, rules)
 
 
 def test_a_budget_over_several_workloads_is_approximated():
     outcome = convert(budget(minAvailable=4, selector={}), workload(), workload("db", 2))
-    assert ([pool.minimum for pool in outcome.pools.values()], outcome.rules) == ([1, 2], ["approximated"])
+    assert ([pool.quorum for pool in outcome.pools.values()], outcome.rules) == ([1, 2], ["approximated"])
 
 
 @pytest.mark.parametrize(

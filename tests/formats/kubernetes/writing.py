@@ -9,7 +9,7 @@ from hostspread import InputError
 from hostspread.files import parse_documents
 from hostspread.formats.conversion import checked
 from hostspread.formats.inputs import Inputs
-from hostspread.formats.kubernetes import read
+from hostspread.formats.kubernetes.reading import read
 from hostspread.formats.kubernetes.schema import PREFERRED, REQUIRED
 
 SAMPLE = Path(__file__).parent / "samples" / "shop.yaml"

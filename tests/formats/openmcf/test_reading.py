@@ -8,8 +8,8 @@ from hostspread.files import parse_documents
 from hostspread.formats import inputs as frame
 from hostspread.formats.conversion import checked
 from hostspread.formats.inputs import Inputs
-from hostspread.formats.openmcf import read
-from hostspread.formats.openmcf.kinds import KINDS
+from hostspread.formats.openmcf.manifests import KINDS
+from hostspread.formats.openmcf.reading import read
 from hostspread.formats.openmcf.references import Existing, Made
 from tests.formats.openmcf.writing import AN_ID, SAMPLES, VALUE, instance, manifest, ref, write
 from tests.support.mutations import mutated

@@ -20,7 +20,8 @@ from hostspread.patterns.node_group import NodeGroup
 from hostspread.provider import Component, checks, escape, output, region_of, site_of
 from hostspread.provider.cdk import TerraformStack
 
-from . import Cluster, read, rules, schema
+from . import rules, schema
+from .reading import Cluster, read
 from .zones import VolumeTypes
 
 ANYWHERE = "0.0.0.0/0"
@@ -98,8 +99,9 @@ class _Builder:
             secured=secured,
             metadata=config.tags,
         )
-        for traffic in (protocol("icmp"), NODE_PORTS) if secured else ():
-            cluster.allow_from(ANYWHERE, traffic)
+        if secured:
+            cluster.allow_from(ANYWHERE, protocol("icmp"))
+            cluster.allow_from(ANYWHERE, NODE_PORTS)
         return cluster
 
     def _layout(self) -> layouts.Layout:
@@ -127,13 +129,12 @@ class _Builder:
 
     def _bastion(self, bastion: schema.Bastion) -> layouts.Bastion:
         machine, zone = bastion.instance_class, self._model.bastion_zone
+        volume = self._volume("bastion-root-volume", machine.root_disk_size, {zone: bastion.volume_type})
         return layouts.Bastion(
             flavor=machine.flavor_name,
             image=machine.image_name,
             zone=zone,
-            root_volume=self._volume(
-                "bastion-root-volume", machine.root_disk_size, {zone: bastion.volume_type}
-            ),
+            root_volume=volume,
             metadata=machine.additional_tags,
         )
 

@@ -1,15 +1,24 @@
 """What Deckhouse demands of fields taken together, and which of them do nothing."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+
+from attrs import evolve
 
 from hostspread.files import Node, Problems
+from hostspread.findings import suggest
 from hostspread.formats.inputs import limit_servers
+from hostspread.formats.records import OpenRecord
 from hostspread.model.key_pairs import public_key_refusal
 
 from . import schema
 from .schema import Configuration, Layout, NodeGroup
 
 SMALLEST_MASTER_DISK_GB = 50
+
+_REQUIRED_KEYS = ("authURL", "domainName", "username", "password", "region")
+_PROJECT_KEYS = ("tenantName", "tenantID")
+_PROVIDER_KEYS = (*_REQUIRED_KEYS, *_PROJECT_KEYS, "caCert")
+_INSTEAD = "Terraform takes credentials from the OS_* variables, or from the clouds.yaml entry of --os-cloud"
 
 
 def chosen_layout(config: Configuration, problems: Problems) -> Layout | None:
@@ -47,6 +56,31 @@ def networks_of(group: NodeGroup, layout: Layout, prefix: str) -> list[str]:
     return [group.instance_class.main_network or "", *own, *group.instance_class.additional_networks]
 
 
+def check_provider(document: Node, problems: Problems) -> Node | None:
+    """Return the region, which is all that is used. No message quotes the block: a key may be a secret."""
+    block = document.at("provider")
+    if block is document or not isinstance(block.value, dict):
+        summary = "Deckhouse would refuse this file: the provider block is left out"
+        problems.warn(block, summary, f"none is needed here: {_INSTEAD}", rule="breaks-schema")
+        return None
+    for key, item in block.value.items():
+        if key not in _PROVIDER_KEYS:
+            summary, place = "this line has an unknown key", evolve(block, line=item.line)
+            problems.error(place, summary, suggest(key[:200], _PROVIDER_KEYS), rule="unknown-key")
+    projects = [key for key in _PROJECT_KEYS if block.get(key)]
+    if len(projects) > 1:
+        problems.error(block.at("tenantID"), "tenantName and tenantID are both set", "keep one of the two")
+    missing = [key for key in _REQUIRED_KEYS if not block.get(key)]
+    if not projects:
+        missing.append(" or ".join(_PROJECT_KEYS))
+    if missing:
+        summary = f"Deckhouse would refuse this file: the provider block lacks {', '.join(missing)}"
+        problems.warn(block, summary, f"none is needed here: {_INSTEAD}", rule="breaks-schema")
+    problems.add(block.finding("info", "the credentials are not converted", _INSTEAD, rule="not-converted"))
+    region = block.text_at("region")
+    return block.get("region") if region and not schema.PLACEHOLDER.fullmatch(region) else None
+
+
 def check(config: Configuration, problems: Problems) -> None:
     if public_key_refusal(config.ssh_public_key.strip()):
         fix = "give the text of a .pub file: 'ssh-ed25519 AAAA…'"
@@ -58,14 +92,14 @@ def check(config: Configuration, problems: Problems) -> None:
             problems.warn(config.origin.at("sshAllowList", index), summary, fix, rule="approximated")
     _check_masters(config.master_node_group, problems)
     _check_groups(config, problems)
-    for others in _tolerated(config):
-        for key, node in others.items():
+    for block in filter(None, _open_blocks(config)):
+        for key, node in block.others.items():
             summary = f"unknown key {key!r}, which Deckhouse ignores here too"
             problems.warn(node, summary, "check its spelling and indentation, or remove it", rule="no-effect")
 
 
 def check_against(layout: Layout, config: Configuration, prefix: str, problems: Problems) -> None:
-    def idle(node: Node | None, summary: str, fix: str) -> None:
+    def warn_if_set(node: Node | None, summary: str, fix: str) -> None:
         if node and node.value:
             problems.warn(node, summary, fix, rule="no-effect")
 
@@ -73,11 +107,13 @@ def check_against(layout: Layout, config: Configuration, prefix: str, problems: 
         _say_what_is_open(config, problems)
     else:
         summary = "this cluster has no security group, so the list restricts nothing"
-        idle(config.origin.get("sshAllowList"), summary, "put the rules in an additional security group")
+        warn_if_set(
+            config.origin.get("sshAllowList"), summary, "put the rules in an additional security group"
+        )
         if isinstance(layout, schema.OwnNetwork):
             groups = config.master_node_group.instance_class.origin.get("additionalSecurityGroups")
             summary = "the masters get no security groups, because internalNetworkSecurity is false"
-            idle(groups, summary, "turn it on, or remove these")
+            warn_if_set(groups, summary, "turn it on, or remove these")
     for group in config.node_groups:
         machine, networks = group.instance_class, networks_of(group, layout, prefix)
         routerless = isinstance(layout, schema.StandardWithNoRouter) and machine.main_network == prefix
@@ -88,9 +124,8 @@ def check_against(layout: Layout, config: Configuration, prefix: str, problems: 
         for index, name in enumerate(machine.networks_with_security_disabled):
             if name not in networks:
                 node = machine.origin.get("networksWithSecurityDisabled", index)
-                idle(
-                    node, f"this group has no port on {name!r}", "remove it, or add it to additionalNetworks"
-                )
+                fix = "remove it, or add it to additionalNetworks"
+                warn_if_set(node, f"this group has no port on {name!r}", fix)
     if isinstance(layout, schema.Simple) and "Security" in layout.pod_network_mode:
         summary = "Deckhouse would refuse this mode in the Simple layout; here it adds no address pairs"
         fix = "use VXLAN or DirectRouting"
@@ -151,13 +186,12 @@ def _check_groups(config: Configuration, problems: Problems) -> None:
             problems.add(group.origin.at("nodeTemplate").finding("info", summary, fix, rule="not-converted"))
 
 
-def _tolerated(config: Configuration) -> Iterator[Mapping[str, Node]]:
-    """The unknown keys of the few blocks in which Deckhouse allows them."""
+def _open_blocks(config: Configuration) -> Iterator[OpenRecord | None]:
+    """The few blocks in which Deckhouse allows unknown keys."""
     if group := config.master_node_group.server_group:
-        yield group.others
-        yield group.manually_managed.others if group.manually_managed else {}
+        yield from (group, group.manually_managed)
     if config.standard and (bastion := config.standard.bastion):
-        yield bastion.others
-        yield bastion.instance_class.others
+        yield from (bastion, bastion.instance_class)
     for nodes in config.node_groups:
-        yield from (taint.others for taint in (nodes.node_template.taints if nodes.node_template else ()))
+        if nodes.node_template:
+            yield from nodes.node_template.taints

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from ipaddress import IPv4Address, IPv4Interface, IPv4Network
 from typing import Annotated, Any, Literal
 
-from attrs import field, frozen
+from attrs import field
 
 from hostspread.files import Check, Node, at_least, between, camel_case, strict_converter
+from hostspread.formats.records import LocatedRecord, OpenRecord, Record
 
 PLACEHOLDER = re.compile(r"<[^<>]+>|\{\{[^{}]*\}\}|\*?!CHANGE_\w+\*?")
 MAX_NETWORKS = 32
@@ -19,13 +21,11 @@ def _spellings(name: str) -> list[str]:
     return [re.sub("|".join(_ACRONYMS), lambda word: _ACRONYMS[word[0]], camel_case(name))]
 
 
-def _address(kind: Any, wanted: str, *, slash: bool = False) -> Any:
+def _address(kind: Any, wanted: str, *, needs_prefix: bool = False) -> Any:
     def read(node: Node, _: Any) -> Any:
-        try:
-            if slash <= ("/" in node.as_text()):
+        with suppress(ValueError):
+            if "/" in node.as_text() or not needs_prefix:
                 return kind(node.as_text())
-        except ValueError:
-            pass
         raise node.error(f"{node.shown} is not {wanted}", "correct it; Deckhouse takes IPv4 only")
 
     return read
@@ -35,7 +35,7 @@ CONVERTER = strict_converter(_spellings)
 CONVERTER.register_structure_hook(IPv4Address, _address(IPv4Address, "an address, such as 192.0.2.53"))
 CONVERTER.register_structure_hook(IPv4Interface, _address(IPv4Interface, "a CIDR, such as 192.0.2.0/24"))
 CONVERTER.register_structure_hook(
-    IPv4Network, _address(IPv4Network, "a CIDR with no host bits set, such as 10.0.0.0/24", slash=True)
+    IPv4Network, _address(IPv4Network, "a CIDR with no host bits set, such as 10.0.0.0/24", needs_prefix=True)
 )
 
 
@@ -60,22 +60,18 @@ Zones = Annotated[Distinct, Check(len, "at least one zone")]
 VolumeTypes = Annotated[Mapping[str, Name], Check(len, "a volume type for at least one zone")]
 
 
-@frozen(kw_only=True)
-class InstanceClass:
+class InstanceClass(LocatedRecord):
     flavor_name: Name
     image_name: Name
     root_disk_size: Gigabytes | None = None
     additional_security_groups: Distinct = ()
     additional_tags: Mapping[str, str] = field(factory=dict)
-    origin: Node
 
 
-@frozen(kw_only=True)
 class MasterClass(InstanceClass):
     etcd_disk_size_gb: Gigabytes = 10
 
 
-@frozen(kw_only=True)
 class NodeClass(InstanceClass):
     main_network: Name | None = None
     """Required, but checked later, so that its absence does not hide a group's other faults."""
@@ -85,88 +81,67 @@ class NodeClass(InstanceClass):
     config_drive: bool = False
 
 
-@frozen(kw_only=True)
-class ManuallyManaged:
+class ManuallyManaged(OpenRecord):
     id: Name
-    others: Mapping[str, Node]
 
 
-@frozen(kw_only=True)
-class ServerGroup:
+class ServerGroup(OpenRecord):
     policy: Literal["AntiAffinity", "ManuallyManaged"]
     manually_managed: ManuallyManaged | None = None
-    origin: Node
-    others: Mapping[str, Node]
 
 
-@frozen(kw_only=True)
-class Masters:
+class Masters(LocatedRecord):
     replicas: Annotated[int, at_least(1)]
     instance_class: MasterClass
     volume_type_map: VolumeTypes
     server_group: ServerGroup | None = None
-    origin: Node
 
 
-@frozen(kw_only=True)
-class Taint:
+class Taint(OpenRecord):
     effect: Literal["NoSchedule", "PreferNoSchedule", "NoExecute"] | None = None
     key: str | None = None
     value: str | None = None
-    others: Mapping[str, Node]
 
 
-@frozen(kw_only=True)
-class NodeTemplate:
+class NodeTemplate(Record):
     annotations: Mapping[str, Node] | None = None
     labels: Mapping[str, Node] | None = None
     taints: tuple[Taint, ...] = ()
 
 
-@frozen(kw_only=True)
-class NodeGroup:
+class NodeGroup(LocatedRecord):
     name: Name
     replicas: Annotated[int, at_least(0)]
     instance_class: NodeClass
     zones: Zones | None = None
     volume_type_map: VolumeTypes | None = None
     node_template: NodeTemplate | None = None
-    origin: Node
 
 
-@frozen(kw_only=True)
-class BastionClass:
+class BastionClass(OpenRecord):
     flavor_name: Name
     image_name: Name | None = None
     root_disk_size: Gigabytes = 50
     additional_tags: Mapping[str, str] = field(factory=dict)
-    origin: Node
-    others: Mapping[str, Node]
 
 
-@frozen(kw_only=True)
-class Bastion:
+class Bastion(OpenRecord):
     instance_class: BastionClass
     zone: Name | None = None
     volume_type: Name | None = None
-    others: Mapping[str, Node]
 
 
-@frozen(kw_only=True)
-class OwnNetwork:
+class OwnNetwork(LocatedRecord):
     external_network_name: Name
     internal_network_cidr: IPv4Network
     internal_network_security: bool = True
-    origin: Node
 
 
-@frozen(kw_only=True)
 class Standard(OwnNetwork):
     internal_network_dns_servers: tuple[IPv4Address, ...]
     bastion: Bastion | None = None
 
 
-@frozen(kw_only=True)
 class StandardWithNoRouter(OwnNetwork):
     external_network_dhcp: bool = True
 
@@ -174,29 +149,24 @@ class StandardWithNoRouter(OwnNetwork):
 PodNetworkMode = Literal["VXLAN", "DirectRouting", "DirectRoutingWithPortSecurityEnabled"]
 
 
-@frozen(kw_only=True)
-class Simple:
+class Simple(LocatedRecord):
     external_network_name: Name
     external_network_dhcp: bool = True
     pod_network_mode: PodNetworkMode = "VXLAN"
-    origin: Node
 
 
-@frozen(kw_only=True)
-class SimpleWithInternalNetwork:
+class SimpleWithInternalNetwork(LocatedRecord):
     internal_subnet_name: Name
     external_network_name: Name | None = None
     external_network_dhcp: bool = True
     master_with_external_floating_ip: bool = True
     pod_network_mode: PodNetworkMode = "DirectRoutingWithPortSecurityEnabled"
-    origin: Node
 
 
 Layout = Standard | StandardWithNoRouter | Simple | SimpleWithInternalNetwork
 
 
-@frozen(kw_only=True)
-class Configuration:
+class Configuration(LocatedRecord):
     api_version: Literal["deckhouse.io/v1", "deckhouse.io/v1alpha1"]
     kind: Literal["OpenStackClusterConfiguration"]
     layout: Literal["Standard", "StandardWithNoRouter", "Simple", "SimpleWithInternalNetwork"]
@@ -212,4 +182,3 @@ class Configuration:
     node_groups: tuple[NodeGroup, ...] = ()
     tags: Mapping[str, str] = field(factory=dict)
     zones: Zones | None = None
-    origin: Node

@@ -14,14 +14,12 @@ VolumeTypes = dict[str, str | None]
 def of_masters(masters: Masters, usable: Collection[str] | None, problems: Problems) -> VolumeTypes:
     types = masters.volume_type_map
     kept: VolumeTypes = {zone: types[zone] for zone in sorted(types) if usable is None or zone in usable}
-    at = masters.origin.at("volumeTypeMap")
+    at, limit = masters.origin.at("volumeTypeMap"), f"the cluster is limited to {_listed(usable or ())}"
     if not kept:
-        summary = (
-            f"the masters are left with no zone: {_apart('their volumeTypeMap has', types, usable or ())}"
-        )
+        summary = f"the masters are left with no zone: their volumeTypeMap has {_listed(types)}, but {limit}"
         problems.error(at, summary, "add one of the cluster's zones to the map", rule="no-zone")
     elif unused := types.keys() - kept.keys():
-        summary = f"no master goes to {_listed(unused)}: the cluster is limited to {_listed(usable or ())}"
+        summary = f"no master goes to {_listed(unused)}: {limit}"
         problems.warn(at, summary, "add it to the cluster's zones, or remove it here", rule="no-effect")
     return kept
 
@@ -32,7 +30,7 @@ def of_group(
     if group.zones:
         zones = [zone for zone in group.zones if usable is None or zone in usable]
         if not zones:
-            reason = _apart("it lists", group.zones, usable or ())
+            reason = f"it lists {_listed(group.zones)}, but the cluster is limited to {_listed(usable or ())}"
             summary = f"node group {group.name!r} is left with no zone: {reason}"
             fix = "give it one of the cluster's zones, or add its zones to the cluster's"
             problems.error(group.origin.at("zones"), summary, fix, rule="no-zone")
@@ -54,11 +52,9 @@ def _root_types(group: NodeGroup, zones: list[str], problems: Problems) -> Volum
     at = group.origin.at("volumeTypeMap")
     if not given or not has_root:
         if given or has_root:
-            lone, outcome = (
-                ("rootDiskSize", "its root volumes get the cloud's default type")
-                if has_root
-                else ("volumeTypeMap", "its nodes boot from the flavor's disk")
-            )
+            lone, outcome = "volumeTypeMap", "its nodes boot from the flavor's disk"
+            if has_root:
+                lone, outcome = "rootDiskSize", "its root volumes get the cloud's default type"
             summary = f"Deckhouse would refuse node group {group.name!r}, with only {lone}; here {outcome}"
             problems.warn(at, summary, "give rootDiskSize and volumeTypeMap together", rule="breaks-schema")
         return dict.fromkeys(zones)
@@ -68,16 +64,11 @@ def _root_types(group: NodeGroup, zones: list[str], problems: Problems) -> Volum
         problems.error(at, summary, "add them to the map", rule="no-zone")
     elif uncovered := [zone for zone in zones if zone not in types]:
         borrowed = dict(zip(uncovered, cycle(types.values())))
-        summary = "root volumes take the type of another zone: " + ", ".join(
-            f"{kind} in {zone}" for zone, kind in borrowed.items()
-        )
+        listed = ", ".join(f"{kind} in {zone}" for zone, kind in borrowed.items())
+        summary = f"root volumes take the type of another zone: {listed}"
         problems.warn(at, summary, "add those zones to the map, or narrow the group's", rule="type-borrowed")
         types |= borrowed
     return types
-
-
-def _apart(lead: str, own: Collection[str], usable: Collection[str]) -> str:
-    return f"{lead} {_listed(own)}, but the cluster is limited to {_listed(usable)}"
 
 
 def _listed(zones: Collection[str]) -> str:

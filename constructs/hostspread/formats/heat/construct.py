@@ -10,10 +10,10 @@ from hostspread import provider
 from hostspread.files.disk import FilePath
 from hostspread.findings import Finding
 from hostspread.formats.conversion import built, checked
-from hostspread.formats.heat import read
 from hostspread.formats.heat.builder import Builder
 from hostspread.formats.heat.language import computed
 from hostspread.formats.heat.plan import Plan
+from hostspread.formats.heat.reading import read
 from hostspread.formats.inputs import Files, Inputs
 from hostspread.provider import checks
 from hostspread.provider.cdk import TerraformDataSource, TerraformResource, Token

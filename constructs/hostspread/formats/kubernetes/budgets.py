@@ -1,15 +1,14 @@
-"""PodDisruptionBudgets, as the number of each pool that must stay up."""
+"""PodDisruptionBudgets, as each pool's quorum."""
 
 from collections.abc import Sequence
 
 from hostspread.files import Problems
 
-from .rules import names_of
 from .schema import Budget
-from .workloads import Workload, Workloads
+from .workloads import Workload, Workloads, names_of
 
 
-def minimums(
+def quorums(
     budgets: Sequence[Budget], among: Workloads, namespace: str, problems: Problems
 ) -> dict[Workload, int]:
     found: dict[Workload, int] = {}

@@ -15,8 +15,8 @@ from hostspread.network.network import Network
 from hostspread.network.security_group import SecurityGroup
 from hostspread.provider import Component, output
 
-from . import Pool, read
 from .placement import Group
+from .reading import Pool, read
 
 
 class KubernetesWorkloads(Component):
@@ -76,7 +76,7 @@ def _server_pool(
         first_number=numbers.start,
         member_zones={f"{name}-{number}": zone for number, zone in zip(numbers, pool.zones, strict=False)},
         server_group=group,
-        quorum=False if pool.minimum is None else pool.minimum,
+        quorum=False if pool.quorum is None else pool.quorum,
         subnet=Network.existing(scope, network) if isinstance(network, str) else network,
         flavor=machine.flavor,
         image=machine.image,

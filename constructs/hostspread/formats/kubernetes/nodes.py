@@ -7,10 +7,9 @@ from attrs import frozen
 
 from hostspread.files import Node, Problems
 
+from .documents import BY_FLAVOR
 from .rules import Domain
-from .schema import NodeTerm
-from .selectors import NodeRequirement, equal_to
-from .unread_keys import BY_FLAVOR
+from .schema import NodeRequirement, NodeTerm, equal_to
 from .workloads import Workload
 
 

@@ -14,10 +14,13 @@ from hostspread.model.group import Policy
 from hostspread.model.zones import zone_of
 
 from .nodes import ZoneChoice
-from .rules import REQUIRED, Rule, names_of
-from .workloads import Workload
+from .rules import REQUIRED, Rule
+from .workloads import Workload, names_of
 
 GROUP_QUOTA = 10
+
+_CHECK = "see with `hostspread check` that it fits, and with `hostspread audit` where the servers landed"
+_MAKE_ROOM = "add zones, lower replicas, or ask only for an even spread, with a maxSkew and no minDomains"
 
 
 @define(eq=False)
@@ -28,14 +31,14 @@ class Group:
 
 
 @define(eq=False)
-class _Huddle:
+class _OneZone:
     """Workloads that go to one zone, and the zones that all of them may use."""
 
     workloads: list[Workload]
     zones: frozenset[str]
 
 
-_Set = TypeVar("_Set", bound=Group | _Huddle)
+_Set = TypeVar("_Set", bound=Group | _OneZone)
 
 
 def _merge(sets: dict[Workload, _Set], workloads: Sequence[Workload], empty: _Set) -> _Set:
@@ -55,7 +58,7 @@ class Placement:
     def __init__(self, choices: Mapping[Workload, ZoneChoice], rules: Sequence[Rule], problems: Problems):
         self.groups: dict[Workload, Group] = {}
         self._choices, self._problems = choices, problems
-        self._huddles: dict[Workload, _Huddle] = {}
+        self._in_one_zone: dict[Workload, _OneZone] = {}
         self._turns: dict[Workload, int] = {}
         """For each workload that must spread, the zone that it starts from."""
 
@@ -63,12 +66,16 @@ class Placement:
         for rule in sorted(rules, key=_strength, reverse=True):
             if rule.domain == "host":
                 self._grant_on_hosts(rule)
-            elif self._has_zones(rule):
-                (self._gather if rule.together else self._scatter)(rule)
+            elif not choices[rule.owner].allowed:
+                self._report_missing_zones(rule)
+            elif rule.together:
+                self._keep_together(rule)
+            else:
+                self._keep_apart(rule)
         for group in dict.fromkeys(self.groups.values()):
             group.workloads.sort(key=lambda workload: workload.name)
-        for huddle in dict.fromkeys(self._huddles.values()):
-            huddle.zones = frozenset(sorted(self._best(huddle.zones, huddle.workloads))[:1])
+        for together in dict.fromkeys(self._in_one_zone.values()):
+            together.zones = frozenset(sorted(self._best(together.zones, together.workloads))[:1])
         self.zones = {workload: self._zones_of(workload) for workload in choices}
         """In the order of the replicas' numbers; empty where Nova chooses."""
         self._counts = {workload: Counter(zones) for workload, zones in self.zones.items()}
@@ -79,25 +86,21 @@ class Placement:
 
     def _grant_on_hosts(self, rule: Rule) -> None:
         # No policy bounds a skew, and the hard one would fail once replicas outnumber hosts.
-        policy = _POLICIES[rule.hard and not rule.spread, rule.together]
+        policy: Policy = "soft-affinity" if rule.together else "soft-anti-affinity"
+        if rule.hard and not rule.spread:
+            policy = "affinity" if rule.together else "anti-affinity"
         shared = bool(rule.others) and self._join([rule.owner, *rule.others], policy, rule)
         if not shared and not (rule.on_itself and self._join([rule.owner], policy, rule)):
             self._lose(rule, self._obstacle(rule, policy))
             return
-        group = self.groups[rule.owner]
+        group, others = self.groups[rule.owner], names_of(rule.others)
         if rule.others and not shared:
             self._lose(rule, self._obstacle(rule, policy), toward=rule.others)
         elif rule.others and (rule.together or not rule.on_itself):
-            effect = "joins" if rule.together else "separates"
-            self._approximate(
-                rule,
-                f"becomes one {group.policy} group with {names_of(rule.others)}, "
-                f"which also {effect} each workload's own replicas",
-            )
+            effect = f"which also {'joins' if rule.together else 'separates'} each workload's own replicas"
+            self._approximate(rule, f"becomes one {group.policy} group with {others}, {effect}")
         elif rule.others:
-            self._approximate(
-                rule, f"becomes one {group.policy} group, which also binds {names_of(rule.others)}"
-            )
+            self._approximate(rule, f"becomes one {group.policy} group, which also binds {others}")
         if group.policy == policy and rule.spread:
             self._approximate(rule, f"becomes {policy}: maxSkew is lost, and nothing bounds the imbalance")
         elif group.policy == policy and not rule.hard:
@@ -110,7 +113,7 @@ class Placement:
             return True
         if any(group and group.policy != policy for group in groups):
             return False
-        if rule.together and not self._huddle(workloads):  # a host is in one zone
+        if rule.together and not self._share_zone(workloads):  # a host is in one zone
             return False
         _merge(self.groups, workloads, Group(policy, []))
         return True
@@ -121,49 +124,42 @@ class Placement:
                 return f"a server joins one group, and {workload.name}'s has the policy {group.policy}"
         return "a host is in one zone, and stronger rules put these servers in several"
 
-    def _has_zones(self, rule: Rule) -> bool:
-        if self._choices[rule.owner].allowed:
-            return True
-        fix = "give the cloud's zones with -p zones=A,B"
+    def _report_missing_zones(self, rule: Rule) -> None:
+        node, fix = rule.term.origin, "give the cloud's zones with -p zones=A,B"
         if rule.hard:
-            self._problems.error(rule.origin, f"{rule.title} needs zones", fix, rule="missing-parameter")
+            self._problems.error(node, f"{rule.title} needs zones", fix, rule="missing-parameter")
         else:
-            self._problems.warn(
-                rule.origin, f"{rule.title} is lost: no zones are given", fix, rule="rule-lost"
-            )
-        return False
+            self._problems.warn(node, f"{rule.title} is lost: no zones are given", fix, rule="rule-lost")
 
-    def _gather(self, rule: Rule) -> None:
-        if not self._huddle([rule.owner, *rule.others]):
+    def _keep_together(self, rule: Rule) -> None:
+        if not self._share_zone([rule.owner, *rule.others]):
             self._lose(rule, "stronger rules put these servers in several zones")
         elif rule.others:
             self._approximate(rule, f"puts all of it, and all of {names_of(rule.others)}, in one zone")
         elif not rule.hard:
             self._approximate(rule, "puts every replica in one zone: none moves to another when that is full")
 
-    def _huddle(self, workloads: Sequence[Workload]) -> bool:
-        known = {
-            self._huddles[one].zones if one in self._huddles else self._choices[one].allowed
-            for one in workloads
-        }
+    def _share_zone(self, workloads: Sequence[Workload]) -> bool:
+        sets, choices = self._in_one_zone, self._choices
+        known = {sets[one].zones if one in sets else choices[one].allowed for one in workloads}
         known.discard(frozenset())
         zones = frozenset.intersection(*known) if known else frozenset()
         if (known and not zones) or any(one in self._turns and len(one.numbers) > 1 for one in workloads):
             return False
-        _merge(self._huddles, workloads, _Huddle([], zones)).zones = zones
+        _merge(sets, workloads, _OneZone([], zones)).zones = zones
         return True
 
-    def _scatter(self, rule: Rule) -> None:
+    def _keep_apart(self, rule: Rule) -> None:
         """Workloads that avoid each other start from different zones, so that small ones do not pile up."""
         self._spreading.append(rule)
         for turn, workload in enumerate(sorted({rule.owner, *rule.selected}, key=lambda one: one.name)):
-            if workload not in self._huddles:
+            if workload not in self._in_one_zone:
                 self._turns[workload] = self._turns.get(workload) or turn
 
     def _zones_of(self, workload: Workload) -> list[str]:
-        choice, huddle = self._choices[workload], self._huddles.get(workload)
-        if huddle:
-            zones = huddle.zones
+        choice, together = self._choices[workload], self._in_one_zone.get(workload)
+        if together:
+            zones = together.zones
         else:
             zones = choice.allowed if workload in self._turns else self._best(choice.allowed, [workload])
         for node in choice.preferences:
@@ -190,7 +186,7 @@ class Placement:
             room = None if enough else spread.max_skew
             met = fullest <= spread.max_skew + (min(counted[zone] for zone in allowed) if enough else 0)
         else:
-            room, met = 1, fullest <= rule.on_itself
+            room, met = 1, fullest <= (1 if rule.on_itself else 0)
         replicas = len(rule.owner.numbers)
 
         if rule.hard and rule.on_itself and room and replicas > room * len(allowed):
@@ -199,11 +195,8 @@ class Placement:
                 f"{rule.title} allows {room} in each zone{cause} so {replicas} replicas cannot fit in "
                 f"{len(allowed)}: {', '.join(sorted(allowed))}"
             )
-            fix = (
-                "add zones, lower replicas, or ask only for an even spread, with a maxSkew and no minDomains"
-            )
-            self._problems.error(rule.origin, summary, fix, rule="unsatisfiable")
-        elif not met and (rule.hard or rule.owner in self._huddles):
+            self._problems.error(rule.term.origin, summary, _MAKE_ROOM, rule="unsatisfiable")
+        elif not met and (rule.hard or rule.owner in self._in_one_zone):
             split = " + ".join(f"{counted[zone]} in {zone}" for zone in sorted(counted))
             self._lose(rule, f"beside the other rules, the pods that it counts end up as {split}")
         elif not rule.hard:
@@ -220,19 +213,10 @@ class Placement:
         toward = toward or ([] if rule.on_itself else rule.others)
         part = f" toward {names_of(toward)}" if toward else ""
         fix = "keep the rule that matters more, and remove the other"
-        self._problems.warn(rule.origin, f"{rule.title}{part} is lost: {reason}", fix, rule="rule-lost")
+        self._problems.warn(rule.term.origin, f"{rule.title}{part} is lost: {reason}", fix, rule="rule-lost")
 
     def _approximate(self, rule: Rule, outcome: str) -> None:
-        self._problems.warn(rule.origin, f"{rule.title} {outcome}", _CHECK, rule="approximated")
-
-
-_CHECK = "see with `hostspread check` that it fits, and with `hostspread audit` where the servers landed"
-_POLICIES: dict[tuple[bool, bool], Policy] = {
-    (True, False): "anti-affinity",
-    (False, False): "soft-anti-affinity",
-    (True, True): "affinity",
-    (False, True): "soft-affinity",
-}
+        self._problems.warn(rule.term.origin, f"{rule.title} {outcome}", _CHECK, rule="approximated")
 
 
 def _strength(rule: Rule) -> tuple[bool, bool, int]:

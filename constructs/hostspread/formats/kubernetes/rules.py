@@ -6,10 +6,9 @@ from typing import Literal
 
 from attrs import frozen
 
-from hostspread.files import Node, Problems
+from hostspread.files import Problems
 
-from .schema import PodTerm, Spread
-from .selectors import Requirement
+from .schema import PodTerm, Requirement, Spread
 from .workloads import Workload, Workloads
 
 Domain = Literal["host", "zone", "region"]
@@ -21,23 +20,36 @@ TOPOLOGY_KEYS: dict[str, Domain] = {
     "failure-domain.beta.kubernetes.io/zone": "zone",
     "failure-domain.beta.kubernetes.io/region": "region",
 }
+_BY_REVISION = "its keys are compared once, on the templates; servers have no revisions"
+_NO_TAINTS = "the zones that count are always those that the workload may use"
+_REFINEMENTS = {
+    "matchLabelKeys": _BY_REVISION,
+    "mismatchLabelKeys": _BY_REVISION,
+    "namespaceSelector": "it sees only these files, and any label but a namespace's name is taken to "
+    "mean the workload's own namespace",
+    "nodeAffinityPolicy": _NO_TAINTS,
+    "nodeTaintsPolicy": _NO_TAINTS,
+}
 _NAMESPACE_NAME = "kubernetes.io/metadata.name"
 REQUIRED = 1000
 """The weight of a hard rule; a preference has 100 at most."""
 
 
-@frozen(kw_only=True, eq=False)
+@frozen(eq=False)
 class Rule:
     """That a workload's replicas keep apart from some pods, or together with them."""
 
     owner: Workload
     selected: Sequence[Workload]
     """The workloads that it is about. The owner may be one."""
+    term: PodTerm | Spread
     domain: Literal["host", "zone"]
     together: bool
     weight: int
-    spread: Spread | None
-    origin: Node
+
+    @property
+    def spread(self) -> Spread | None:
+        return self.term if isinstance(self.term, Spread) else None
 
     @property
     def hard(self) -> bool:
@@ -60,11 +72,6 @@ class Rule:
         return f"{self.owner.name}'s {strength} {kind}affinity by {self.domain}"
 
 
-def names_of(workloads: Sequence[Workload]) -> str:
-    more = f" and {len(workloads) - 5} more" if len(workloads) > 5 else ""
-    return ", ".join(workload.name for workload in workloads[:5]) + more
-
-
 def rules_of(owner: Workload, among: Workloads, keys: Mapping[str, Domain], problems: Problems) -> list[Rule]:
     rules = []
     for term, together, weight in _terms(owner):
@@ -76,23 +83,11 @@ def rules_of(owner: Workload, among: Workloads, keys: Mapping[str, Domain], prob
             problems.warn(term.origin.at("topologyKey"), summary, fix, rule="no-counterpart")
         elif not selected:
             summary = f"this rule is lost: it selects no pod of these files, not even {owner.name}'s own"
-            fix = (
-                f"add the workload that it means, or check its labels and the namespace, {owner.namespace!r}"
-            )
+            namespace = owner.namespace
+            fix = f"add the workload that it means, or check its labels and the namespace, {namespace!r}"
             problems.warn(term.origin, summary, fix, rule="selects-nothing")
         elif domain != "region":
-            spread = term if isinstance(term, Spread) else None
-            rules.append(
-                Rule(
-                    owner=owner,
-                    selected=selected,
-                    domain=domain,
-                    together=together,
-                    weight=weight,
-                    spread=spread,
-                    origin=term.origin,
-                )
-            )
+            rules.append(Rule(owner, selected, term, domain=domain, together=together, weight=weight))
         elif not together:
             summary = "this rule is lost: every server goes to the stack's one region"
             problems.warn(term.origin, summary, "make a stack for each region", rule="no-counterpart")
@@ -111,18 +106,18 @@ def _terms(owner: Workload) -> Iterator[tuple[PodTerm | Spread, bool, int]]:
 def _selected(
     owner: Workload, term: PodTerm | Spread, among: Workloads, problems: Problems
 ) -> list[Workload]:
-    _note_refinements(term, problems)
+    for key, note in _REFINEMENTS.items():
+        if (node := term.origin.get(key)) and node.value != []:
+            summary = f"{key} has no counterpart: {note}"
+            problems.warn(node, summary, "check that the result is what you want", rule="approximated")
     if term.label_selector is None:
         return []
     requirements = list(term.label_selector.requirements)
     mismatched = term.mismatch_label_keys if isinstance(term, PodTerm) else ()
     for key in owner.labels.keys() & {*term.match_label_keys, *mismatched}:
+        operator: Literal["In", "NotIn"] = "NotIn" if key in mismatched else "In"
         own = frozenset([owner.labels[key]])
-        requirements.append(
-            Requirement(
-                key=key, operator="NotIn" if key in mismatched else "In", values=own, origin=term.origin
-            )
-        )
+        requirements.append(Requirement(key=key, operator=operator, values=own, origin=term.origin))
 
     def within(namespace: str) -> bool:
         if isinstance(term, Spread) or not (term.namespaces or term.namespace_selector):
@@ -135,20 +130,3 @@ def _selected(
         )
 
     return among.matching(requirements, within, at=term.origin)
-
-
-def _note_refinements(term: PodTerm | Spread, problems: Problems) -> None:
-    by_revision = "its keys are compared once, on the templates; servers have no revisions"
-    no_taints = "the zones that count are always those that the workload may use"
-    notes = {
-        "matchLabelKeys": by_revision,
-        "mismatchLabelKeys": by_revision,
-        "namespaceSelector": "it sees only these files, and any label but a namespace's name is taken to "
-        "mean the workload's own namespace",
-        "nodeAffinityPolicy": no_taints,
-        "nodeTaintsPolicy": no_taints,
-    }
-    for key, note in notes.items():
-        if (node := term.origin.get(key)) and node.value != []:
-            summary = f"{key} has no counterpart: {note}"
-            problems.warn(node, summary, "check that the result is what you want", rule="approximated")

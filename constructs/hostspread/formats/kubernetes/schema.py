@@ -3,14 +3,14 @@
 import re
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import cached_property
 from math import ceil
 from typing import Annotated, Literal
 
 from attrs import field, frozen
 
 from hostspread.files import Check, Node, at_least, between, camel_case, strict_converter
-
-from .selectors import NodeRequirement, Selector
+from hostspread.formats.records import LocatedRecord, OpenRecord, Record
 
 MAX_CLAIMS = 32
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
@@ -71,63 +71,103 @@ CONVERTER.register_structure_hook(Size, _size)
 CONVERTER.register_structure_hook(Amount, _amount)
 
 
-@frozen(kw_only=True)
-class PodTerm:
+def read_labels(node: Node | None) -> dict[str, str]:
+    """The API reads a label with nothing after its colon as empty text."""
+    entries = node.as_mapping() if node else {}
+    return {key: "" if item.value is None else item.as_text() for key, item in entries.items()}
+
+
+class Requirement(LocatedRecord):
+    key: str
+    operator: Literal["In", "NotIn", "Exists", "DoesNotExist"]
+    values: frozenset[str] = frozenset()
+
+    def __attrs_post_init__(self) -> None:
+        if bool(self.values) == ("Exist" in self.operator):
+            fix = "remove them" if self.values else "add them"
+            raise self.origin.error(f"{self.operator} {'takes no' if self.values else 'needs'} values", fix)
+
+    def admits(self, value: str | None) -> bool:
+        """Whether a label's value, or its absence, passes."""
+        if "Exist" in self.operator:
+            return (value is not None) == (self.operator == "Exists")
+        return (value in self.values) == (self.operator == "In")
+
+
+class NodeRequirement(Requirement):
+    operator: Literal["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"]  # type: ignore[assignment]
+
+    @property
+    def compares_numbers(self) -> bool:
+        return self.operator in ("Gt", "Lt")
+
+
+class Selector(Record):
+    """An empty one matches everything. Where one is left out, nothing is matched."""
+
+    match_labels: Node | None = None
+    match_expressions: tuple[Requirement, ...] = ()
+
+    @cached_property
+    def requirements(self) -> tuple[Requirement, ...]:
+        return (*equal_to(self.match_labels), *self.match_expressions)
+
+
+def equal_to(labels: Node | None) -> list[NodeRequirement]:
+    """A plain mapping of labels, as the requirements that it is short for."""
+    if labels is None:
+        return []
+    return [
+        NodeRequirement(key=key, operator="In", values=frozenset([value]), origin=labels.at(key))
+        for key, value in read_labels(labels).items()
+    ]
+
+
+class PodTerm(LocatedRecord):
     topology_key: Key
     label_selector: Selector | None = None
     namespaces: tuple[str, ...] = ()
     namespace_selector: Selector | None = None
     match_label_keys: tuple[str, ...] = ()
     mismatch_label_keys: tuple[str, ...] = ()
-    origin: Node
 
 
-@frozen(kw_only=True)
-class WeightedPodTerm:
+class WeightedPodTerm(Record):
     weight: Weight
     pod_affinity_term: PodTerm
 
 
-@frozen(kw_only=True)
-class PodAffinity:
+class PodAffinity(Record):
     required: tuple[PodTerm, ...] = field(default=(), metadata={"key": REQUIRED})
     preferred: tuple[WeightedPodTerm, ...] = field(default=(), metadata={"key": PREFERRED})
 
 
-@frozen(kw_only=True)
-class NodeTerm:
+class NodeTerm(LocatedRecord):
     match_expressions: tuple[NodeRequirement, ...] = ()
     match_fields: tuple[NodeRequirement, ...] = ()
-    origin: Node
 
 
-@frozen(kw_only=True)
-class NodeTerms:
+class NodeTerms(LocatedRecord):
     node_selector_terms: Annotated[tuple[NodeTerm, ...], Check(len, "at least one term")]
-    origin: Node
 
 
-@frozen(kw_only=True)
-class WeightedNodeTerm:
+class WeightedNodeTerm(Record):
     weight: Weight
     preference: NodeTerm
 
 
-@frozen(kw_only=True)
-class NodeAffinity:
+class NodeAffinity(Record):
     required: NodeTerms | None = field(default=None, metadata={"key": REQUIRED})
     preferred: tuple[WeightedNodeTerm, ...] = field(default=(), metadata={"key": PREFERRED})
 
 
-@frozen(kw_only=True)
-class Affinity:
+class Affinity(Record):
     pod_affinity: PodAffinity = PodAffinity()
     pod_anti_affinity: PodAffinity = PodAffinity()
     node_affinity: NodeAffinity = NodeAffinity()
 
 
-@frozen(kw_only=True)
-class Spread:
+class Spread(LocatedRecord):
     topology_key: Key
     max_skew: Annotated[int, at_least(1)]
     when_unsatisfiable: Literal["DoNotSchedule", "ScheduleAnyway"] = "DoNotSchedule"
@@ -136,39 +176,29 @@ class Spread:
     match_label_keys: tuple[str, ...] = ()
     node_affinity_policy: Literal["Honor", "Ignore"] | None = None
     node_taints_policy: Literal["Honor", "Ignore"] | None = None
-    origin: Node
 
 
-@frozen(kw_only=True)
-class Metadata:
+class Metadata(OpenRecord):
     name: Name
     namespace: str = ""
-    origin: Node
-    others: Mapping[str, Node]
 
 
-@frozen(kw_only=True)
-class Requests:
+class Requests(Record):
     storage: Size
 
 
-@frozen(kw_only=True)
-class Resources:
+class Resources(Record):
     requests: Requests
     limits: Node | None = None
 
 
-@frozen(kw_only=True)
-class ClaimSpec:
+class ClaimSpec(OpenRecord):
     resources: Resources
     access_modes: tuple[str, ...] = ()
     storage_class_name: str = ""
-    origin: Node
-    others: Mapping[str, Node]
 
 
-@frozen(kw_only=True)
-class Claim:
+class Claim(Record):
     metadata: Metadata
     spec: ClaimSpec
     api_version: str | None = None
@@ -182,66 +212,53 @@ class Claim:
         return annotated or self.spec.storage_class_name
 
 
-@frozen(kw_only=True)
-class PodSpec:
+class PodSpec(Record):
     affinity: Affinity = Affinity()
     topology_spread_constraints: tuple[Spread, ...] = ()
     node_selector: Node | None = None
     others: Mapping[str, Node] = field(factory=dict)
 
 
-@frozen(kw_only=True)
-class PodMetadata:
+class PodMetadata(Record):
     labels: Node | None = None
     others: Mapping[str, Node] = field(factory=dict)
 
 
-@frozen(kw_only=True)
-class Template:
+class Template(Record):
     metadata: PodMetadata = PodMetadata()
     spec: PodSpec = PodSpec()
 
 
-@frozen(kw_only=True)
-class Ordinals:
+class Ordinals(Record):
     start: Annotated[int, between(0, 2**31 - 1)] = 0
 
 
-@frozen(kw_only=True)
-class WorkloadSpec:
+class WorkloadSpec(OpenRecord):
     template: Template
     replicas: Annotated[int, at_least(0)] = 1
     ordinals: Ordinals = Ordinals()
     volume_claim_templates: Annotated[
         tuple[Claim, ...], Check(lambda claims: len(claims) <= MAX_CLAIMS, f"at most {MAX_CLAIMS} claims")
     ] = ()
-    origin: Node
-    others: Mapping[str, Node]
 
 
-@frozen(kw_only=True)
-class Manifest:
+class Manifest(LocatedRecord):
     api_version: str = ""
     kind: str = ""
     metadata: Metadata
     status: Node | None = None
-    origin: Node
 
 
-@frozen(kw_only=True)
 class WorkloadManifest(Manifest):
     spec: WorkloadSpec
 
 
-@frozen(kw_only=True)
-class BudgetSpec:
+class BudgetSpec(LocatedRecord):
     selector: Selector | None = None
     min_available: Amount | None = None
     max_unavailable: Amount | None = None
     unhealthy_pod_eviction_policy: str | None = None
-    origin: Node
 
 
-@frozen(kw_only=True)
 class Budget(Manifest):
     spec: BudgetSpec

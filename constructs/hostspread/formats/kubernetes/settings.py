@@ -8,10 +8,9 @@ from attrs import field, frozen
 from hostspread.files import Node, at_least, structure
 from hostspread.findings import input_error
 from hostspread.formats.inputs import Inputs
-from hostspread.formats.parameters import names
 
 from .rules import TOPOLOGY_KEYS, Domain
-from .selectors import read_labels
+from .schema import read_labels
 from .workloads import Workload
 
 _REQUIRED = ("flavor", "image", "network")
@@ -51,7 +50,7 @@ def read_settings(inputs: Inputs) -> Settings:
         }
         return Settings(
             namespace=texts.get("namespace") or Settings().namespace,
-            zones=names(inputs, "zones"),
+            zones=inputs.names("zones"),
             keys=TOPOLOGY_KEYS | declared,
             volume_types={
                 name.removeprefix(_STORAGE_CLASS): _value(inputs, name)
@@ -96,7 +95,7 @@ def machine_of(inputs: Inputs, workload: Workload) -> Machine:
         image=_value(inputs, chosen("image")),
         network=_value(inputs, chosen("network")),
         key_pair=_value(inputs, chosen("keyPair")),
-        security_groups=groups if isinstance(groups, list) else names(inputs, chosen("securityGroups")) or (),
+        security_groups=groups if isinstance(groups, list) else inputs.names(chosen("securityGroups")) or (),
         root_disk_gb=structure(size, gigabytes) if size else None,
     )
 

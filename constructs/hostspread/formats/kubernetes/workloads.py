@@ -1,14 +1,14 @@
 """The workloads, each under a name of its own, and which of them a selector means."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from attrs import frozen
 
 from hostspread.files import Node, Problems
+from hostspread.findings import listed
 
-from .schema import PodSpec, WorkloadManifest, WorkloadSpec
-from .selectors import Labels, Requirement, read_labels
+from .schema import PodSpec, Requirement, WorkloadManifest, WorkloadSpec, read_labels
 
 MAX_COMPARISONS = 5_000_000
 """Where every workload selects every other, the work grows as the square of their number."""
@@ -22,7 +22,7 @@ class Workload:
     name: str
     """Its own name, led by its namespace where two workloads share one."""
     namespace: str
-    labels: Labels
+    labels: Mapping[str, str]
     spec: WorkloadSpec
     origin: Node
 
@@ -33,6 +33,10 @@ class Workload:
     @property
     def numbers(self) -> range:
         return range(self.spec.ordinals.start, self.spec.ordinals.start + self.spec.replicas)
+
+
+def names_of(workloads: Sequence[Workload]) -> str:
+    return listed([workload.name for workload in workloads], 5)
 
 
 class Workloads:

@@ -1,37 +1,34 @@
 """Makes the resources of manifests. Most are their spec as it stands; the rest have a method here."""
 
 import re
-from functools import singledispatchmethod
+from functools import partial, singledispatchmethod
 from typing import Any
 
 from constructs import Construct
 
+from hostspread import provider
 from hostspread.compute import limits
 from hostspread.compute.server_group import Membership
 from hostspread.files import Problems
-from hostspread.formats.openmcf.attributes import Attribute, Output
 from hostspread.formats.openmcf.fields import Link, Spec
-from hostspread.formats.openmcf.graph import Graph
 from hostspread.formats.openmcf.kinds import compute, dns, identity, network, security, storage
+from hostspread.formats.openmcf.kinds.security import RuleFields
 from hostspread.formats.openmcf.manifests import Manifest
-from hostspread.formats.openmcf.pools import pool_names
+from hostspread.formats.openmcf.reading import Graph
 from hostspread.formats.openmcf.references import Made
-from hostspread.formats.openmcf.resolving import Links
-from hostspread.formats.openmcf.rules import Rules
+from hostspread.formats.openmcf.resolving import Attribute, Links
 from hostspread.formats.pools import with_pool
 from hostspread.model import intent
 from hostspread.model.group import Policy
+from hostspread.model.limits import PROTOCOLS
+from hostspread.model.security_rule import Rule
 from hostspread.network import wiring
-from hostspread.provider import (
-    Resource,
-    find_id,
-    is_token,
-    resolved,
-    site_of,
-    value_label,
-    variable,
-    verbatim_user_data,
-)
+from hostspread.network.rules import RuleSet
+from hostspread.provider import Resource, find_id, site_of
+
+Output = Attribute | list[Attribute]
+
+_KNOWN_PROTOCOLS = {None, *PROTOCOLS, *map(str, range(256))}
 
 
 class Builder:
@@ -42,8 +39,8 @@ class Builder:
         self.outputs: dict[Manifest, dict[str, Output]] = {}
         self._scope, self._graph, self._problems = scope, graph, problems
         self._links = Links(scope, graph.sources, self.resources)
-        self._rules = Rules(scope, self._links, problems)
-        self._pools = pool_names(graph)
+        self._rules: dict[str, RuleSet] = {}
+        """By the id of their group."""
 
     def add(self, manifest: Manifest) -> None:
         chosen = self.outputs.setdefault(manifest, {})
@@ -68,16 +65,16 @@ class Builder:
 
     @_make.register
     def _instance(self, spec: compute.Instance, manifest: Manifest) -> Resource:
-        group_id = spec.server_group_id and self._links.text(spec.server_group_id, manifest)
+        group_id = self._links.text(spec.server_group_id, manifest) if spec.server_group_id else None
         self._hold_novas_limits(spec)
         metadata = dict(spec.metadata)
-        if pool := self._pools.get(manifest):
+        if pool := self._graph.pools.get(manifest):
             metadata = with_pool(self._scope, metadata, pool, grouped=bool(group_id))
         server = self._resource(
             manifest,
             metadata=metadata or None,
             scheduler_hints=[{"group": group_id}] if group_id else None,
-            user_data=verbatim_user_data(spec.user_data) if spec.user_data else None,
+            user_data=provider.verbatim_user_data(spec.user_data) if spec.user_data else None,
             # Groups given by id are read back by name, and would be swapped at every apply.
             security_groups=[self._links.name(link, manifest) for link in spec.security_groups] or None,
             **self._boot_arguments(spec, manifest),
@@ -93,14 +90,14 @@ class Builder:
     def _membership(self, group_id: str, policy: Policy | None = None) -> Membership:
         """One for the whole stack, so that servers from other files and from Python join the same chains."""
         site = site_of(self._scope)
-        key = resolved(self._scope, group_id) if is_token(group_id) else group_id
+        key = provider.resolved(self._scope, group_id) if provider.is_token(group_id) else group_id
         return site.ledger.shared(
             (Membership, key), lambda: Membership(site, group_id, policy=policy, at_once=1, region=None)
         )
 
     def _hold_novas_limits(self, spec: compute.Instance) -> None:
         site = site_of(self._scope)
-        # A manifest may name its own pool and minimum, so those keys pass.
+        # A manifest may name its own pool and quorum, so those keys pass.
         metadata = {key: value for key, value in spec.metadata.items() if not key.startswith(intent.PREFIX)}
         with self._problems.gathered(at=spec.at("metadata")):
             limits.metadata(site, metadata)
@@ -115,9 +112,8 @@ class Builder:
         arguments: dict[str, Any] = {"image_name": None} if spec.image_id else {}
         if spec.block_device and not spec.boot_devices and (spec.image_id or spec.image_name):
             # Given any block device, the provider sends the image only if it is listed as one of them.
-            image = spec.image_id or find_id(
-                self._scope, "image", spec.image_name, region=spec.region or None
-            )
+            region = spec.region or None
+            image = spec.image_id or find_id(self._scope, "image", spec.image_name, region=region)
             root = {"source_type": "image", "destination_type": "local", "uuid": image, "boot_index": 0}
             disks = [device.arguments(str) for device in spec.block_device]
             arguments["block_device"] = [root | {"delete_on_termination": True}, *disks]
@@ -190,15 +186,30 @@ class Builder:
     def _security_group(self, spec: security.SecurityGroup, manifest: Manifest) -> Resource:
         group = self._resource(manifest)
         group_id = group.raw("id")
-        self._rules.new_group(group_id, default_egress=not spec.delete_default_rules)
+        self._rules[group_id] = RuleSet(group_id, default_egress=not spec.delete_default_rules)
         for rule in spec.rules:
-            self._rules.add(group_id, rule, manifest, f"{self._graph.labels[manifest]}--{rule.key}")
+            self._add_rule(group_id, rule, manifest, f"{self._graph.labels[manifest]}--{rule.key}")
         return group
 
     @_make.register
     def _rule(self, spec: security.SecurityGroupRule, manifest: Manifest) -> Resource | None:
         group_id = self._links.text(spec.security_group_id, manifest)
-        return self._rules.add(group_id, spec, manifest, self._graph.labels[manifest])
+        return self._add_rule(group_id, spec, manifest, self._graph.labels[manifest])
+
+    def _add_rule(self, group_id: str, given: RuleFields, manifest: Manifest, part: str) -> Resource | None:
+        """The rule's resource, or none for a rule that Neutron makes itself."""
+        resolve = partial(self._links.text, manifest=manifest)
+        rule = Rule(**given.arguments(resolve, without=("security_group_id", "region")))
+        if rule.normalised().protocol not in _KNOWN_PROTOCOLS:
+            summary = f"Neutron knows no protocol {given.protocol!r}"
+            fix = "use a name such as tcp, udp or icmp, or a number from 0 to 255"
+            self._problems.add(given.refusal("protocol", summary, fix))
+        rules = self._rules.setdefault(group_id, RuleSet(group_id, default_egress=False))
+        if rule in rules:
+            summary = "the group has this rule already, from another entry or as Neutron's default egress"
+            fix = "remove it: it is made only once"
+            self._problems.warn(given.origin, summary, fix, rule="repeated-rule")
+        return rules.add(self._scope, rule, part=part, region=manifest.spec.region or None)
 
     @_make.register
     def _zone(self, spec: dns.DnsZone, manifest: Manifest) -> Resource:
@@ -222,12 +233,13 @@ class Builder:
     def _secret(self, manifest: Manifest, field: str) -> str:
         """A variable in place of a field whose value must not reach the JSON."""
         name = f"{self._graph.labels[manifest]}_{field}".replace("-", "_")
-        token = variable(self._scope, name, description=f"The {field} of {manifest.title}", sensitive=True)
+        description = f"The {field} of {manifest.title}"
+        token = provider.variable(self._scope, name, description=description, sensitive=True)
         summary = "a secret is never written to the Terraform JSON, so this value is left out"
-        fix = f"give it to Terraform, as in TF_VAR_{value_label(self._scope, name)}"
+        fix = f"give it to Terraform, as in TF_VAR_{provider.value_label(self._scope, name)}"
         self._problems.add(manifest.spec.warning(field, summary, fix, rule="secret-left-out"))
         return token
 
     def _outputs_behind(self, link: Link | None) -> dict[str, Output]:
-        source = link and self._graph.sources[link]
+        source = self._graph.sources[link] if link else None
         return self.outputs[source.manifest] if isinstance(source, Made) else {}

@@ -9,16 +9,16 @@ from constructs import Construct
 
 from hostspread.formats.conversion import built, checked, inputs_for
 from hostspread.formats.inputs import Files, Inputs
-from hostspread.formats.openmcf import read
-from hostspread.formats.openmcf.attributes import declare_outputs, tokens
-from hostspread.formats.openmcf.builder import Builder
+from hostspread.formats.openmcf.builder import Builder, Output
 from hostspread.formats.openmcf.fields import snake_case
-from hostspread.formats.openmcf.graph import Graph
-from hostspread.formats.openmcf.kinds import PREFIX
-from hostspread.provider import Component, Named
+from hostspread.formats.openmcf.manifests import PREFIX
+from hostspread.formats.openmcf.reading import Graph, read
+from hostspread.provider import Component, Named, output
 from hostspread.provider.cdk import TerraformResource
 
 T = TypeVar("T")
+
+_SECRETS = ("secret", "private_key")
 
 
 def build(scope: Construct, graph: Graph, inputs: Inputs) -> Builder:
@@ -26,13 +26,15 @@ def build(scope: Construct, graph: Graph, inputs: Inputs) -> Builder:
     for manifest in graph.labels:
         with inputs.problems.gathered(at=manifest.origin.at("metadata", "name")):
             builder.add(manifest)
-    outputs = {
-        (f"{snake_case(manifest.kind.removeprefix(PREFIX))}_{label}", name): output
-        for manifest, label in graph.labels.items()
-        for name, output in builder.outputs[manifest].items()
-    }
     inputs.problems.raise_errors()
-    declare_outputs(scope, outputs)
+    outputs = {
+        (f"{snake_case(manifest.kind.removeprefix(PREFIX))}_{label}", name): one
+        for manifest, label in graph.labels.items()
+        for name, one in builder.outputs[manifest].items()
+    }
+    for (prefix, name), one in outputs.items():
+        value = [each.raw() for each in one] if isinstance(one, list) else one.raw()
+        output(scope, f"{prefix}_{name}", value, sensitive=name in _SECRETS, listed_flat=True)
     return builder
 
 
@@ -79,10 +81,17 @@ class OpenMcfManifests(Component):
     def outputs(self) -> Mapping[str, Mapping[str, Any]]:
         """Each manifest's `status.outputs`, as string tokens. A group's `members` is a list of them."""
         named = {
-            name: Named(self._site, f"output of {name} called", tokens(self._builder.outputs[manifest]))
+            name: Named(self._site, f"output of {name} called", _tokens(self._builder.outputs[manifest]))
             for name, manifest in self._manifests.items()
         }
         return _ByManifest(self._site, "manifest", named)
+
+
+def _tokens(outputs: Mapping[str, Output]) -> dict[str, str | list[str]]:
+    return {
+        name: [each.token() for each in one] if isinstance(one, list) else one.token()
+        for name, one in outputs.items()
+    }
 
 
 class _ByManifest(Named[T]):

@@ -1,14 +1,14 @@
 """What specs are made of: protobuf JSON's scalars, blocks, and fields that take a value or a reference."""
 
 import re
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Annotated, Any, ClassVar, get_args, get_origin
 
-import attrs
 from attrs import field, frozen
 
 from hostspread.files import Check, Node, between, camel_case, strict_converter, structure
 from hostspread.findings import Finding
+from hostspread.formats.records import LocatedRecord, Record
 
 Text = Annotated[str, Check(bool, "text that is not empty")]
 Int32 = Annotated[int, between(-(2**31), 2**31 - 1)]
@@ -30,11 +30,9 @@ class Default:
     output: str
 
 
-@frozen(kw_only=True, eq=False)
-class Link:
+class Link(LocatedRecord):
     """A field that holds either a `value`, or the name of the manifest that the value comes from."""
 
-    origin: Node
     default: Default
     value: str | None = None
     name: str = ""
@@ -44,16 +42,33 @@ class Link:
     warnings: tuple[Finding, ...] = ()
 
 
-@frozen(kw_only=True, eq=False)
-class Block:
+# The fields that take a value or a reference, by what they refer to unless told otherwise.
+FloatingAddress = Annotated[Link, Default("OpenStackFloatingIp", "address")]
+ImageId = Annotated[Link, Default("OpenStackImage", "image_id")]
+InstanceId = Annotated[Link, Default("OpenStackInstance", "instance_id")]
+KeypairName = Annotated[Link, Default("OpenStackKeypair", "name")]
+ListenerId = Annotated[Link, Default("OpenStackLoadBalancerListener", "listener_id")]
+LoadBalancerId = Annotated[Link, Default("OpenStackLoadBalancer", "loadbalancer_id")]
+NetworkId = Annotated[Link, Default("OpenStackNetwork", "network_id")]
+PoolId = Annotated[Link, Default("OpenStackLoadBalancerPool", "pool_id")]
+PortId = Annotated[Link, Default("OpenStackNetworkPort", "port_id")]
+ProjectId = Annotated[Link, Default("OpenStackProject", "project_id")]
+RouterId = Annotated[Link, Default("OpenStackRouter", "router_id")]
+SecurityGroupId = Annotated[Link, Default("OpenStackSecurityGroup", "security_group_id")]
+SecurityGroupName = Annotated[Link, Default("OpenStackSecurityGroup", "name")]
+ServerGroupId = Annotated[Link, Default("OpenStackServerGroup", "server_group_id")]
+SubnetId = Annotated[Link, Default("OpenStackSubnet", "subnet_id")]
+VolumeId = Annotated[Link, Default("OpenStackVolume", "volume_id")]
+ZoneId = Annotated[Link, Default("OpenStackDnsZone", "zone_id")]
+
+
+class Block(LocatedRecord):
     """A message of upstream's schema. Its fields are the provider's arguments, but for those in `RENAMED`."""
 
     RENAMED: ClassVar[Mapping[str, str | None]] = {}
     """The provider's name for a field; none where the field is not an argument."""
     ZERO_IS_UNSET: ClassVar[tuple[str, ...]] = ()
     """Numbers and flags that protobuf cannot tell from absent when they are 0 or false."""
-
-    origin: Node
 
     def findings(self) -> Iterator[Finding]:
         """What breaks a rule between fields, or is likely to go wrong at apply."""
@@ -84,14 +99,14 @@ class Block:
     def parts(self) -> "Iterator[Block | Link]":
         """This block, and every block and link within it."""
         yield self
-        for value in attrs.astuple(self, recurse=False):
+        for value in vars(self).values():
             for part in value if isinstance(value, tuple) else (value,):
                 if isinstance(part, Block):
                     yield from part.parts()
                 elif isinstance(part, Link):
                     yield part
 
-    def arguments(self, resolve: Callable[[Link], str], *, without: Container[str] = ()) -> dict[str, Any]:
+    def arguments(self, resolve: Callable[[Link], str], *, without: Iterable[str] = ()) -> dict[str, Any]:
         """The provider's arguments, but for those that are not set."""
 
         def plain(value: object) -> object:
@@ -101,15 +116,15 @@ class Block:
                 return value.arguments(resolve)
             return resolve(value) if isinstance(value, Link) else value
 
-        return {
-            argument: plain(value)
-            for name, value in attrs.asdict(self, recurse=False).items()
-            if name != "origin" and (argument := self.RENAMED.get(name, name)) and argument not in without
-            if _is_set(value) and (value or name not in self.ZERO_IS_UNSET)
-        }
+        arguments = {}
+        for name, value in vars(self).items():
+            argument = self.RENAMED.get(name, name)
+            is_set = bool(value) if name in self.ZERO_IS_UNSET else _is_set(value)
+            if is_set and argument and argument not in ("origin", *without):
+                arguments[argument] = plain(value)
+        return arguments
 
 
-@frozen(kw_only=True, eq=False)
 class Spec(Block):
     """The `spec` of one kind of manifest."""
 
@@ -137,13 +152,11 @@ def _is_set(value: object) -> bool:
     return value not in (None, "", (), {})
 
 
-def _listed(names: tuple[str, ...] | list[str], word: str) -> str:
+def _listed(names: Iterable[str], word: str) -> str:
     return f" {word} ".join(map(camel_case, names))
 
 
-@frozen(kw_only=True)
-class _ValueFrom:
-    origin: Node
+class _ValueFrom(LocatedRecord):
     name: Text
     kind: str = ""
     env: str = ""
@@ -151,8 +164,7 @@ class _ValueFrom:
     short_path: str = field(default="", metadata={"key": "field"})
 
 
-@frozen(kw_only=True)
-class _ValueOrReference:
+class _ValueOrReference(Record):
     value: Text | None = None
     value_from: _ValueFrom | None = None
 

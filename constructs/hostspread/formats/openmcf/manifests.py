@@ -4,13 +4,21 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Literal
 
-from attrs import evolve, field, frozen
+from attrs import evolve, field
 
 from hostspread.files import Node, Problems, structure
 from hostspread.findings import Finding, suggest
 from hostspread.formats.openmcf.fields import CONVERTER, Link, Numbered, Spec, Text
-from hostspread.formats.openmcf.kinds import KINDS
+from hostspread.formats.openmcf.kinds import balancing, compute, dns, identity, network, security, storage
+from hostspread.formats.records import LocatedRecord, Record
 
+PREFIX = "OpenStack"
+KINDS: dict[str, type[Spec]] = {
+    PREFIX + name: spec
+    for module in (compute, network, security, storage, balancing, dns, identity)
+    for name, spec in vars(module).items()
+    if isinstance(spec, type) and issubclass(spec, Spec) and spec is not Spec
+}
 FORMER_KINDS = {"OpenStackComputeKeypair": "OpenStackKeypair"}
 _MAGNUM_KINDS = ("OpenStackContainerCluster", "OpenStackContainerClusterTemplate")
 
@@ -18,17 +26,14 @@ _PLACEHOLDER = re.compile(r"<[\w .:/-]+>|\{\{[^{}]*\}\}")
 _FREE_TEXT = {"description", "userData", "user_data", "metadata", "insertHeaders", "insert_headers", "values"}
 
 
-@frozen(kw_only=True, eq=False)
-class Relationship:
-    origin: Node
+class Relationship(LocatedRecord):
     kind: Text
     name: Text
     env: str = ""
     type: Annotated[Literal["depends_on", "runs_on", "managed_by", "uses"], Numbered()]
 
 
-@frozen(kw_only=True)
-class Metadata:
+class Metadata(Record):
     """Only the name reaches the cloud; the rest is for upstream's own platform."""
 
     name: Text
@@ -43,8 +48,7 @@ class Metadata:
     tags: tuple[str, ...] = ()
 
 
-@frozen(kw_only=True)
-class _Envelope:
+class _Envelope(Record):
     api_version: Literal["openstack.openmcf.org/v1", "openstack.planton.dev/v1"]
     kind: str
     metadata: Metadata
@@ -52,9 +56,7 @@ class _Envelope:
     status: Node | None = None
 
 
-@frozen(kw_only=True, eq=False)
-class Manifest:
-    origin: Node
+class Manifest(LocatedRecord):
     kind: str
     metadata: Metadata
     spec: Spec
@@ -116,6 +118,6 @@ def _placeholders(within: Node) -> Iterator[Finding]:
     for node in within.walk():
         if isinstance(node.value, str) and node.path[:1] + node.path[-1:] != ("spec", "secret"):
             free = _FREE_TEXT.intersection(node.path[1:])
-            if found := (_PLACEHOLDER.fullmatch if free else _PLACEHOLDER.search)(node.value):
+            if found := _PLACEHOLDER.fullmatch(node.value) if free else _PLACEHOLDER.search(node.value):
                 summary = f"{found[0][:80]} is a placeholder"
                 yield node.finding("warning" if free else "error", summary, "fill it in", rule="placeholder")

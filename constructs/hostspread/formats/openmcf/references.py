@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from difflib import get_close_matches
+from typing import Any
 
 from attrs import frozen
 
@@ -10,10 +11,9 @@ from hostspread.files import Node
 from hostspread.findings import InputError, suggest
 from hostspread.formats.inputs import Inputs
 from hostspread.formats.openmcf.fields import Link, snake_case
-from hostspread.formats.openmcf.kinds import KINDS
-from hostspread.formats.openmcf.manifests import FORMER_KINDS, Manifest
+from hostspread.formats.openmcf.manifests import FORMER_KINDS, KINDS, Manifest
 
-FOUND_BY_NAME = {
+FOUND_BY_NAME: dict[str, Any] = {
     "OpenStackNetwork": "network",
     "OpenStackSubnet": "subnet",
     "OpenStackRouter": "router",
@@ -49,11 +49,12 @@ Source = str | Made | Existing
 
 
 class References:
-    """Resolves links among the manifests. `broken` documents were refused, and do not count as missing."""
+    """Resolves links among the manifests. A document that was refused does not count as missing."""
 
-    def __init__(self, manifests: Sequence[Manifest], broken: Sequence[Node], inputs: Inputs) -> None:
+    def __init__(self, manifests: Sequence[Manifest], inputs: Inputs) -> None:
         self._inputs = inputs
-        self._broken = {document.text_at("metadata", "name") for document in broken}
+        refused = set(inputs.documents) - {manifest.origin for manifest in manifests}
+        self._broken = {document.text_at("metadata", "name") for document in refused}
         self._named: dict[tuple[str, str], dict[str, Manifest]] = defaultdict(dict)
         self._supplied: dict[str, tuple[str, str]] = {}
         self._wanted: dict[str, None] = {}
@@ -153,9 +154,8 @@ def _output(link: Link, kind: str) -> str:
     output = snake_case(path.removeprefix("status.outputs.")) or link.default.output
     if kind not in KINDS:
         if kind.lower().startswith("openstack"):
-            raise link.origin.error(
-                f"{kind!r} is not a kind", suggest(kind[:100], KINDS), rule="unknown-kind"
-            )
+            fix = suggest(kind[:100], KINDS)
+            raise link.origin.error(f"{kind!r} is not a kind", fix, rule="unknown-kind")
         return output  # another provider's kind, which only a parameter can supply
     usable = [name for name in KINDS[kind].outputs() if name not in _UNFIT]
     if output not in usable:

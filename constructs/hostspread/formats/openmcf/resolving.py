@@ -1,16 +1,33 @@
 """Turns resolved links into the text of arguments, with look-ups where a name must become an id."""
 
 from collections.abc import Mapping
-from typing import Any, cast
 
 from attrs import frozen
 from constructs import Construct
 
-from hostspread.formats.openmcf.attributes import Attribute
 from hostspread.formats.openmcf.fields import Link
 from hostspread.formats.openmcf.manifests import Manifest
 from hostspread.formats.openmcf.references import FOUND_BY_NAME, Existing, Made, Source
-from hostspread.provider import Resource, find_id, find_name
+from hostspread.provider import Raw, Resource, expression, find_id, find_name
+
+
+@frozen
+class Attribute:
+    """An attribute of a resource. `path` may lead into a list, and gives "" where that is empty."""
+
+    resource: Resource
+    path: str
+
+    def raw(self) -> Raw:
+        """For a whole argument in the same stack, at no cost in Node."""
+        code = f"{self.resource.address}.{self.path}"
+        return Raw(f'${{try({code}, "")}}' if "[" in code else f"${{{code}}}")
+
+    def token(self) -> str:
+        """For use anywhere, other stacks included."""
+        name, bracket, rest = self.path.partition("[")
+        token = self.resource.ref(name)
+        return expression(f'try({token}{bracket}{rest}, "")') if bracket else token
 
 
 @frozen
@@ -27,9 +44,7 @@ class Links:
                 return Attribute(self._resource_of(target, link), path).raw()
             case Existing(kind, text, attribute):
                 find = find_id if attribute == "id" else find_name
-                return find(
-                    self._scope, cast(Any, FOUND_BY_NAME[kind]), text, region=manifest.spec.region or None
-                )
+                return find(self._scope, FOUND_BY_NAME[kind], text, region=manifest.spec.region or None)
             case text:
                 return text
 
@@ -48,7 +63,7 @@ class Links:
             text = self.token(link, manifest)
         else:
             text = source if isinstance(source, str) else source.text
-        return find_name(self._scope, cast(Any, FOUND_BY_NAME[kind]), text, region=region)
+        return find_name(self._scope, FOUND_BY_NAME[kind], text, region=region)
 
     def _resource_of(self, target: Manifest, link: Link) -> Resource:
         if target not in self._resources:

@@ -3,19 +3,18 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated, ClassVar, Literal
 
-from attrs import field, frozen
+from attrs import field
 
 from hostspread.files import between
 from hostspread.findings import Finding
-from hostspread.formats.openmcf.fields import Block, Int32, Positive, Spec, Tags, Text
-from hostspread.formats.openmcf.kinds.links import ListenerId, LoadBalancerId, PoolId, SubnetId
+
+from ..fields import Block, Int32, ListenerId, LoadBalancerId, PoolId, Positive, Spec, SubnetId, Tags, Text
 
 Port = Annotated[int, between(1, 65535)]
 Retries = Annotated[int, between(1, 10)]
 HttpMethod = Literal["GET", "HEAD", "POST", "PUT", "DELETE", "PATCH", "OPTIONS", "CONNECT", "TRACE", ""]
 
 
-@frozen(kw_only=True, eq=False)
 class LoadBalancer(Spec):
     TYPE = "lb_loadbalancer_v2"
     OUTPUTS = "loadbalancer_id=id name vip_address vip_port_id vip_subnet_id"
@@ -28,7 +27,6 @@ class LoadBalancer(Spec):
     tags: Tags = ()
 
 
-@frozen(kw_only=True, eq=False)
 class LoadBalancerListener(Spec):
     TYPE = "lb_listener_v2"
     OUTPUTS = "listener_id=id name protocol protocol_port"
@@ -46,12 +44,10 @@ class LoadBalancerListener(Spec):
 
     def findings(self) -> Iterator[Finding]:
         if self.protocol == "TERMINATED_HTTPS" and not self.default_tls_container_ref:
-            yield self.refusal(
-                "protocol", "TERMINATED_HTTPS needs a certificate", "add defaultTlsContainerRef"
-            )
+            fix = "add defaultTlsContainerRef"
+            yield self.refusal("protocol", "TERMINATED_HTTPS needs a certificate", fix)
 
 
-@frozen(kw_only=True, eq=False)
 class Persistence(Block):
     type: Literal["SOURCE_IP", "HTTP_COOKIE", "APP_COOKIE"]
     cookie_name: str = ""
@@ -63,7 +59,6 @@ class Persistence(Block):
             yield self.warning("type", "APP_COOKIE needs the cookie's name", "add cookieName")
 
 
-@frozen(kw_only=True, eq=False)
 class LoadBalancerPool(Spec):
     TYPE = "lb_pool_v2"
     OUTPUTS = "pool_id=id name protocol lb_method"
@@ -77,7 +72,6 @@ class LoadBalancerPool(Spec):
     tags: Tags = ()
 
 
-@frozen(kw_only=True, eq=False)
 class LoadBalancerMember(Spec):
     TYPE = "lb_member_v2"
     OUTPUTS = "member_id=id name address protocol_port weight"
@@ -99,7 +93,6 @@ class LoadBalancerMember(Spec):
             yield self.warning("description", summary, "remove it", rule="ignored-field")
 
 
-@frozen(kw_only=True, eq=False)
 class LoadBalancerMonitor(Spec):
     TYPE = "lb_monitor_v2"
     OUTPUTS = "monitor_id=id name type pool_id"

@@ -3,22 +3,26 @@
 from collections.abc import Iterator, Mapping
 from typing import ClassVar, Literal
 
-from attrs import field, frozen
+from attrs import field
 
 from hostspread.findings import Finding
-from hostspread.formats.openmcf.fields import Block, Int32, Size, Spec, Tags
-from hostspread.formats.openmcf.kinds.links import (
+from hostspread.model.group import Policy
+from hostspread.model.key_pairs import public_key_refusal
+
+from ..fields import (
+    Block,
+    Int32,
     KeypairName,
     NetworkId,
     PortId,
     SecurityGroupName,
     ServerGroupId,
+    Size,
+    Spec,
+    Tags,
 )
-from hostspread.model.group import Policy
-from hostspread.model.key_pairs import public_key_refusal
 
 
-@frozen(kw_only=True, eq=False)
 class ServerGroup(Spec):
     TYPE = "compute_servergroup_v2"
     OUTPUTS = "server_group_id=id name members"
@@ -27,7 +31,6 @@ class ServerGroup(Spec):
     policy: Policy
 
 
-@frozen(kw_only=True, eq=False)
 class Keypair(Spec):
     TYPE = "compute_keypair_v2"
     OUTPUTS = "name fingerprint public_key"
@@ -42,7 +45,6 @@ class Keypair(Spec):
             yield self.warning("public_key", summary, "set publicKey", rule="generated-key")
 
 
-@frozen(kw_only=True, eq=False)
 class InstanceNetwork(Block):
     ZERO_IS_UNSET = ("access_network",)
 
@@ -55,7 +57,6 @@ class InstanceNetwork(Block):
         return self.one_of("uuid", "port")
 
 
-@frozen(kw_only=True, eq=False)
 class BlockDevice(Block):
     ZERO_IS_UNSET = ("volume_size",)
 
@@ -75,7 +76,6 @@ class BlockDevice(Block):
             yield self.warning("volume_size", "a new disk needs a size", "add volumeSize, in GiB")
 
 
-@frozen(kw_only=True, eq=False)
 class Instance(Spec):
     TYPE = "compute_instance_v2"
     OUTPUTS = "instance_id=id name access_ip_v4 access_ip_v6"

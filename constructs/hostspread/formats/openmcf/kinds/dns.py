@@ -4,12 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Annotated, ClassVar, Literal
 
-from attrs import frozen
-
 from hostspread.files import Check
 from hostspread.findings import Finding
-from hostspread.formats.openmcf.fields import Block, Numbered, Size, Spec
-from hostspread.formats.openmcf.kinds.links import ZoneId
+
+from ..fields import Block, Numbered, Size, Spec, ZoneId
 
 _LABEL = r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\."
 _RECORD_LABEL = r"[_a-z0-9]([_a-z0-9-]{0,61}[a-z0-9])?\."
@@ -27,7 +25,6 @@ RecordType = Annotated[
 Values = Annotated[tuple[str, ...], Check(bool, "at least one value")]
 
 
-@frozen(kw_only=True, eq=False)
 class InlineRecord(Block):
     RENAMED: ClassVar = {"record_type": "type", "record_name": "name", "values": "records"}
 
@@ -37,7 +34,6 @@ class InlineRecord(Block):
     ttl: Size = 60
 
 
-@frozen(kw_only=True, eq=False)
 class DnsZone(Spec):
     TYPE = "dns_zone_v2"
     OUTPUTS = "zone_id=id zone_name=name"
@@ -62,7 +58,6 @@ class DnsZone(Spec):
                 yield record.refusal("record_name", summary, "put all their values in one")
 
 
-@frozen(kw_only=True, eq=False)
 class DnsRecord(Spec):
     TYPE = "dns_recordset_v2"
     OUTPUTS = "recordset_id=id fqdn=name record_type=type values=records zone_id"

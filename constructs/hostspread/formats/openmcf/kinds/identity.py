@@ -4,17 +4,16 @@ import re
 from collections.abc import Iterator
 from typing import Annotated, ClassVar, Literal
 
-from attrs import field, frozen
+from attrs import field
 
 from hostspread.files import Check
 from hostspread.findings import Finding
-from hostspread.formats.openmcf.fields import Block, Spec, Text
-from hostspread.formats.openmcf.kinds.links import ProjectId
+
+from ..fields import Block, ProjectId, Spec, Text
 
 _TIME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d))?")
 
 
-@frozen(kw_only=True, eq=False)
 class Project(Spec):
     TYPE = "identity_project_v3"
     OUTPUTS = "project_id=id name domain_id enabled"
@@ -26,7 +25,6 @@ class Project(Spec):
     tags: tuple[str, ...] = ()
 
 
-@frozen(kw_only=True, eq=False)
 class RoleAssignment(Spec):
     TYPE = "identity_role_assignment_v3"
     OUTPUTS = "id role_id project_id domain_id user_id group_id"
@@ -43,14 +41,12 @@ class RoleAssignment(Spec):
         yield from self.one_of("user_id", "group_id")
 
 
-@frozen(kw_only=True, eq=False)
 class AccessRule(Block):
     path: Text
     method: Literal["POST", "GET", "HEAD", "PATCH", "PUT", "DELETE"]
     service: Text
 
 
-@frozen(kw_only=True, eq=False)
 class ApplicationCredential(Spec):
     TYPE = "identity_application_credential_v3"
     OUTPUTS = "id name secret project_id"

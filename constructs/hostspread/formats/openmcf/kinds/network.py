@@ -5,24 +5,26 @@ from collections.abc import Iterator
 from ipaddress import ip_interface
 from typing import Annotated, ClassVar
 
-from attrs import frozen
-
 from hostspread.files import Check
 from hostspread.findings import Finding
-from hostspread.formats.openmcf.fields import Block, Size, Spec, Tags, Text
-from hostspread.formats.openmcf.kinds.links import (
+
+from ..fields import (
+    Block,
     FloatingAddress,
     NetworkId,
     PortId,
     RouterId,
     SecurityGroupId,
+    Size,
+    Spec,
     SubnetId,
+    Tags,
+    Text,
 )
 
 _CIDR = Check(re.compile(r"[0-9a-fA-F.:]+/[0-9]{1,3}").fullmatch, "a CIDR, such as 10.0.0.0/24")
 
 
-@frozen(kw_only=True, eq=False)
 class Network(Spec):
     TYPE = "networking_network_v2"
     OUTPUTS = "network_id=id name"
@@ -38,13 +40,11 @@ class Network(Spec):
     tags: Tags = ()
 
 
-@frozen(kw_only=True, eq=False)
 class AllocationPool(Block):
     start: Text
     end: Text
 
 
-@frozen(kw_only=True, eq=False)
 class Subnet(Spec):
     TYPE = "networking_subnet_v2"
     OUTPUTS = "subnet_id=id name cidr gateway_ip network_id"
@@ -77,13 +77,11 @@ class Subnet(Spec):
             yield self.warning("cidr", summary, f"write {network}", rule="will-drift")
 
 
-@frozen(kw_only=True, eq=False)
 class ExternalFixedIp(Block):
     subnet_id: str = ""
     ip_address: str = ""
 
 
-@frozen(kw_only=True, eq=False)
 class Router(Spec):
     TYPE = "networking_router_v2"
     OUTPUTS = "router_id=id name external_network_id external_gateway_ip=external_fixed_ip[0].ip_address"
@@ -102,7 +100,6 @@ class Router(Spec):
         yield from self.needs("external_fixed_ips", "external_network_id")
 
 
-@frozen(kw_only=True, eq=False)
 class RouterInterface(Spec):
     TYPE = "networking_router_interface_v2"
     OUTPUTS = "port_id router_id subnet_id"
@@ -112,13 +109,11 @@ class RouterInterface(Spec):
     subnet_id: SubnetId
 
 
-@frozen(kw_only=True, eq=False)
 class FixedIp(Block):
     subnet_id: SubnetId | None = None
     ip_address: str = ""
 
 
-@frozen(kw_only=True, eq=False)
 class NetworkPort(Spec):
     TYPE = "networking_port_v2"
     OUTPUTS = "port_id=id mac_address all_fixed_ips all_security_group_ids"
@@ -139,7 +134,6 @@ class NetworkPort(Spec):
         return self.one_of("security_group_ids", "no_security_groups", required=False)
 
 
-@frozen(kw_only=True, eq=False)
 class FloatingIp(Spec):
     TYPE = "networking_floatingip_v2"
     OUTPUTS = "floating_ip_id=id address floating_network_id=pool port_id fixed_ip"
@@ -158,7 +152,6 @@ class FloatingIp(Spec):
         return self.needs("fixed_ip", "port_id")
 
 
-@frozen(kw_only=True, eq=False)
 class FloatingIpAssociate(Spec):
     TYPE = "networking_floatingip_associate_v2"
     OUTPUTS = "id floating_ip port_id fixed_ip"

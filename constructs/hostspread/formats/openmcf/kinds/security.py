@@ -3,18 +3,15 @@
 from collections.abc import Iterator
 from typing import Annotated, ClassVar, Literal
 
-from attrs import frozen
-
 from hostspread.files import between
 from hostspread.findings import Finding
-from hostspread.formats.openmcf.fields import Block, Spec, Tags, Text
-from hostspread.formats.openmcf.kinds.links import SecurityGroupId
 from hostspread.model.limits import LAST_PORT, WITH_PORTS, ethertype_refusal, port_range_refusal
+
+from ..fields import Block, SecurityGroupId, Spec, Tags, Text
 
 Bound = Annotated[int, between(0, LAST_PORT)]
 
 
-@frozen(kw_only=True, eq=False, slots=False)  # a class cannot have two bases with slots
 class RuleFields(Block):
     """What inline and separate rules share. Each adds a `remote_group_id` of its own type."""
 
@@ -39,7 +36,6 @@ class RuleFields(Block):
             yield self.warning("remote_ip_prefix", *refused)
 
 
-@frozen(kw_only=True, eq=False)
 class InlineRule(RuleFields):
     RENAMED: ClassVar = {"key": None}
 
@@ -47,7 +43,6 @@ class InlineRule(RuleFields):
     remote_group_id: str = ""
 
 
-@frozen(kw_only=True, eq=False)
 class SecurityGroup(Spec):
     TYPE = "networking_secgroup_v2"
     OUTPUTS = "security_group_id=id name"
@@ -66,7 +61,6 @@ class SecurityGroup(Spec):
                 yield rule.refusal("key", f"two rules have the key {rule.key!r}", "give each its own key")
 
 
-@frozen(kw_only=True, eq=False)
 class SecurityGroupRule(RuleFields, Spec):
     TYPE = "networking_secgroup_rule_v2"
     OUTPUTS = "rule_id=id security_group_id direction protocol port_range_min port_range_max"

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
-from attrs import field, frozen
+from attrs import field
 
 from hostspread.findings import Finding
-from hostspread.formats.openmcf.fields import Positive, Size, Spec
-from hostspread.formats.openmcf.kinds.links import ImageId, InstanceId, VolumeId
+
+from ..fields import ImageId, InstanceId, Positive, Size, Spec, VolumeId
 
 
-@frozen(kw_only=True, eq=False)
 class Volume(Spec):
     TYPE = "blockstorage_volume_v3"
     OUTPUTS = "volume_id=id name size volume_type availability_zone"
@@ -28,7 +27,6 @@ class Volume(Spec):
         return self.one_of("snapshot_id", "source_vol_id", "image_id", required=False)
 
 
-@frozen(kw_only=True, eq=False)
 class VolumeAttach(Spec):
     TYPE = "compute_volume_attach_v2"
     OUTPUTS = "id instance_id volume_id device"
@@ -39,7 +37,6 @@ class VolumeAttach(Spec):
     device: str = ""
 
 
-@frozen(kw_only=True, eq=False)
 class Image(Spec):
     TYPE = "images_image_v2"
     OUTPUTS = "image_id=id name checksum size_bytes status file"

@@ -1,16 +1,21 @@
-"""Manifests in an order that they can be made in, with every link resolved."""
+"""Reads the manifests, and works out how they relate: their references, their order and their pools."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from attrs import frozen
 
-from hostspread.files import Node, Problems
-from hostspread.formats.inputs import Inputs
+from hostspread.files import Problems
+from hostspread.formats.inputs import Inputs, limit_servers
 from hostspread.formats.openmcf.fields import Link
 from hostspread.formats.openmcf.kinds.compute import Instance, ServerGroup
-from hostspread.formats.openmcf.manifests import Manifest
+from hostspread.formats.openmcf.manifests import Manifest, read_manifest
 from hostspread.formats.openmcf.references import Made, References, Source
+from hostspread.model.intent import POOL
+from hostspread.model.siblings import numbering
+
+_SEPARATORS = "-", "_", "."
 
 
 @frozen(kw_only=True)
@@ -20,11 +25,21 @@ class Graph:
     sources: Mapping[Link, Source]
     related: Mapping[Manifest, Sequence[Manifest]]
     """What `metadata.relationships` makes each wait for."""
+    pools: Mapping[Manifest, str]
+    """Each instance that has a peer, with the name of their pool."""
 
 
-def link_up(manifests: Sequence[Manifest], broken: Sequence[Node], inputs: Inputs) -> Graph:
+def read(inputs: Inputs) -> Graph:
     problems = inputs.problems
-    references = References(manifests, broken, inputs)
+    servers = [document for document in inputs.documents if document.text_at("kind") == "OpenStackInstance"]
+    if servers:
+        limit_servers(len(servers), servers[-1])
+    manifests = []
+    for document in inputs.documents:
+        with problems.gathered():
+            if manifest := read_manifest(document, problems):
+                manifests.append(manifest)
+    references = References(manifests, inputs)
     sources: dict[Link, Source] = {}
     related = {manifest: _related(manifest, references, problems) for manifest in manifests}
     for manifest in manifests:
@@ -35,14 +50,18 @@ def link_up(manifests: Sequence[Manifest], broken: Sequence[Node], inputs: Input
 
     needs: dict[Manifest, list[Manifest]] = {}
     for manifest in sorted(manifests, key=lambda each: (each.kind, each.name, each.metadata.env)):
-        targets = {
-            link: made.manifest for link in manifest.links if isinstance(made := sources.get(link), Made)
-        }
-        _warn_of_other_regions(manifest, targets, problems)
-        needs[manifest] = [*targets.values(), *related[manifest]]
+        needs[manifest] = []
+        for link in manifest.links:
+            if isinstance(made := sources.get(link), Made):
+                _warn_of_other_region(manifest, link, made.manifest, problems)
+                needs[manifest].append(made.manifest)
+        needs[manifest] += related[manifest]
     _warn_of_split_affinity(manifests, sources, problems)
     labels = {manifest: _label(manifest, references, problems) for manifest in _ordered(needs)}
-    return Graph(labels=labels, sources=sources, related=related)
+    names = {manifest: _pool_name(manifest, sources, labels) for manifest in labels}
+    sizes = Counter(names.values())
+    pools = {manifest: name for manifest, name in names.items() if name and sizes[name] > 1}
+    return Graph(labels=labels, sources=sources, related=related, pools=pools)
 
 
 def _related(manifest: Manifest, references: References, problems: Problems) -> list[Manifest]:
@@ -77,12 +96,28 @@ def _label(manifest: Manifest, references: References, problems: Problems) -> st
     return label
 
 
-def _warn_of_other_regions(manifest: Manifest, targets: Mapping[Link, Manifest], problems: Problems) -> None:
-    for link, target in targets.items():
-        ours, theirs = manifest.spec.region, target.spec.region
-        if ours and theirs and ours != theirs and not target.spec.TYPE.startswith("identity"):
-            summary = f"{target.title} is in {theirs}, and cannot be used from {ours}"
-            problems.warn(link.origin, summary, "give the two the same region", rule="will-fail")
+def _pool_name(manifest: Manifest, sources: Mapping[Link, Source], labels: Mapping[Manifest, str]) -> str:
+    """Manifests have no pools, so an instance's group or its name must tell which others stand in for it."""
+    spec = manifest.spec
+    if not isinstance(spec, Instance) or POOL in spec.metadata:
+        return ""
+    if spec.server_group_id:  # a group from elsewhere has members that these files do not show
+        source = sources.get(spec.server_group_id)
+        return labels[source.manifest] if isinstance(source, Made) else ""
+    numbered = numbering(manifest.name)
+    if not numbered or numbered.after:
+        return ""
+    stem = numbered.before[:-1] if numbered.before.endswith(_SEPARATORS) else numbered.before
+    if not stem or stem.endswith(_SEPARATORS) or stem[-1].isdigit():  # a version or an address, such as 1.2
+        return ""
+    return "/".join(filter(None, [manifest.metadata.env, stem]))
+
+
+def _warn_of_other_region(manifest: Manifest, link: Link, target: Manifest, problems: Problems) -> None:
+    ours, theirs = manifest.spec.region, target.spec.region
+    if ours and theirs and ours != theirs and not target.spec.TYPE.startswith("identity"):
+        summary = f"{target.title} is in {theirs}, and cannot be used from {ours}"
+        problems.warn(link.origin, summary, "give the two the same region", rule="will-fail")
 
 
 def _warn_of_split_affinity(

@@ -29,7 +29,7 @@ class StackSettings:
     """The settings of other apps that share the file."""
 
 
-def stack_settings(*, cloud: str | None, region: str | None, terraform_cloud: str | None) -> StackSettings:
+def stack_settings(cloud: str | None, region: str | None, terraform_cloud: str | None) -> StackSettings:
     shared = read_document(_CONFIG).get("context", "settings") if _CONFIG.is_file() else None
     saved = structure(shared, StackSettings) if shared else StackSettings()
     return StackSettings(

@@ -16,7 +16,7 @@ from attrs import asdict, frozen
 from hostspread.files import read_document, read_json, read_text, structure, write_atomically
 from hostspread.files.local_state import make_state_private, state_name
 from hostspread.findings import Finding, InputError, input_error, new_finding
-from hostspread.formats.settings import Workspace
+from hostspread.operations.synth.settings import Workspace
 
 _IGNORED = "*.tfstate", "*.tfstate.*"
 _TELLING_ARGUMENTS = "name", "size", "flavor_name", "cidr"
@@ -48,10 +48,9 @@ class Sources:
     def continues(self, earlier: "Sources") -> bool:
         """Files may be added and deleted. To leave out one that is still there is to mean other servers."""
         left_out = set(earlier.files) - set(self.files)
-        some_stay = len(left_out) < len(earlier.files)
-        return (
-            self.environments == earlier.environments and some_stay and not any(map(os.path.exists, left_out))
-        )
+        if self.environments != earlier.environments or len(left_out) == len(earlier.files):
+            return False
+        return not any(map(os.path.exists, left_out))
 
     def __str__(self) -> str:
         files = [*self.files[:3], "…"] if self.files[3:] else self.files
@@ -109,7 +108,8 @@ class State:
 
     @property
     def _workspace_name(self) -> str:
-        return (self.workspace and self.workspace.workspace) or self.stack
+        named = self.workspace.workspace if self.workspace else None
+        return named or self.stack
 
     def _is_in(self, output: Path) -> bool:
         return (output / "stacks" / self.stack / "cdk.tf.json").exists()
