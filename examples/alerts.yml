@@ -8,6 +8,19 @@ groups:
           severity: critical
         annotations:
           summary: "{{ $labels.pool }} in {{ $labels.project }} has too few members up: {{ $value }}"
+      - alert: LoadBalancerDown
+        expr: hostspread_balancer_up == 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.balancer }} in {{ $labels.project }} is in error or turned off"
+      - alert: ServerDown
+        expr: hostspread_findings{rule=~"server-.*|backend-down|not-ready", severity!="info"} > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "A server in {{ $labels.project }} does not serve: run hostspread audit"
       - alert: PoolOneHostFromOutage
         expr: >
           hostspread_pool_left_after_host_loss < hostspread_pool_members_needed

@@ -58,7 +58,7 @@ def test_a_pool_says_whether_it_was_declared_and_stays_whole_in_one_stack():
     assert {pool.name: pool.declared for pool in pools} == {"front/web": True, "server.counted": False}
     [pool] = audit_project(project.of_stack("blue")).pools
     assert pool.members == ("blue", "green")
-    hidden = audit_project(evolve(project, hides_balancers=True)).findings
+    hidden = audit_project(evolve(project, octavia="forbidden")).findings
     assert any("may not see load balancers" in each.summary for each in hidden)
 
 

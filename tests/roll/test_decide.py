@@ -3,12 +3,12 @@
 import pytest
 from attrs import evolve
 
-from hostspread.cloud.octavia import Backend, BackendPool
 from hostspread.maintenance.core import decisions as do
 from hostspread.maintenance.core.decide import decide
 from hostspread.maintenance.core.goal import Goal, Policy, Task
 from hostspread.maintenance.core.progress import Progress
 from hostspread.maintenance.core.view import Member, Record, Rival, View
+from hostspread.model.backends import Backend, BackendPool
 from hostspread.model.intent import Intent
 from hostspread.model.pool import find_pools
 from tests.support.servers import a_server

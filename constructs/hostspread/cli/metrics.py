@@ -21,6 +21,11 @@ _POOL_METRICS: dict[str, tuple[str, Callable[[AuditedPool], int | None]]] = {
     "left_after_zone_loss": ("The members up without the worst zone.", lambda pool: _left(pool.worst_zone)),
     "left_after_loss": ("The members up without what --lose names.", lambda pool: _left(pool.after_loss)),
 }
+_BALANCER_METRICS = {
+    "up": "1 if the load balancer is turned on, and no part of it is in error.",
+    "backends": "The backends in its pools that are in use.",
+    "backends_up": "The backends that it sends traffic to.",
+}
 
 
 def render(report: AuditReport, findings: Sequence[Finding], *, at: float) -> bytes:
@@ -41,6 +46,10 @@ def render(report: AuditReport, findings: Sequence[Finding], *, at: float) -> by
     gauge("server_up", "1 if the server is up.", ["server", "id"], servers)
     groups = (([g.project, g.name, g.id, g.policy], len(g.hosts_against_policy)) for g in report.groups)
     gauge("group_hosts_against_policy", "The hosts that break a policy.", ["group", "id", "policy"], groups)
+    balancers = [([each.project, each.name, each.id], each) for each in report.balancers]
+    for name, meaning in _BALANCER_METRICS.items():
+        samples = ((labels, getattr(balancer, name)) for labels, balancer in balancers)
+        gauge(f"balancer_{name}", meaning, ["balancer", "id"], samples)
     pools = list(zip(_labels(report.pools), report.pools, strict=True))
     for name, (meaning, read) in _POOL_METRICS.items():
         gauge(f"pool_{name}", meaning, ["pool"], ((labels, read(pool)) for labels, pool in pools))

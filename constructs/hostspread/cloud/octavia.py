@@ -1,66 +1,45 @@
-"""Load balancers' pools and their members, which are called backends here to tell them from a pool's."""
+"""Reads load balancers, and turns their backends off and on."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-
-from attrs import frozen
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from hostspread.cloud.api import Json, Service
 from hostspread.cloud.neutron import Port
+from hostspread.model.backends import Backend, BackendPool, Balancer
 
 _SERVICE = "load_balancer"
 
 
-@frozen(kw_only=True)
-class BackendPool:
-    id: str
-    name: str
-    """Its name, or else its id. The same goes for its balancer."""
-    balancer: str
-    project_id: str = ""
-    provider: str = ""
-    """Such as `amphora` or `ovn`."""
-    flavor_id: str | None = None
-    subnet_id: str = ""
-    """That of the balancer's address, and of each backend that names none."""
-    monitor_seconds: float | None = None
-    """The longest that its monitor takes to notice a backend that does not answer. None if it has none."""
-    settled: bool = True
-    """Whether the balancer has carried out every change, and so takes another."""
-
-
-@frozen(kw_only=True)
-class Backend:
-    id: str
-    pool: BackendPool
-    server_id: str
-    """Empty if no port of the project has its address."""
-    enabled: bool
-    status: str
-    """Octavia's `operating_status`."""
-    settled: bool = True
-    """Whether it and its balancer have carried out every change."""
-
-    @property
-    def serves(self) -> bool:
-        """`DRAINING` is what a healthy backend of weight 0 shows."""
-        return self.enabled and self.status in ("ONLINE", "NO_MONITOR", "DRAINING")
-
-
 class Octavia(Service):
+    def balancers(self, project_id: str | None, ports: Callable[[], Iterable[Port]]) -> list[Balancer]:
+        """Each with its errors and its backends. The ports are read only if there are backends."""
+        if not (records := list(self._listed("loadbalancers", project_id))):
+            return []
+        turned_on = {each["id"]: each for each in records if each["admin_state_up"]}
+        errors = {each["id"]: _errors(each, "it") for each in records}
+        for kind in "listener", "pool":
+            for part in self._turned_on(f"{kind}s", project_id).values():
+                for owner in (each["id"] for each in part["loadbalancers"] if each["id"] in turned_on):
+                    errors[owner] += _errors(part, f"{kind} {part['name'] or part['id']}")
+        backends = defaultdict(list)
+        if pools := self._pools_of(turned_on, project_id):
+            for backend in self.backends(pools, ports()):
+                backends[backend.pool.balancer_id].append(backend)
+        return [
+            Balancer(
+                id=each["id"],
+                name=each["name"] or each["id"],
+                project_id=each["project_id"],
+                enabled=each["admin_state_up"],
+                errors=tuple(errors[each["id"]]),
+                backends=tuple(backends[each["id"]]),
+            )
+            for each in records
+        ]
+
     def pools(self, project_id: str | None) -> list[BackendPool]:
         """Leave out one that is empty, turned off or without a listener, as nothing checks or uses it."""
-        balancers = self._turned_on("loadbalancers", project_id)
-        pools = self._turned_on("pools", project_id).values() if balancers else ()
-        in_use = [each for each in pools if each["listeners"] and each["members"]]
-        monitored = any(each["healthmonitor_id"] for each in in_use)
-        monitors = self._turned_on("healthmonitors", project_id) if monitored else {}
-        return [
-            _pool(pool, balancers[each["id"]], monitors.get(pool["healthmonitor_id"]))
-            for pool in in_use
-            for each in pool["loadbalancers"]
-            if each["id"] in balancers
-        ]
+        return self._pools_of(self._turned_on("loadbalancers", project_id), project_id)
 
     def backends(self, pools: Iterable[BackendPool], ports: Iterable[Port]) -> Iterator[Backend]:
         """It takes a request for each pool. The ports tell which server each backend is."""
@@ -76,6 +55,7 @@ class Octavia(Service):
                     server_id=_server_id(holders[member["address"]], member["subnet_id"], pool),
                     enabled=member["admin_state_up"],
                     status=member["operating_status"],
+                    address=member["address"],
                     settled=pool.settled and _is_settled(member),
                 )
 
@@ -84,9 +64,28 @@ class Octavia(Service):
         path = f"/lbaas/pools/{backend.pool.id}/members/{backend.id}"
         self._api.send(_SERVICE, "PUT", path, {"member": {"admin_state_up": enabled}})
 
+    def _pools_of(self, balancers: dict[str, Json], project_id: str | None) -> list[BackendPool]:
+        pools = self._turned_on("pools", project_id).values() if balancers else ()
+        in_use = [each for each in pools if each["listeners"] and each["members"]]
+        monitored = any(each["healthmonitor_id"] for each in in_use)
+        monitors = self._turned_on("healthmonitors", project_id) if monitored else {}
+        return [
+            _pool(pool, balancers[each["id"]], monitors.get(pool["healthmonitor_id"]))
+            for pool in in_use
+            for each in pool["loadbalancers"]
+            if each["id"] in balancers
+        ]
+
     def _turned_on(self, kind: str, project_id: str | None) -> dict[str, Json]:
-        records = self._api.items(_SERVICE, f"/lbaas/{kind}", kind, project_id=project_id)
-        return {each["id"]: each for each in records if each["admin_state_up"]}
+        return {each["id"]: each for each in self._listed(kind, project_id) if each["admin_state_up"]}
+
+    def _listed(self, kind: str, project_id: str | None) -> Iterable[Json]:
+        return self._api.items(_SERVICE, f"/lbaas/{kind}", kind, project_id=project_id)
+
+
+def _errors(record: Json, subject: str) -> list[str]:
+    kinds = [kind for kind in ("operating", "provisioning") if record[f"{kind}_status"] == "ERROR"]
+    return [f"{subject} has the {kind} status ERROR" for kind in kinds]
 
 
 def _pool(pool: Json, balancer: Json, monitor: Json | None) -> BackendPool:
@@ -94,6 +93,7 @@ def _pool(pool: Json, balancer: Json, monitor: Json | None) -> BackendPool:
         id=pool["id"],
         name=pool["name"] or pool["id"],
         balancer=balancer["name"] or balancer["id"],
+        balancer_id=balancer["id"],
         project_id=pool["project_id"],
         provider=balancer["provider"],
         flavor_id=balancer.get("flavor_id"),

@@ -38,6 +38,17 @@ class AuditedGroup:
     project: str = ""
 
 
+@frozen(kw_only=True)
+class AuditedBalancer:
+    id: str
+    name: str
+    up: bool
+    """False if it is turned off, or if it, a listener or a pool is in error."""
+    backends: int
+    backends_up: int
+    project: str = ""
+
+
 @frozen
 class Loss:
     """A host or zone, and the members that stay up without it."""

@@ -34,11 +34,16 @@ def blind_spots(projects: Sequence[Project], *, sizes_known: bool) -> Iterator[F
             "test the service itself, or run `hostspread audit` with credentials that may read host_status",
             details=["a server on a dead host stays ACTIVE, and is counted as up here"],
         )
-    if any(project.hides_balancers for project in projects):
-        summary = "these credentials may not see load balancers, so servers that share only one form no pool"
+    if any(project.octavia == "forbidden" for project in projects):
         yield new_finding(
-            "limited-view", summary, "name such servers with --quorum, or ask for a role in Octavia"
+            "limited-view",
+            "these credentials may not see load balancers, so servers that share only one form no pool",
+            "name such servers with --quorum, or ask for a role in Octavia",
+            details=["a server that fails its balancer's check is counted as up here"],
         )
+    if any(project.octavia == "absent" for project in projects):
+        summary = "this cloud has no Octavia, so no load balancer says which servers answer"
+        yield new_finding("limited-view", summary, "test the service itself")
     if not sizes_known:
         summary = "a deleted member is seen only while its port remains, and a deleted pool not at all"
         yield new_finding("limited-view", summary, _STATE)

@@ -9,8 +9,8 @@ from hostspread.model.server import Server
 
 
 def judge_copies(project: Project) -> Iterator[Finding]:
-    servers = list(project.servers.values())
-    in_state = [server for server in servers if server.id and server.address != server.id]
+    servers = project.servers.values()
+    in_state = [server for server in servers if server.key in project.in_state]
     if len(in_state) > 1 and all(server.live.missing for server in in_state):
         summary = f"these credentials see none of the state's {counted(len(in_state), 'server')}"
         fix = "use credentials for the project that Terraform deploys to"
@@ -22,7 +22,7 @@ def judge_copies(project: Project) -> Iterator[Finding]:
             by_name[server.stack or "", server.name].append(server)
     doubled: dict[str, list[str]] = defaultdict(list)
     for (stack, name), namesakes in by_name.items():
-        if len(namesakes) > 1 and _are_copies(namesakes):
+        if len(namesakes) > 1 and _are_copies(namesakes, project):
             doubled[stack].append(name)
     for stack, names in sorted(doubled.items()):
         yield new_finding(
@@ -35,9 +35,9 @@ def judge_copies(project: Project) -> Iterator[Finding]:
         )
 
 
-def _are_copies(namesakes: list[Server]) -> bool:
+def _are_copies(namesakes: list[Server], project: Project) -> bool:
     """A Heat group or a `count` may give all its members one name, which then has no number at its end."""
     first = namesakes[0]
     if first.stack:
         return not first.intent or first.name[-1:].isdecimal()
-    return len({server.address == server.id for server in namesakes}) > 1  # only some are in the state
+    return len({server.key in project.in_state for server in namesakes}) > 1  # only some are in the state

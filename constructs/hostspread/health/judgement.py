@@ -32,7 +32,7 @@ def judge_projects(
         health = [pool_health(pool, project, lost) for pool in pools]
         own = *judge(project, health, run), *judge_grouping(project, run), *judge_copies(project)
         own += tuple(judge_loss(project, health, lost, run))
-        findings += (_in_project(each, project) for each in own) if run.all_projects else own
+        findings += (in_project(each, project, run) for each in own)
         audited += health
     return [*blind_spots(projects, sizes_known=with_state or not audited), *findings], audited
 
@@ -49,5 +49,8 @@ def pools_of(projects: Sequence[Project], minimums: Sequence[Minimum]) -> list[l
     return [sorted(pools, key=lambda pool: in_order(pool.name)) for pools in found]
 
 
-def _in_project(finding: Finding, project: Project) -> Finding:
+def in_project(finding: Finding, project: Project, run: Commands) -> Finding:
+    """Among all projects, a finding's place begins with its own."""
+    if not run.all_projects:
+        return finding
     return evolve(finding, place=", ".join(filter(None, [f"project {project.name}", finding.place])))

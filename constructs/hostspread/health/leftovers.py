@@ -21,6 +21,9 @@ Shape = tuple[str, str]
 
 
 def numbered_members(project: Project) -> list[Server]:
+    """None of a project that was not read whole, where any part may belong to a server that was missed."""
+    if project.unread:
+        return []
     members = (each for each in project.servers.values() if each.intent or each.group)
     return [each for each in members if not each.live.missing and numbering(each.name)]
 

@@ -1,6 +1,6 @@
 """Reads what `audit` and `repair` judge: the servers that there are, and those that there should be."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -17,8 +17,9 @@ from hostspread.cloud.nova import Nova
 from hostspread.cloud.octavia import Octavia
 from hostspread.files import FilePath
 from hostspread.findings import in_order, input_error, suggest
+from hostspread.health.balancers import with_balancers
 from hostspread.health.leftovers import numbered_members, with_missing_members, with_missing_volumes
-from hostspread.model.balancer_drivers import has_default_amphorae
+from hostspread.model.backends import Balancer
 from hostspread.model.project import Project
 from hostspread.model.server import Server
 from hostspread.terraform.groups import Groups
@@ -30,7 +31,8 @@ from hostspread.terraform.servers import read_servers
 if TYPE_CHECKING:
     from openstack.connection import Connection
 
-SomePart = TypeVar("SomePart", Port, LiveVolume)
+Part = TypeVar("Part", Port, LiveVolume, Balancer)
+_BALANCERS = "load balancers"
 
 
 def read_projects(
@@ -54,7 +56,8 @@ def read_projects(
     if any(member.live.attached for member in members):
         volumes = partial(Cinder(connection).volumes, everyone=all_projects)
         projects = _searched(projects, "volumes", volumes, with_missing_volumes)
-    projects = _behind_balancers(projects, Octavia(connection), own, ports)
+    balancers = partial(Octavia(connection).balancers, own, ports)
+    projects = _searched(projects, _BALANCERS, balancers, with_balancers)
     found = sorted(projects.values(), key=lambda project: in_order(project.name))
     return found if stack is None else _of_stack(found, stack)
 
@@ -102,56 +105,25 @@ def _every_project(connection: "Connection") -> dict[str, Project]:
 def _searched(
     projects: dict[str, Project],
     what: str,
-    read: Callable[[], Iterable[SomePart]],
-    search: Callable[[Project, Sequence[SomePart]], Project],
+    read: Callable[[], Iterable[Part]],
+    search: Callable[[Project, Sequence[Part]], Project],
 ) -> dict[str, Project]:
     """Nova's answer is worth having even if another service gives none."""
     parts = defaultdict(list)
     try:
         for part in read():
             parts[part.project_id if part.project_id in projects else ""].append(part)
-    except NoService:
-        return projects
     except CloudError as error:
-        return _unchecked(projects, what, error)
-    return {key: each if each.unread else search(each, parts[key]) for key, each in projects.items()}
+        return {key: _unchecked(each, what, error) for key, each in projects.items()}
+    return {key: search(each, parts[key]) for key, each in projects.items()}
 
 
-def _behind_balancers(
-    projects: dict[str, Project], octavia: Octavia, project_id: str | None, ports: Callable[[], list[Port]]
-) -> dict[str, Project]:
-    """Tell each server which load balancers' pools it is in."""
-    try:
-        pools = octavia.pools(project_id)
-        backends = list(octavia.backends(pools, ports())) if pools else []
-    except NoService:
-        return projects
-    except Forbidden:
-        return {key: evolve(each, hides_balancers=True) for key, each in projects.items()}
-    except CloudError as error:
-        return _unchecked(projects, "load balancers", error)
-    uses = Counter((pool.project_id, pool.balancer, pool.name) for pool in pools)
-    fronts: dict[str, set[str]] = defaultdict(set)
-    single = {}
-    for backend in backends:
-        pool = backend.pool
-        unique = uses[pool.project_id, pool.balancer, pool.name] == 1
-        fronts[backend.server_id].add(front := f"{pool.balancer}/{pool.name if unique else pool.id}")
-        if has_default_amphorae(pool.provider, pool.flavor_id):
-            single[front] = pool.balancer
-    return {
-        key: evolve(project, single_amphorae=single).with_servers(
-            evolve(server, balancers=tuple(sorted(fronts[server.id])))
-            for server in project.servers.values()
-            if server.key in fronts
-        )
-        for key, project in projects.items()
-    }
-
-
-def _unchecked(projects: dict[str, Project], what: str, error: CloudError) -> dict[str, Project]:
-    reason = f"the list of {what} failed: {error}"
-    return {key: evolve(each, unchecked=(*each.unchecked, reason)) for key, each in projects.items()}
+def _unchecked(project: Project, what: str, error: CloudError) -> Project:
+    if what == _BALANCERS and isinstance(error, NoService | Forbidden):
+        return evolve(project, octavia="absent" if isinstance(error, NoService) else "forbidden")
+    if isinstance(error, NoService):
+        return project
+    return evolve(project, unchecked=(*project.unchecked, f"the list of {what} failed: {error}"))
 
 
 def _of_stack(projects: Sequence[Project], stack: str) -> list[Project]:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from hostspread.findings import Finding, Severity, in_order, new_finding
 from hostspread.health.audited import AuditedPool, Loss
+from hostspread.health.balancers import single_amphorae
 from hostspread.health.commands import Commands
-from hostspread.model.balancer_drivers import single_amphora
 from hostspread.model.group import Group
 from hostspread.model.project import Project
 from hostspread.model.server import Server
@@ -18,10 +18,10 @@ def judge(project: Project, pools: Sequence[AuditedPool], run: Commands) -> list
     servers = sorted(project.servers.values(), key=lambda server: in_order(server.name))
     return [
         *(finding for group in project.groups.values() for finding in _policy(group, project, run)),
-        *(finding for server in servers for finding in _health(server, server.key in members, run)),
+        *(finding for server in servers for finding in _health(server, server.key in members, project, run)),
         *_disabled_hosts(servers, run),
         *_old_keys(servers, run),
-        *_single_amphorae(project),
+        *single_amphorae(project),
         *(finding for pool in pools for finding in _survival(pool, project, run)),
     ]
 
@@ -59,10 +59,12 @@ def _policy(group: Group, project: Project, run: Commands) -> Iterator[Finding]:
     )
 
 
-def _health(server: Server, is_member: bool, run: Commands) -> Iterator[Finding]:
+def _health(server: Server, is_member: bool, project: Project, run: Commands) -> Iterator[Finding]:
     live = server.live
     well = live.up and live.status in ("ACTIVE", "MIGRATING")
     if well or (live.health == "unknown" and not live.host_is_down):  # the audit is then called partial
+        return
+    if live.failed_test:  # the balancer's rule or the test's says more
         return
     details, fix = explain(server)
     summary = f"{server.name} is in status {live.condition}"
@@ -75,9 +77,12 @@ def _health(server: Server, is_member: bool, run: Commands) -> Iterator[Finding]
         rule, severity = "server-error", "error"
     elif live.up:
         rule = "server-busy"
+    elif server.spec.stays_off:
+        rule, severity, fix = "server-down", "info", "nothing to do: it is declared to be off"
     else:
-        rule, severity = "server-down", "warning" if is_member else "info"
-    if is_member and rule in ("server-error", "server-down"):
+        is_declared = is_member or server.stack or server.key in project.in_state
+        rule, severity = "server-down", "warning" if is_declared else "info"
+    if is_member and severity != "info" and rule in ("server-error", "server-down"):
         fix = f"run {run.repair(folder=live.failed_to_boot)}, or by hand: {fix}"
     place = f"server {server.id}" if server.id else server.address
     yield new_finding(rule, summary, fix, place, severity=severity, details=details)
@@ -101,16 +106,10 @@ def _old_keys(servers: Iterable[Server], run: Commands) -> Iterator[Finding]:
         )
 
 
-def _single_amphorae(project: Project) -> Iterator[Finding]:
-    fronts = {front for server in project.servers.values() for front in server.balancers}
-    for name in sorted({name for front, name in project.single_amphorae.items() if front in fronts}):
-        yield single_amphora(f"load balancer {name}")
-
-
 def _survival(pool: AuditedPool, project: Project, run: Commands) -> Iterator[Finding]:
     size, needed, place = len(pool.members), pool.needed, f"{pool.kind} {pool.name}"
-    if pool.up < needed and pool.complete:
-        members = map(project.servers.__getitem__, pool.members)
+    members = [project.servers[key] for key in pool.members]
+    if pool.up < needed and pool.complete and not all(each.spec.stays_off for each in members):
         yield new_finding(
             "below-minimum",
             f"{place} has {pool.up} of {size} members up, and needs {needed}",

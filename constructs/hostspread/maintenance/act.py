@@ -10,7 +10,6 @@ from attrs import define, evolve, field
 from hostspread.cloud.errors import Conflict, NotFound, Unavailable
 from hostspread.cloud.neutron import Neutron, Port
 from hostspread.cloud.nova import Verb
-from hostspread.cloud.octavia import Backend
 from hostspread.findings import Finding, new_finding
 from hostspread.maintenance.commands import run_commands
 from hostspread.maintenance.core import decisions as do
@@ -23,6 +22,7 @@ from hostspread.maintenance.port_tags import write_record
 from hostspread.maintenance.settings import Settings
 from hostspread.maintenance.stops import Stopped, stopping_on_failure
 from hostspread.maintenance.waiting import Waiter
+from hostspread.model.backends import Backend
 
 POWER_CUT_SECONDS = 60
 """After this, by default, Nova cuts the power, and reports nothing of that."""

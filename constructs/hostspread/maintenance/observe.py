@@ -10,7 +10,6 @@ from attrs import evolve
 
 from hostspread.cloud.errors import CloudError, Forbidden, NoService
 from hostspread.cloud.neutron import Port
-from hostspread.cloud.octavia import Backend
 from hostspread.findings import new_finding
 from hostspread.maintenance.commands import run_commands
 from hostspread.maintenance.core.goal import Goal
@@ -20,6 +19,7 @@ from hostspread.maintenance.port_tags import read_record
 from hostspread.maintenance.services import Services
 from hostspread.maintenance.stops import Stopped
 from hostspread.maintenance.waiting import PAUSE_SECONDS, ticks
+from hostspread.model.backends import Backend, fails_monitors
 from hostspread.model.live_server import LiveServer, Test
 from hostspread.model.server import Server
 
@@ -182,7 +182,9 @@ class Observer:
         up = [(each, goal.policy_of(each.address)) for each in map(self.members.get, addresses) if each]
         up = [(each, policy) for each, policy in up if each.live.up]
         failures: dict[str, tuple[Test, tuple[str, ...]]] = {
-            each.address: ("monitor", ()) for each, policy in up if not policy.ready and _is_rejected(each)
+            each.address: ("monitor", ())
+            for each, policy in up
+            if not policy.ready and fails_monitors(each.backends)
         }
         tests: dict[Test, list[tuple[Server, str]]] = {
             "ready": [
@@ -220,8 +222,3 @@ class Observer:
 
     def _update(self, address: str, **changes: object) -> None:
         self.members[address] = evolve(self.members[address], **changes)  # type: ignore[arg-type]
-
-
-def _is_rejected(member: Member) -> bool:
-    checked = [each for each in member.backends if each.enabled and each.status != "NO_MONITOR"]
-    return bool(checked) and all(each.status == "ERROR" for each in checked)

@@ -11,7 +11,7 @@ Existence = Literal["exists", "planned", "missing"]
 Guest = Literal["running", "paused", "stopped", "crashed", "suspended", "gone"]
 HostState = Literal["up", "disabled", "silent", "fenced"]
 """A `silent` host may be dead, or only cut off. For a `fenced` one, the operator vouches that it is off."""
-Test = Literal["ready", "health", "monitor"]
+Test = Literal["ready", "health", "monitor", "balancer"]
 
 _RUNNING = frozenset({"ACTIVE", "MIGRATING", "PASSWORD", "VERIFY_RESIZE"})
 # The tasks that take a server down while its status stays as it was, each with the word that reports use.
@@ -25,6 +25,7 @@ _FAILURES: dict[Test, str] = {
     "ready": "fails --ready",
     "health": "fails --health",
     "monitor": "fails its balancer's check",
+    "balancer": "gets no traffic",
 }
 
 
@@ -42,7 +43,7 @@ class LiveServer:
     guest: Guest | None = None
     """What the hypervisor last reported, which can differ from the status."""
     failed_test: Test | None = None
-    """Which of the user's tests, or its load balancer's monitor, says that it does not serve."""
+    """Which of the user's tests, or its load balancer, says that it does not serve."""
 
     zone: str | None = None
     host: str | None = None

@@ -1,9 +1,11 @@
 """A project's servers and server groups, as Nova reports them now."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from typing import Literal
 
 from attrs import evolve, field, frozen
 
+from hostspread.model.backends import Balancer
 from hostspread.model.group import Group
 from hostspread.model.live_server import LiveServer
 from hostspread.model.server import Server
@@ -19,10 +21,10 @@ class Project:
     """Why parts of it could not be read."""
     unchecked: tuple[str, ...] = ()
     """Why its ports, volumes or load balancers could not be read."""
-    hides_balancers: bool = False
-    """Whether these credentials may not see its load balancers."""
-    single_amphorae: Mapping[str, str] = field(factory=dict)
-    """For each of `Server.balancers` that probably has only one amphora, the name of its load balancer."""
+    balancers: tuple[Balancer, ...] = ()
+    octavia: Literal["present", "absent", "forbidden"] = "present"
+    in_state: frozenset[str] = frozenset()
+    """The keys of the servers that Terraform's state lists."""
 
     @classmethod
     def of(
@@ -73,13 +75,15 @@ class Project:
         for each in managed:
             if live := self.servers.get(each.id):
                 live = evolve(live, address=each.address, grouped=live.grouped or each.grouped)
+                if not live.stack:  # only metadata can tell a declared status from a refreshed one
+                    live = evolve(live, spec=evolve(live.spec, stays_off=each.spec.stays_off))
                 known.append(live.expecting(each.spec.attachments))
             elif successor := successors.pop(each.name, None):
                 known.append(evolve(successor, address=each.address))
             elif not self.unread:
                 group = self.groups.get(each.known_group.id or "") if each.known_group else None
                 known.append(evolve(each, live=LiveServer(existence="missing"), group=group, grouped=False))
-        return self.with_servers(known)
+        return evolve(self.with_servers(known), in_state=frozenset(server.key for server in known))
 
     def of_stack(self, stack: str) -> "Project":
         return self.around(server.key for server in self.servers.values() if server.stack == stack)
@@ -92,4 +96,5 @@ class Project:
         kept = own.union(*(group.members for group in groups.values()))
         kept |= {key for key, server in self.servers.items() if fronts.intersection(server.balancers)}
         servers = {key: server for key, server in self.servers.items() if key in kept}
-        return evolve(self, servers=servers, groups=groups)
+        balancers = [one for one in self.balancers if any(each.server_id in kept for each in one.backends)]
+        return evolve(self, servers=servers, groups=groups, balancers=tuple(balancers))

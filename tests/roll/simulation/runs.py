@@ -2,7 +2,6 @@
 
 from attrs import evolve
 
-from hostspread.cloud.octavia import Backend, BackendPool
 from hostspread.health.losses import Lost
 from hostspread.maintenance.core import decisions as do
 from hostspread.maintenance.core.decide import LOCK_SECONDS
@@ -12,6 +11,7 @@ from hostspread.maintenance.mending.faults import Scope, choose
 from hostspread.maintenance.session import Job, with_tasks
 from hostspread.maintenance.settings import Settings
 from hostspread.maintenance.stops import Stopped
+from hostspread.model.backends import Backend, BackendPool
 from hostspread.model.group import Group
 from hostspread.model.intent import Intent
 from hostspread.model.live_server import LiveServer

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from hostspread.cloud.octavia import Backend
 from hostspread.findings import Finding
 from hostspread.maintenance.core import decisions as do
 from hostspread.maintenance.core import verdicts
@@ -10,6 +9,7 @@ from hostspread.maintenance.core.goal import Goal, Task, addresses_of
 from hostspread.maintenance.core.progress import Progress
 from hostspread.maintenance.core.taking_down import leave
 from hostspread.maintenance.core.view import Member, View, can_be_drained
+from hostspread.model.backends import Backend
 
 
 def returning_members(view: View, goal: Goal, progress: Progress) -> tuple[str, ...]:

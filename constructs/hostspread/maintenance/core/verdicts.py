@@ -5,12 +5,12 @@ from shlex import quote
 
 from attrs import evolve
 
-from hostspread.cloud.octavia import Backend
 from hostspread.findings import Finding, new_finding
 from hostspread.maintenance.core.goal import Goal, Step, addresses_of
 from hostspread.maintenance.core.progress import Progress
 from hostspread.maintenance.core.view import Member, View
 from hostspread.model.availability import left_without
+from hostspread.model.backends import Backend
 from hostspread.model.pool import Pool
 from hostspread.model.server import Server
 from hostspread.model.status_advice import explain

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from attrs import evolve, frozen
 
-from hostspread.cloud.octavia import Backend
+from hostspread.model.backends import Backend
 from hostspread.model.live_server import LiveServer
 from hostspread.model.server import Server
 

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from hostspread.findings.report import Report
-from hostspread.health.audited import AuditedGroup, AuditedPool, AuditedServer
+from hostspread.health.audited import AuditedBalancer, AuditedGroup, AuditedPool, AuditedServer
+from hostspread.health.balancers import as_balancers_see, judge_balancers
 from hostspread.health.commands import Commands
-from hostspread.health.judgement import judge_projects
+from hostspread.health.judgement import in_project, judge_projects
 from hostspread.health.losses import Lost
 from hostspread.health.rules import misplaced
+from hostspread.model.backends import Balancer
 from hostspread.model.group import Group
 from hostspread.model.minimums import Minimum
 from hostspread.model.project import Project
@@ -25,6 +27,7 @@ class AuditReport(Report):
     servers: tuple[AuditedServer, ...]
     groups: tuple[AuditedGroup, ...]
     pools: tuple[AuditedPool, ...]
+    balancers: tuple[AuditedBalancer, ...] = ()
     lose: tuple[str, ...] = ()
     region: str = ""
 
@@ -37,7 +40,9 @@ def report_on(
     *,
     with_state: bool = False,
 ) -> AuditReport:
+    projects = [as_balancers_see(project) for project in projects]
     findings, pools = judge_projects(projects, minimums, lost, run, with_state=with_state)
+    findings += (in_project(each, one, run) for one in projects for each in judge_balancers(one))
     return AuditReport(
         findings=tuple(findings),
         project="" if run.all_projects else projects[0].name,
@@ -45,6 +50,7 @@ def report_on(
         servers=tuple(_server(each, one, lost) for one in projects for each in one.servers.values()),
         groups=tuple(_group(each, one) for one in projects for each in one.groups.values()),
         pools=tuple(pools),
+        balancers=tuple(_balancer(each, one) for one in projects for each in one.balancers),
         lose=lost.names,
     )
 
@@ -61,6 +67,17 @@ def _server(server: Server, project: Project, lost: Lost) -> AuditedServer:
         condition=server.live.condition,
         host_state=server.live.host_state,
         lost=lost.takes(server),
+        project=project.name,
+    )
+
+
+def _balancer(balancer: Balancer, project: Project) -> AuditedBalancer:
+    return AuditedBalancer(
+        id=balancer.id,
+        name=balancer.name,
+        up=balancer.enabled and not balancer.errors,
+        backends=len(balancer.backends),
+        backends_up=sum(backend.serves for backend in balancer.backends),
         project=project.name,
     )
 
