@@ -64,17 +64,17 @@ def test_each_verb_has_its_effect(project):
     wait_for(lambda: all(each.status == "available" for each in cinder.volumes()), "the volumes")
     nova.attach_volume(server.id, data)
     wait_for(lambda: cinder.volume(data).server_ids == (server.id,), "the attachment")
-    assert [(each.server_id, each.status) for each in cinder.attachments(data)] == [(server.id, "attached")]
+    assert [(each.server_id, each.status) for each in cinder.attachments()] == [(server.id, "attached")]
     with pytest.raises(Refused):
         nova.attach_volume(server.id, data)
     record = {"attachment": {"volume_uuid": spare, "instance_uuid": "0" * 32}}
     storage.post("/attachments", json=record, microversion="3.44", raise_exc=True)
-    [stale] = cinder.attachments(spare)
+    [stale] = [each for each in cinder.attachments() if each.volume_id == spare]
     assert stale.status == "reserved" and len(cinder.attachments()) == 2
-    cinder.delete_attachment(stale.id)
-    assert not cinder.attachments(spare)
+    storage.delete(f"/attachments/{stale.id}", microversion="3.44", raise_exc=True)
+    assert [each.volume_id for each in cinder.attachments()] == [data]
     snapshot = storage.create_snapshot(volume_id=spare, name="kept")
-    assert [each.name for each in cinder.snapshots(spare)] == ["kept"] and not cinder.snapshots(data)
+    assert [(each.name, each.volume_id) for each in cinder.snapshots()] == [("kept", spare)]
     storage.wait_for_status(snapshot, "available", interval=0.2)
     storage.delete_snapshot(snapshot)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from hostspread.cli import flags, report
 from hostspread.cli.next_steps import print_next_steps
 from hostspread.findings import counted
-from hostspread.operations.importing import import_project
+from hostspread.operations.importing.project import import_project
 
 
 def add_arguments(parser: ArgumentParser) -> None:

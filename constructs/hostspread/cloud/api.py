@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from hostspread.cloud.errors import as_cloud_errors
+from hostspread.cloud.records import R, read_record
 
 if TYPE_CHECKING:
     from requests import Response
@@ -27,8 +28,15 @@ class Api:
     def up_to(self, service: str, version: tuple[int, int]) -> "Api":
         return Api(self._connection, {**self._newest, service: version})
 
-    def items(self, service: str, path: str, key: str, **query: object) -> Iterator[Json]:
-        """Pages by marker, because the address in a `next` link is wrong behind some proxies."""
+    def records(self, kind: type[R], service: str, path: str, **query: object) -> Iterator[R]:
+        return (read_record(kind, each) for each in self.items(service, path, None, **query))
+
+    def items(self, service: str, path: str, key: str | None = None, **query: object) -> Iterator[Json]:
+        """Pages by marker, because the address in a `next` link is wrong behind some proxies.
+
+        `key` names the list in each reply. Left out, it is the name that ends the path.
+        """
+        key = key or path.removesuffix("/detail").rpartition("/")[2].replace("-", "_")
         while (page := self.get(service, path, **query))[key]:
             yield from page[key]
             links = page.get(f"{key}_links") or page.get(f"{key[:-1]}_links") or ()

@@ -6,8 +6,9 @@ from urllib.parse import quote
 
 from attrs import frozen
 
-from hostspread.cloud.api import Json, Service
+from hostspread.cloud.api import Service
 from hostspread.cloud.errors import NotFound
+from hostspread.cloud.records import Record, sent_as
 
 _SERVICE = "network"
 _IN_ONE_URL = 50
@@ -15,50 +16,52 @@ _PORT_FIELDS = ["id", "name", "description", "device_id", "device_owner", "proje
 
 
 @frozen(kw_only=True)
-class Port:
-    id: str
-    name: str
-    project_id: str = ""
-    server_id: str = ""
-    """Empty if nothing holds it."""
-    owner: str = ""
-    description: str = ""
-    tags: frozenset[str] = frozenset()
-    addresses: tuple[tuple[str, str], ...] = ()
-    """Each is a subnet's id, and an address in it."""
+class FixedIp:
+    subnet_id: str
+    ip_address: str
 
 
 @frozen(kw_only=True)
-class LiveNetwork:
-    id: str
-    name: str
-    external: bool = False
+class AddressPair:
+    ip_address: str
+    mac_address: str = ""
+
+
+@frozen(kw_only=True)
+class Port(Record):
+    server_id: str = sent_as("device_id", default="")
+    """Of the server, router or load balancer that holds it. Empty if nothing does."""
+    owner: str = sent_as("device_owner", default="")
+    tags: frozenset[str] = frozenset()
+    fixed_ips: tuple[FixedIp, ...] = ()
+    # To keep its lists small, `Neutron` does not ask for the rest.
+    network_id: str = ""
+    mac_address: str = ""
+    security_groups: tuple[str, ...] = ()
+    allowed_address_pairs: tuple[AddressPair, ...] = ()
+    has_dhcp_options: bool = sent_as("extra_dhcp_opts", default=False)
+
+
+@frozen(kw_only=True)
+class LiveNetwork(Record):
+    external: bool = sent_as("router:external", default=False)
     shared: bool = False
     is_default: bool = False
-    has_subnets: bool = True
-    secured: bool = True
+    has_subnets: bool = sent_as("subnets", default=True)
+    secured: bool = sent_as("port_security_enabled", default=True)
     """Whether its ports can have security groups."""
+    admin_state_up: bool = True
+    dns_domain: str = ""
 
 
 class Neutron(Service):
     def networks(self) -> list[LiveNetwork]:
-        return [
-            LiveNetwork(
-                id=each["id"],
-                name=each["name"],
-                external=each.get("router:external", False),
-                shared=each.get("shared", False),
-                is_default=bool(each.get("is_default")),
-                has_subnets=bool(each["subnets"]),
-                secured=each.get("port_security_enabled", True),
-            )
-            for each in self._api.items(_SERVICE, "/networks", "networks")
-        ]
+        return list(self._api.records(LiveNetwork, _SERVICE, "/networks"))
 
     def ports(self, project_id: str | None) -> list[Port]:
         """Those that a server has or could have. With no project, all that the credentials see."""
-        records = self._api.items(_SERVICE, "/ports", "ports", fields=_PORT_FIELDS, project_id=project_id)
-        return [_port(each) for each in records if each["device_owner"].partition(":")[0] in ("", "compute")]
+        ports = self._api.records(Port, _SERVICE, "/ports", fields=_PORT_FIELDS, project_id=project_id)
+        return [each for each in ports if each.owner.partition(":")[0] in ("", "compute")]
 
     def ports_of(self, server_ids: Collection[str]) -> list[Port]:
         return self._matching("device_id", sorted(server_ids))
@@ -67,13 +70,11 @@ class Neutron(Service):
         return self._matching("id", sorted(port_ids))
 
     def _matching(self, field: str, values: list[str]) -> list[Port]:
-        queries = (
-            {field: values[start : start + _IN_ONE_URL]} for start in range(0, len(values), _IN_ONE_URL)
-        )
-        lists = (
-            self._api.items(_SERVICE, "/ports", "ports", fields=_PORT_FIELDS, **each) for each in queries
-        )
-        return [_port(record) for records in lists for record in records]
+        ports: list[Port] = []
+        for start in range(0, len(values), _IN_ONE_URL):
+            query = {field: values[start : start + _IN_ONE_URL]}
+            ports += self._api.records(Port, _SERVICE, "/ports", fields=_PORT_FIELDS, **query)
+        return ports
 
     def tag(self, port_id: str, tag: str) -> None:
         """It also succeeds if the port has that tag."""
@@ -88,16 +89,3 @@ class Neutron(Service):
         """Nova deletes the ports that it made along with their server, but finds them by its id alone."""
         holder = {"device_id": port.server_id if held else "", "device_owner": port.owner if held else ""}
         self._api.send(_SERVICE, "PUT", f"/ports/{port.id}", {"port": holder})
-
-
-def _port(record: Json) -> Port:
-    return Port(
-        id=record["id"],
-        name=record["name"],
-        project_id=record["project_id"],
-        server_id=record["device_id"],
-        owner=record["device_owner"],
-        description=record.get("description") or "",
-        tags=frozenset(record.get("tags") or ()),
-        addresses=tuple((each["subnet_id"], each["ip_address"]) for each in record["fixed_ips"]),
-    )

@@ -45,8 +45,8 @@ class Octavia(Service):
         """It takes a request for each pool. The ports tell which server each backend is."""
         holders = defaultdict(list)
         for port in ports:
-            for subnet, address in port.addresses:
-                holders[address].append((subnet, port))
+            for fixed in port.fixed_ips:
+                holders[fixed.ip_address].append((fixed.subnet_id, port))
         for pool in pools:
             for member in self._api.items(_SERVICE, f"/lbaas/pools/{pool.id}/members", "members"):
                 yield Backend(

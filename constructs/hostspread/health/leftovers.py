@@ -34,7 +34,7 @@ def with_missing_members(project: Project, ports: Sequence[Port]) -> Project:
         held[port.server_id].append(port)
     free = [port for port in ports if port.server_id not in project.servers and port.description != RETIRED]
     known, missing = {server.name: server for server in project.servers.values()}, {}
-    addresses = {port.id: [address for _, address in port.addresses] for port in free}
+    addresses = {port.id: [each.ip_address for each in port.fixed_ips] for port in free}
     for part, _, name, peer in _owners(free, project, lambda member: held[member.id]):
         if name not in known:
             missing[name] = Server(

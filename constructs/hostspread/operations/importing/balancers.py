@@ -1,18 +1,24 @@
 """Load balancers, with each listener that leads to exactly one pool of servers."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from attrs import frozen
 
-from hostspread.cloud.holdings import Json
+from hostspread.cloud.neutron import FixedIp, Port
+from hostspread.cloud.resource_records import (
+    Balancer,
+    BalancerMember,
+    BalancerPool,
+    Listener,
+    Monitor,
+)
 from hostspread.model.addresses import label_of, listener_part
 from hostspread.model.balancer_drivers import AMPHORA, DRIVERS
-from hostspread.operations.importing.draft import Draft, is_plain, set_in
+from hostspread.operations.importing.draft import Draft, is_plain, set_in, variable_for
 from hostspread.operations.importing.machines import Machine
 from hostspread.operations.importing.members import Members
 from hostspread.operations.importing.networks import Networks
-from hostspread.projects.source import Call, Code
+from hostspread.projects.source import Call
 from hostspread.provider.text import resembles_token
 from hostspread.terraform import resource_types as types
 
@@ -20,6 +26,7 @@ _PROTOCOLS = "HTTP", "HTTPS", "TERMINATED_HTTPS", "TCP", "UDP"
 _USUAL_IDLE_MS, _USUAL_CONNECT_MS = 50_000, 5000
 # What the constructs set in their own way, or not at all.
 _OF_LISTENER = (
+    "name",
     "description",
     "admin_state_up",
     "insert_headers",
@@ -60,193 +67,178 @@ _OF_MEMBER = "name", "subnet_id", "backup", "monitor_address", "tags"
 
 @frozen(kw_only=True)
 class _Route:
-    listener: Json
-    pool: Json
+    """A listener, and the pool of servers that it leads to."""
+
+    listener: Listener
+    pool: BalancerPool
+    monitor: Monitor | None
     members: Members
-    backends: dict[Machine, Json]
+    backends: dict[Machine, BalancerMember]
+
+    @property
+    def backend(self) -> BalancerMember:
+        """Any of them, as all have the same ports."""
+        return next(iter(self.backends.values()))
+
+    @property
+    def health_port(self) -> int | None:
+        """None unless the monitor asks another port than the one that serves."""
+        asks_a_port = self.monitor and self.monitor.type != "PING"
+        return (
+            self.backend.monitor_port
+            if asks_a_port and self.backend.monitor_port != self.backend.port
+            else None
+        )
 
 
 class Balancers:
     def __init__(self, draft: Draft, networks: Networks, sets: Sequence[Members]) -> None:
         self._draft, self._cloud, self._networks = draft, draft.cloud, networks
-        self._sets = [
-            each for each in sets if each.is_pool and len(each.machines[0].ports[0]["fixed_ips"]) == 1
-        ]
+        self._sets = [each for each in sets if each.is_pool and len(each.machines[0].ports[0].fixed_ips) == 1]
 
     def write(self) -> None:
         for balancer in self._cloud.balancers.values():
             if reason := self._obstacle(balancer):
                 self._draft.leave("load balancer", balancer, reason)
                 continue
-            listeners = [self._cloud.listeners[each["id"]] for each in balancer["listeners"]]
-            listeners.sort(
-                key=lambda each: (each["name"] != balancer["name"], each["protocol_port"], each["protocol"])
-            )
-            routes = [route for each in listeners if (route := self._route(each))]
-            if routes:
+            listeners = [self._cloud.listeners[each.id] for each in balancer.listeners]
+            listeners.sort(key=lambda each: (each.name != balancer.name, each.port, each.protocol))
+            if routes := [route for each in listeners if (route := self._route(balancer, each))]:
                 self._draft.paragraph()
-                id = self._balancer(balancer, routes)
+                id = self._declare(balancer, routes)
                 for listener in listeners:
                     self._redirect(id, listener)
 
-    def _obstacle(self, balancer: Json) -> str | None:
-        if balancer["provisioning_status"] != "ACTIVE":
-            return f"Terraform cannot take it while it is {balancer['provisioning_status']}"
-        if any(each["id"] not in self._cloud.listeners for each in balancer["listeners"]):
+    def _obstacle(self, balancer: Balancer) -> str | None:
+        if balancer.provisioning_status != "ACTIVE":
+            return f"Terraform cannot take it while it is {balancer.provisioning_status}"
+        if any(each.id not in self._cloud.listeners for each in balancer.listeners):
             return "it changed while it was read"
         return self._draft.selection.why_not(balancer)
 
-    def _route(self, listener: Json) -> _Route | None:
-        pool = self._cloud.pools.get(listener["default_pool_id"] or "")
-        if not pool or len(pool["listeners"]) > 1 or listener["protocol"] not in _PROTOCOLS:
+    def _route(self, balancer: Balancer, listener: Listener) -> _Route | None:
+        pool = self._cloud.pools.get(listener.default_pool_id)
+        if not pool or len(pool.listeners) > 1 or listener.protocol not in _PROTOCOLS:
             return None
-        if pool["protocol"] not in (
-            listener["protocol"].replace("TERMINATED_HTTPS", "HTTP"),
-            "PROXY",
-            "PROXYV2",
-        ):
+        if pool.protocol not in (listener.protocol.replace("TERMINATED_HTTPS", "HTTP"), "PROXY", "PROXYV2"):
             return None
-        monitor = self._cloud.monitors.get(pool["healthmonitor_id"] or "", {})
-        if resembles_token(str((pool["session_persistence"], monitor.get("url_path")))):
+        monitor = self._cloud.monitors.get(pool.healthmonitor_id)
+        if resembles_token(f"{pool.cookie_name} {monitor and monitor.url_path}"):
             return None
-        backends = pool["members"]
-        by_address = {each["address"]: each for each in backends}
-        if len({(each["protocol_port"], each["monitor_port"]) for each in backends}) != 1:
+        backends = self._cloud.members_of[pool.id]
+        if len({(each.port, each.monitor_port) for each in backends}) != 1:
             return None
+        by_address = {each.address: each for each in backends}
         for members in self._sets:
-            fixed = {each: each.ports[0]["fixed_ips"][0] for each in members.machines}
-            found = {key: by_address.get(each["ip_address"], {}) for key, each in fixed.items()}
-            near = all(
-                found[key] and found[key]["subnet_id"] in (None, each["subnet_id"], self._front(pool))
-                for key, each in fixed.items()
-            )
-            if near and len(found) == len(backends):
-                return _Route(listener=listener, pool=pool, members=members, backends=found)
+            found = {}
+            for machine in members.machines:
+                own = machine.first_address
+                backend = by_address.get(own.ip_address)
+                if backend and backend.subnet_id in (None, own.subnet_id, balancer.vip_subnet_id):
+                    found[machine] = backend
+            if len(found) == len(members.machines) == len(backends):
+                return _Route(listener=listener, pool=pool, monitor=monitor, members=members, backends=found)
         return None
 
-    def _front(self, pool: Json) -> str:
-        return str(self._cloud.balancers[pool["loadbalancers"][0]["id"]]["vip_subnet_id"])
-
-    def _balancer(self, balancer: Json, routes: Sequence[_Route]) -> str:
+    def _declare(self, balancer: Balancer, routes: Sequence[_Route]) -> str:
         draft, (first, *others) = self._draft, routes
-        id, port = draft.new_id(balancer["name"], "balancer"), self._cloud.ports.get(balancer["vip_port_id"])
-        port = port or {
-            "id": balancer["vip_port_id"],
-            "fixed_ips": [{"subnet_id": balancer["vip_subnet_id"]}],
-        }
-        same_subnet = (
-            balancer["vip_subnet_id"] == first.members.machines[0].ports[0]["fixed_ips"][0]["subnet_id"]
-        )
-        driver = DRIVERS.get(balancer["provider"])
+        id, subnet_id = draft.new_id(balancer.name, "balancer"), balancer.vip_subnet_id
+        hidden_port = Port(id=balancer.vip_port_id, fixed_ips=(FixedIp(subnet_id=subnet_id, ip_address=""),))
+        port = self._cloud.ports.get(balancer.vip_port_id, hidden_port)
+        same_subnet = subnet_id == first.members.machines[0].first_address.subnet_id
         draft.declare(
             "LoadBalancer",
             id,
-            balancer["id"],
-            **self._arguments(first, id),
-            provider=None if driver is AMPHORA else balancer["provider"],
+            balancer.id,
+            **_arguments(balancer, first),
+            provider=None if DRIVERS.get(balancer.provider) is AMPHORA else balancer.provider,
             security_rules=False,
             floating_ip=self._networks.floating_ip(port, id) or None,
-            subnet=None if same_subnet else self._networks.subnet(balancer["vip_subnet_id"]),
-            name=draft.name(id, balancer["name"]),
+            subnet=None if same_subnet else self._networks.subnet(subnet_id),
+            name=draft.name(id, balancer.name),
         )
-        ignore = draft.keep(
-            id, balancer, {"description": "", "admin_state_up": True, "availability_zone": "", "tags": []}
-        )
-        draft.adopt(types.BALANCER, id, balancer["id"], ignore=ignore)
+        ignore = draft.keep(id, balancer, "description", "admin_state_up", "availability_zone", "tags")
+        draft.adopt(types.BALANCER, id, balancer.id, ignore=ignore)
+        self._adopt(first, label_of([id]))
         for route in others:
-            arguments = self._arguments(route, id, _part(route.listener))
-            if first.listener["allowed_cidrs"]:
-                arguments["allowed_cidrs"] = arguments["allowed_cidrs"] or []
+            arguments = _arguments(balancer, route)
+            if first.listener.allowed_cidrs:  # which it would otherwise inherit
+                arguments["allowed_cidrs"] = list(route.listener.allowed_cidrs)
             draft.statement(Call(f"{id}.listen", **arguments))
+            self._adopt(route, _label(id, route.listener))
         return id
 
-    def _arguments(self, route: _Route, id: str, part: str = "") -> dict[str, Any]:
-        """Adopt a listener and what lies behind it, and give the arguments for them."""
-        draft, listener, pool = self._draft, route.listener, route.pool
-        label = label_of([id], part)
-        backend, monitor = (
-            next(iter(route.backends.values())),
-            self._cloud.monitors.get(pool["healthmonitor_id"] or ""),
-        )
-        idle, connect = listener["timeout_client_data"], listener["timeout_member_connect"]
-        times = (
-            listener["protocol"] != "UDP"
-            and self._cloud.balancers[pool["loadbalancers"][0]["id"]]["provider"] != "ovn"
-        )
-        said_idle = (
-            times and idle == listener["timeout_member_data"] != _USUAL_IDLE_MS and idle and not idle % 1000
-        )
-        kind, path = (monitor["type"], monitor["url_path"]) if monitor else ("NONE", None)
-        health_port = (
-            backend["monitor_port"]
-            if kind not in ("NONE", "PING") and backend["monitor_port"] != backend["protocol_port"]
-            else None
-        )
-        draft.adopt(types.LISTENER, label, listener["id"], ignore=("name", *_OF_LISTENER))
-        draft.adopt(types.BALANCER_POOL, label, pool["id"], ignore=_OF_POOL)
-        if monitor:
-            draft.adopt(types.MONITOR, label, monitor["id"], ignore=_OF_MONITOR)
-        for machine, each in route.backends.items():
-            ignore = _OF_MEMBER + (() if health_port else set_in(each, ["monitor_port"]))
-            if not each["admin_state_up"]:
-                ignore += ("admin_state_up",)
-            draft.adopt(
-                types.BALANCER_MEMBER,
-                label_of([id], part) + f'["{route.members.key(machine)}"]',
-                f"{pool['id']}/{each['id']}",
-                ignore=ignore,
-                while_port=machine.ports[0]["id"],
-            )
-        persistence, certificates = (
-            pool["session_persistence"] or {},
-            [listener["default_tls_container_ref"], *listener["sni_container_refs"]],
-        )
-        terminated = listener["protocol"] == "TERMINATED_HTTPS"
-        return {
-            "pool": Code(route.members.id.replace("-", "_")),
-            "port": listener["protocol_port"],
-            "protocol": listener["protocol"],
-            "member_port": None
-            if backend["protocol_port"] == (80 if terminated else listener["protocol_port"])
-            else backend["protocol_port"],
-            "method": None if pool["lb_algorithm"] == "ROUND_ROBIN" else pool["lb_algorithm"],
-            "certificate": (certificates if certificates[1:] else certificates[0]) if terminated else None,
-            "persistence": persistence.get("type"),
-            "cookie_name": persistence.get("cookie_name"),
-            "proxy_protocol": {"PROXY": 1, "PROXYV2": 2}.get(pool["protocol"]),
-            "health_protocol": None if kind == listener["protocol"] else kind,
-            "health_port": health_port,
-            "health_path": path if kind in ("HTTP", "HTTPS") and path != "/" else None,
-            "idle_timeout_seconds": idle // 1000 if said_idle else None,
-            "connect_timeout_seconds": connect // 1000
-            if times and connect and connect != _USUAL_CONNECT_MS and not connect % 1000
-            else None,
-            "allowed_cidrs": listener["allowed_cidrs"] or None,
-        }
+    def _adopt(self, route: _Route, label: str) -> None:
+        draft = self._draft
+        draft.adopt(types.LISTENER, label, route.listener.id, ignore=_OF_LISTENER)
+        draft.adopt(types.BALANCER_POOL, label, route.pool.id, ignore=_OF_POOL)
+        if route.monitor:
+            draft.adopt(types.MONITOR, label, route.monitor.id, ignore=_OF_MONITOR)
+        for machine, backend in route.backends.items():
+            ignore = [*_OF_MEMBER]
+            if backend.monitor_port and not route.health_port:
+                ignore.append("monitor_port")
+            if not backend.admin_state_up:
+                ignore.append("admin_state_up")
+            own, id = f'{label}["{route.members.key(machine)}"]', f"{route.pool.id}/{backend.id}"
+            draft.adopt(types.BALANCER_MEMBER, own, id, ignore=tuple(ignore), while_port=machine.ports[0].id)
 
-    def _redirect(self, id: str, listener: Json) -> None:
+    def _redirect(self, id: str, listener: Listener) -> None:
         """A listener that does nothing but what `redirect` makes."""
-        if listener["default_pool_id"] or listener["protocol"] != "HTTP" or len(listener["l7policies"]) != 1:
+        if listener.default_pool_id or listener.protocol != "HTTP" or len(listener.l7policies) != 1:
             return
-        policy = self._cloud.policies[listener["l7policies"][0]["id"]]
-        to, rules = policy.get("redirect_prefix") or "", policy["rules"]
-        tests = [(each["type"], each["compare_type"], each["value"], each["invert"]) for each in rules]
+        policy = self._cloud.policies[listener.l7policies[0].id]
+        to, rules = policy.redirect_prefix, self._cloud.rules_of[policy.id]
+        tests = [(each.type, each.compare_type, each.value, each.invert) for each in rules]
         if tests != [("PATH", "STARTS_WITH", "/", False)] or to.endswith("/") or not (to and is_plain(to)):
             return
-        label, draft = label_of([id], _part(listener)), self._draft
-        port = None if listener["protocol_port"] == 80 else listener["protocol_port"]
-        draft.statement(
-            Call(f"{id}.redirect", to=to, port=port, allowed_cidrs=listener["allowed_cidrs"] or [])
-        )
-        draft.adopt(types.LISTENER, label, listener["id"], ignore=("name", *_OF_LISTENER))
-        draft.adopt(
-            types.L7_POLICY,
-            label,
-            policy["id"],
-            ignore=("name", "redirect_http_code", *set_in(policy, ["description"])),
-        )
-        draft.adopt(types.L7_RULE, label, f"{policy['id']}/{rules[0]['id']}")
+        label, draft = _label(id, listener), self._draft
+        port = None if listener.port == 80 else listener.port
+        draft.statement(Call(f"{id}.redirect", to=to, port=port, allowed_cidrs=list(listener.allowed_cidrs)))
+        draft.adopt(types.LISTENER, label, listener.id, ignore=_OF_LISTENER)
+        ignore = ("name", "redirect_http_code", *set_in(policy, "description"))
+        draft.adopt(types.L7_POLICY, label, policy.id, ignore=ignore)
+        draft.adopt(types.L7_RULE, label, f"{policy.id}/{rules[0].id}")
 
 
-def _part(listener: Json) -> str:
-    return listener_part(listener["protocol"], listener["protocol_port"])
+def _arguments(balancer: Balancer, route: _Route) -> dict[str, object]:
+    """For a listener and what lies behind it. None stands for the construct's default."""
+    listener, pool, monitor = route.listener, route.pool, route.monitor
+    check, path = (monitor.type, monitor.url_path) if monitor else ("NONE", None)
+    certificate: object = None
+    usual_port = listener.port
+    if listener.protocol == "TERMINATED_HTTPS":
+        certificate, usual_port = listener.default_tls_container_ref, 80
+        if listener.sni_container_refs:
+            certificate = [certificate, *listener.sni_container_refs]
+    idle = connect = None
+    if listener.protocol != "UDP" and balancer.provider != "ovn":
+        connect = _seconds(listener.timeout_member_connect, _USUAL_CONNECT_MS)
+        if listener.timeout_client_data == listener.timeout_member_data:
+            idle = _seconds(listener.timeout_client_data, _USUAL_IDLE_MS)
+    return {
+        "pool": variable_for(route.members.id),
+        "port": listener.port,
+        "protocol": listener.protocol,
+        "member_port": None if route.backend.port == usual_port else route.backend.port,
+        "method": None if pool.lb_algorithm == "ROUND_ROBIN" else pool.lb_algorithm,
+        "certificate": certificate,
+        "persistence": pool.persistence,
+        "cookie_name": pool.cookie_name,
+        "proxy_protocol": {"PROXY": 1, "PROXYV2": 2}.get(pool.protocol),
+        "health_protocol": None if check == listener.protocol else check,
+        "health_port": route.health_port,
+        "health_path": path if check in ("HTTP", "HTTPS") and path != "/" else None,
+        "idle_timeout_seconds": idle,
+        "connect_timeout_seconds": connect,
+        "allowed_cidrs": list(listener.allowed_cidrs) or None,
+    }
+
+
+def _seconds(milliseconds: int, usual: int) -> int | None:
+    """None for the usual time, and for one that is no whole number of seconds."""
+    return None if milliseconds in (0, usual) or milliseconds % 1000 else milliseconds // 1000
+
+
+def _label(id: str, listener: Listener) -> str:
+    return label_of([id], listener_part(listener.protocol, listener.port))

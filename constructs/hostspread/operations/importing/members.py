@@ -7,7 +7,7 @@ from functools import partial
 from hostspread.model.addresses import Shape, label_of, member_name, member_part, shapes_for
 from hostspread.model.siblings import numbers_in
 from hostspread.model.zones import zone_of
-from hostspread.operations.importing.machines import Machine, holders, is_shared
+from hostspread.operations.importing.machines import Machine
 from hostspread.projects.source import Code, Joined, flat
 
 _MOST_GAPS = 10
@@ -27,10 +27,10 @@ class Members:
         self.volume_keys = [
             key
             for key, volume in machines[0].volumes.items()
-            if not is_shared(volume) or holders(volume) == ids
+            if not volume.is_shared or set(volume.server_ids) == ids
         ]
         """Of its data volumes, without those that it shares with other servers."""
-        self.stopped = [each for each in self.machines if each.live.status != "ACTIVE"]
+        self.stopped = [each for each in self.machines if each.server.live.status != "ACTIVE"]
         shapes = partial(
             shapes_for,
             single=not is_pool,
@@ -53,9 +53,10 @@ class Members:
         """The pool's arguments that say which members it has, where they are, and what they are called."""
         numbers = list(self.numbers.values())
         zones = sorted({each.zone for each in self.machines if each.zone})
-        astray = {
-            self.key(m): m.zone for m, n in self.numbers.items() if zones and m.zone != zone_of(n, zones)
-        }
+        astray = [
+            each for each, number in self.numbers.items() if zones and each.zone != zone_of(number, zones)
+        ]
+        retired = [member_name(self.id, n) for n in range(numbers[0], numbers[-1]) if n not in numbers]
         stems = {
             each.name.removesuffix(f"-{number}") if each.name.endswith(f"-{number}") else ""
             for each, number in self.numbers.items()
@@ -65,12 +66,11 @@ class Members:
         return {
             "count": len(numbers),
             "first_number": numbers[0] or None,
-            "retired": [member_name(self.id, n) for n in range(numbers[0], numbers[-1]) if n not in numbers]
-            or None,
+            "retired": retired or None,
             "name": stem if stem and stem != f"{stack}-{self.id}" else None,
             "member_names": None if stem else self._by_number(lambda each: each.name) or names,
             "zones": zones or None,
-            "member_zones": astray or None,
+            "member_zones": {self.key(each): each.zone for each in astray} or None,
         }
 
     def each(self, value_of: Callable[[Machine], object], *, unique: bool = False) -> object:
@@ -83,9 +83,8 @@ class Members:
             return numbered
         usual = "None" if unique else usual
         others = {self.key(machine): value for machine, value in values.items() if flat(value) != usual}
-        return Joined(
-            "lambda member: ", others, f".get(member.name{'' if usual == 'None' else f', {usual}'})"
-        )
+        look_up = ".get(member.name)" if usual == "None" else f".get(member.name, {usual})"
+        return Joined("lambda member: ", others, look_up)
 
     def by_zone(self, value_of: Callable[[Machine], object]) -> object:
         """As a dict of zones where the value follows the zone."""
@@ -101,9 +100,11 @@ class Members:
         for before, digits, after in reversed(numbers_in(texts[0])):
             width = len(digits) if digits.startswith("0") else 0
             if texts == [f"{before}{str(number).zfill(width)}{after}" for number in self.numbers.values()]:
-                start, end = (
-                    flat(text)[1:-1].replace("{", "{{").replace("}", "}}") for text in (before, after)
-                )
+                start, end = _in_f_string(before), _in_f_string(after)
                 number = f"member.number:0{width}" if width > 1 else "member.number"
                 return Code(f'lambda member: f"{start}{{{number}}}{end}"') if texts[0].isprintable() else None
         return None
+
+
+def _in_f_string(text: str) -> str:
+    return flat(text)[1:-1].replace("{", "{{").replace("}", "}}")

@@ -47,5 +47,5 @@ class Metadata:
 
 
 def _users_own(machine: Machine) -> dict[str, str]:
-    items = sorted(machine.server["metadata"].items())
+    items = sorted(machine.server.metadata.items())
     return {key: value for key, value in items if not key.startswith(PREFIX)}

@@ -6,11 +6,11 @@ from pathlib import Path
 from attrs import frozen
 
 from hostspread.cloud.connection import connect
-from hostspread.cloud.holdings import Holdings
+from hostspread.cloud.resources import ProjectResources
 from hostspread.files import read_text
 from hostspread.findings import Finding, InputError, input_error, listed
 from hostspread.model.adoption import VERSION, AdoptionFile, as_json
-from hostspread.model.intent import BOOT, STACK
+from hostspread.model.intent import BOOT
 from hostspread.operations.importing.balancers import Balancers
 from hostspread.operations.importing.draft import Draft
 from hostspread.operations.importing.machines import read_machines
@@ -55,13 +55,13 @@ def import_project(
     taken = () if overwrite else (*files.NAMES, IDS)
     files.require_free(folder, taken, "name another folder, or pass --overwrite")
     with connect(cloud) as connection:
-        home, holdings = read_home(connection, cloud), Holdings(connection)
-    selection = Selection(holdings, servers=servers, exclude=exclude, stack=stack)
-    stacks = {each["metadata"].get(STACK) for each in selection.servers.values()} - {None}
-    if not stack and len(stacks) == 1 and files.is_stack_name(next(iter(stacks))):
-        name = next(iter(stacks))
-    _require_no_state_elsewhere(folder, name, holdings)
-    draft = Draft(holdings, selection, name)
+        home, resources = read_home(connection, cloud), ProjectResources(connection)
+    selection = Selection(resources, servers=servers, exclude=exclude, stack=stack)
+    stacks = list({each.stack for each in selection.servers.values() if each.stack is not None})
+    if not stack and len(stacks) == 1 and files.is_stack_name(stacks[0]):
+        name = stacks[0]
+    _require_no_state_elsewhere(folder, name, resources)
+    draft = Draft(resources, selection, name)
     sets = _write(draft, metadata)
     if not draft.adoptions:
         raise _nothing_found(draft, home)
@@ -89,22 +89,22 @@ def import_project(
     )
 
 
-def _require_no_state_elsewhere(folder: Path, stack: str, cloud: Holdings) -> None:
+def _require_no_state_elsewhere(folder: Path, stack: str, cloud: ProjectResources) -> None:
     """A clone has no state, but whoever has it will get the new program. The servers show a deploy."""
     if (folder / IDS).is_file():
         ids = read_text(folder / IDS)
         deployed = [
             server
             for id, server in cloud.servers.items()
-            if any(tag.startswith(BOOT) for tag in server.get("tags", ()))
-            and any(one["id"] in ids for one in (server, *cloud.ports_of[id]))
+            if any(tag.startswith(BOOT) for tag in server.tags)
+            and any(one.id in ids for one in (server, *cloud.ports_of[id]))
         ]
     elif (folder / "main.py").exists():
-        deployed = [each for each in cloud.servers.values() if each["metadata"].get(STACK) == stack]
+        deployed = [each for each in cloud.servers.values() if each.stack == stack]
     else:
         return
     if deployed:
-        sign = f"it has marked {listed([each['name'] for each in deployed])}, though its state is not here"
+        sign = f"it has marked {listed([each.name for each in deployed])}, though its state is not here"
         raise deployed_already(folder, sign, f"{_ADDING}; if the state is lost, name another folder")
 
 
@@ -125,8 +125,6 @@ def _write(draft: Draft, wanted_metadata: Sequence[str]) -> list[Members]:
 
 
 def _nothing_found(draft: Draft, home: Home) -> InputError:
-    summary = "; ".join(
-        [f"there is nothing to import in {home.place}", *draft.left.values(), *draft.cloud.unread]
-    )
+    parts = [f"there is nothing to import in {home.place}", *draft.left.values(), *draft.cloud.unread]
     fix = "check that the credentials are for the right project; `hostspread init` starts a new one"
-    return input_error(None, summary, fix)
+    return input_error(None, "; ".join(parts), fix)

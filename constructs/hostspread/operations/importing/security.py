@@ -6,15 +6,16 @@ from ipaddress import ip_network
 
 from attrs import evolve
 
-from hostspread.cloud.holdings import Json
+from hostspread.cloud.resource_records import (
+    RuleRecord,
+    SecurityGroup,
+)
 from hostspread.model.addresses import label_of
 from hostspread.model.limits import PROTOCOLS
 from hostspread.model.security_rule import DEFAULT_EGRESS, Rule, peer_name
 from hostspread.operations.importing.draft import Draft
 from hostspread.projects.source import Call, Code
 from hostspread.terraform.resource_types import SECURITY_GROUP, SECURITY_RULE
-
-_FIELDS = "direction", "ethertype", "protocol", "port_range_min", "port_range_max", "remote_ip_prefix"
 
 
 class Security:
@@ -24,26 +25,21 @@ class Security:
 
     def write(self) -> None:
         draft, users = self._draft, defaultdict(list)
-        for port in (each for each in self._cloud.ports.values() if each["device_id"] in self._cloud.servers):
-            for group_id in port["security_groups"]:
-                users[group_id].append(port["device_id"])
+        for port in (each for each in self._cloud.ports.values() if each.server_id in self._cloud.servers):
+            for group_id in port.security_groups:
+                users[group_id].append(port.server_id)
         # Neutron never deletes the default group, and so Terraform could not.
-        groups = [each for each in self._cloud.security_groups.values() if each["name"] != "default"]
+        groups = [each for each in self._cloud.security_groups.values() if each.name != "default"]
         ids = {}
-        for group in (each for each in groups if draft.selection.takes(each, users[each["id"]])):
-            id = ids[group["id"]] = draft.new_id(f"{group['name']} rules" if group["name"] else "", "rules")
-            rules = {_rule(each).key() for each in group["security_group_rules"]}
+        for group in (each for each in groups if draft.selection.takes(each, users[each.id])):
+            id = ids[group.id] = draft.new_id(f"{group.name} rules" if group.name else "", "rules")
+            rules = {each.rule.key() for each in group.rules}
             if restricted := not rules.issuperset(DEFAULT_EGRESS):
-                self._restricted.add(group["id"])
-            draft.declare(
-                "SecurityGroup",
-                id,
-                group["id"],
-                restrict_egress=restricted or None,
-                name=draft.name(id, group["name"]),
-            )
-            ignore = ("delete_default_rules", "description", *draft.keep(id, group, {"stateful": True}))
-            draft.adopt(SECURITY_GROUP, id, group["id"], ignore=ignore)
+                self._restricted.add(group.id)
+            name = draft.name(id, group.name)
+            draft.declare("SecurityGroup", id, group.id, restrict_egress=restricted or None, name=name)
+            ignore = ("delete_default_rules", "description", *draft.keep(id, group, "stateful"))
+            draft.adopt(SECURITY_GROUP, id, group.id, ignore=ignore)
         for group_id, id in ids.items():
             self._rules(id, self._cloud.security_groups[group_id])
 
@@ -57,23 +53,20 @@ class Security:
             for each in group_ids
         )
 
-    def _rules(self, id: str, group: Json) -> None:
+    def _rules(self, id: str, group: SecurityGroup) -> None:
         versions: dict[tuple[str, str, Rule], set[int]] = defaultdict(set)
-        for record in group["security_group_rules"]:
-            rule = _rule(record)
+        for record in group.rules:
+            rule = record.rule
             plain, version = rule.key(), int(rule.ethertype[-1])
             if reason := _inexpressible(plain, record):
-                self._draft.leave("rule", record | {"name": f"{record['id']} of {group['name']}"}, reason)
+                self._draft.leave("rule", evolve(record, name=f"{record.id} of {group.name}"), reason)
                 continue
             peer, name = self._peer(plain, version)
-            usual = plain in DEFAULT_EGRESS and group["id"] not in self._restricted
-            said = evolve(
-                plain, remote_ip_prefix=None if usual or plain.remote_group_id else peer
-            ).arguments()
-            ignore = tuple(
-                key for key in (*_FIELDS, "description") if (record.get(key) or None) != (said[key] or None)
-            )
-            self._draft.adopt(SECURITY_RULE, label_of([id], plain.part(name)), record["id"], ignore=ignore)
+            usual = plain in DEFAULT_EGRESS and group.id not in self._restricted
+            prefix = None if usual or plain.remote_group_id else peer
+            said = evolve(plain, remote_ip_prefix=prefix, description=None).arguments()
+            ignore = tuple(key for key in said if (getattr(rule, key) or None) != (said[key] or None))
+            self._draft.adopt(SECURITY_RULE, label_of([id], plain.part(name)), record.id, ignore=ignore)
             if not usual:
                 protocol = "icmp" if plain.protocol == "ipv6-icmp" and version == 6 else plain.protocol
                 versions[rule.direction, peer, evolve(plain, ethertype="", protocol=protocol)].add(version)
@@ -107,12 +100,8 @@ class Security:
         return self._draft.call(protocol, ports if len(ports) > 1 else ports[0])
 
 
-def _rule(record: Json) -> Rule:
-    return Rule(**{key: record.get(key) for key in (*_FIELDS, "remote_group_id")})  # type: ignore[arg-type]
-
-
-def _inexpressible(rule: Rule, record: Json) -> str | None:
-    if record.get("remote_address_group_id"):
+def _inexpressible(rule: Rule, record: RuleRecord) -> str | None:
+    if record.remote_address_group_id:
         return "it names an address group"
     has_ports = rule.port_range_min is not None or rule.port_range_max is not None
     if has_ports and (rule.protocol not in ("tcp", "udp") or not rule.port_range_min):

@@ -2,20 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import takewhile
+from os.path import commonprefix
 
-from hostspread.cloud.holdings import Json
 from hostspread.findings import listed
 from hostspread.model.adoption import ignoring_metadata
-from hostspread.model.intent import PREFIX, Intent, members_needed
+from hostspread.model.intent import PREFIX, members_needed
 from hostspread.model.key_pairs import key_name_refusal, public_key_refusal
 from hostspread.operations.importing import volumes
-from hostspread.operations.importing.draft import Draft, is_plain, set_in
+from hostspread.operations.importing.draft import Draft, is_plain, set_in, variable_for
 from hostspread.operations.importing.machines import Machine, address_pairs, into_sets
 from hostspread.operations.importing.members import Members
 from hostspread.operations.importing.metadata import Metadata
 from hostspread.operations.importing.networks import Networks
 from hostspread.operations.importing.security import Security
+from hostspread.operations.importing.selection import group_record
 from hostspread.operations.importing.virtual_ips import Address, declare_virtual_ips, unsaid_of_port
 from hostspread.projects.source import Call, Code, flat
 from hostspread.provider.text import resembles_token
@@ -56,15 +56,12 @@ class Servers:
             self._declare(members)
 
     def _members(self, machines: Sequence[Machine]) -> Members:
-        first, is_pool = machines[0], len(machines) > 1 or bool(machines[0].intent)
+        first, is_pool = machines[0], len(machines) > 1 or bool(machines[0].server.intent)
         name = first.name
         if is_pool:
-            columns = takewhile(
-                lambda signs: len(set(signs)) == 1, zip(*(each.name for each in machines), strict=False)
-            )
-            shared = "".join(signs[0] for signs in columns).rstrip("0123456789")
+            shared = commonprefix([each.name for each in machines]).rstrip("0123456789")  # noqa: RUF071
             name = shared if len(shared) > 1 or not first.group else first.group.name
-        own = first.intent and first.intent.pool
+        own = first.server.intent and first.server.intent.pool
         exact = bool(own and name.rstrip("-").endswith(own))
         id = self._draft.new_id(own if own and exact else name, "pool" if is_pool else "server", exact=exact)
         return Members(id, machines, is_pool=is_pool)
@@ -72,35 +69,29 @@ class Servers:
     def _key_pairs(self) -> None:
         draft = self._draft
         for name, pair in self._cloud.key_pairs.items():
-            users = [key for key, server in self._cloud.servers.items() if server["key_name"] == name]
-            key = pair["public_key"].strip()
+            users = [key for key, server in self._cloud.servers.items() if server.key_name == name]
+            key = pair.public_key.strip()
             if not users or not draft.selection.takes(pair, users):
                 continue
-            if (
-                public_key_refusal(key)
-                or resembles_token(key)
-                or key_name_refusal(name)
-                or not is_plain(name)
-            ):
-                draft.leave("key pair", pair | {"id": name}, "Terraform could not make it again")
+            refused = public_key_refusal(key) or key_name_refusal(name)
+            if refused or resembles_token(key) or not is_plain(name):
+                draft.leave("key pair", pair, "Terraform could not make it again")
                 continue
             id = draft.new_id(name, "key")
             draft.declare("KeyPair", id, f"key {name}", public_key=key, name=draft.name(id, name))
-            spaced: Json = (
-                {"ignore": ("public_key",), "only_if": {"public_key": key}}
-                if key != pair["public_key"]
-                else {}
-            )
-            draft.adopt(KEY_PAIR, id, name, **spaced)
+            if key == pair.public_key:
+                draft.adopt(KEY_PAIR, id, name)
+            else:  # Nova has kept the spaces around it
+                draft.adopt(KEY_PAIR, id, name, ignore=("public_key",), only_if={"public_key": key})
 
     def _note_others_keys(self) -> None:
         """Key pairs belong to users, and Nova looks a name up among those of whoever makes the server."""
         names = defaultdict(list)
         for machine in self._machines:
-            key, maker = machine.server["key_name"], machine.server["user_id"]
+            key, maker = machine.server.key_name, machine.server.user_id
             if key and key not in self._cloud.key_pairs:
                 note = f"you have no key pair {key}, so you cannot make it again; add one, or name another"
-            elif key and maker != self._cloud.user:
+            elif key and maker != self._cloud.user_id:
                 note = f"it has another user's key pair {key}, and a replacement would get yours"
             else:
                 continue
@@ -110,7 +101,7 @@ class Servers:
     def _groups(self) -> None:
         draft = self._draft
         for group in sorted(self._cloud.groups.values(), key=lambda each: (each.name, each.key)):
-            record = {"name": group.name, "id": group.key}
+            record = group_record(group)
             if not draft.selection.takes(record, group.members):
                 continue
             zones = {each.zone for each in self._machines if each.group is group}
@@ -130,58 +121,44 @@ class Servers:
 
     def _declare(self, members: Members) -> None:
         draft, cloud, first = self._draft, self._cloud, members.machines[0]
-        disks = {
-            "root_volume": volumes.root_volume(draft, members),
-            "data_volumes": volumes.data_volumes(draft, members) or None,
-        }
+        root, data = volumes.root_volume(draft, members), volumes.data_volumes(draft, members)
         main = self._port(members, 0)
-        place = (
-            members.roster(draft.stack)
-            if members.is_pool
-            else {"name": draft.name(members.id, first.name), "zone": first.zone}
-        )
+        if members.is_pool:
+            place = members.roster(draft.stack)
+        else:
+            place = {"name": draft.name(members.id, first.name), "zone": first.zone}
         variable = draft.declare(
             "ServerPool" if members.is_pool else "Instance",
             members.id,
             first.id,
             subnet=main.pop("subnet"),
-            flavor=members.each(lambda each: cloud.flavors[each.server["flavor"]["id"]]["name"]),
+            flavor=members.each(lambda each: cloud.flavors[each.server.flavor_id].name),
             image=members.each(self._image),
             **place,
-            server_group=members.each(
-                lambda each: each.group and draft.variables.get(each.group.key, each.group.key)
-            ),
+            server_group=members.each(self._group),
             quorum=self._quorum(members),
-            key_pair=members.each(
-                lambda each: draft.variables.get(f"key {each.server['key_name']}", each.server["key_name"])
-            ),
+            key_pair=members.each(self._key_pair),
             metadata=members.each(lambda each: self._metadata.written(each) or None),
-            tags=members.each(
-                lambda each: sorted(tag for tag in each.server.get("tags", ()) if not tag.startswith(PREFIX))
-            )
-            or None,
-            config_drive=bool(first.server["config_drive"]) or None,
+            tags=members.each(_users_tags) or None,
+            config_drive=first.server.config_drive or None,
             **main,
-            security_groups=self._security.references(first.ports[0]["security_groups"]) or None,
+            security_groups=self._security.references(first.ports[0].security_groups) or None,
             floating_ip=members.each(lambda each: self._floating_ip(members, each)) or None,
-            extra_ports={
-                f"port{n}": draft.call("Port", **self._port(members, n)) for n in range(1, len(first.ports))
-            }
-            or None,
-            **disks,
+            extra_ports=self._extra_ports(members) or None,
+            root_volume=root,
+            data_volumes=data or None,
             separate_resources=members.needs_separating or None,
         )
         for machine in members.stopped:
             owner = f"{variable}.members[{flat(members.key(machine))}]" if members.is_pool else variable
-            draft.statement(
-                Call(f"{owner}.resource.add_override", "power_state", str(machine.live.status).lower())
-            )
+            state = str(machine.server.live.status).lower()
+            draft.statement(Call(f"{owner}.resource.add_override", "power_state", state))
         for machine in members.machines:
             self._adopt(members, machine)
 
     def _adopt(self, members: Members, machine: Machine) -> None:
         """What is known to be absent is not ignored, so that adding it replaces the server as usual."""
-        ignore = ["user_data", "network", "block_device", *set_in(machine.server, ("config_drive",))]
+        ignore = ["user_data", "network", "block_device", *set_in(machine.server, "config_drive")]
         if machine.group:
             ignore.append("scheduler_hints")
         if machine.hides_image:
@@ -198,64 +175,70 @@ class Servers:
             port = machine.ports[number]
             usual_name = f"{machine.name}-{part}" if part else machine.name
             ignore = unsaid_of_port(port)
-            if port["name"] not in ("", usual_name):
+            if port.name not in ("", usual_name):
                 ignore += ("name",)
             if address_pairs(port) is None:
                 ignore += ("allowed_address_pairs",)
             self._draft.adopt(
                 PORT,
                 members.label(machine, members.shapes.lasting, part),
-                port["id"],
+                port.id,
                 ignore=ignore,
-                while_port=port["id"],
-                subnet=port["fixed_ips"][0]["subnet_id"],
+                while_port=port.id,
+                subnet=port.fixed_ips[0].subnet_id,
             )
-        pinned = any(self._networks.needs_address(each.ports[number]) for each in members.machines)
-        secured = bool(first["security_groups"]) and set(first["security_groups"]) == set(
-            main["security_groups"]
-        )
-        pairs = address_pairs(first) or []
-        held = {
-            each: self._virtual_ips.get((first["network_id"], each))
-            for each in pairs
-            if secured and not number
-        }
+        address = None
+        if any(self._networks.needs_address(each.ports[number]) for each in members.machines):
+            address = members.each(lambda each: each.ports[number].fixed_ips[0].ip_address, unique=True)
+        secured = bool(first.security_groups) and set(first.security_groups) == set(main.security_groups)
+        pairs, virtual_ips = [], []
+        for pair in address_pairs(first) or ():
+            if secured and first is main and (held := self._virtual_ips.get((first.network_id, pair))):
+                virtual_ips.append(held)
+            else:
+                pairs.append(pair)
         return {
             "subnet": self._networks.link(first),
-            "address": members.each(
-                lambda each: each.ports[number]["fixed_ips"][0]["ip_address"], unique=True
-            )
-            if pinned
-            else None,
-            "allowed_address_pairs": [each for each in pairs if not held.get(each)] or None,
-            **({} if number else {"virtual_ips": list(filter(None, held.values())) or None}),
+            "address": address,
+            "allowed_address_pairs": pairs or None,
+            "virtual_ips": virtual_ips or None,
             "secured": None if secured else False,
         }
+
+    def _extra_ports(self, members: Members) -> dict[str, Call]:
+        numbers = range(1, len(members.machines[0].ports))
+        return {f"port{n}": self._draft.call("Port", **self._port(members, n)) for n in numbers}
+
+    def _group(self, machine: Machine) -> str | None:
+        return self._draft.variables.get(machine.group.key, machine.group.key) if machine.group else None
+
+    def _key_pair(self, machine: Machine) -> str | None:
+        return self._draft.variables.get(f"key {machine.server.key_name}", machine.server.key_name)
 
     def _floating_ip(self, members: Members, machine: Machine) -> bool | str:
         return self._networks.floating_ip(machine.ports[0], members.label(machine, members.shapes.lasting))
 
     def _image(self, machine: Machine) -> str:
-        id = volumes.image_of(machine.root) if machine.root else machine.server["image"]["id"]
+        id = (machine.root or machine.server).image_id
         if not id:
             self._draft.notes.append(f"{machine.name}: its boot volume was not made from an image")
-        elif self._cloud.images.get(id, {}).get("status") != "active":
+        elif id not in self._cloud.images or self._cloud.images[id].status != "active":
             self._draft.notes.append(f"{machine.name}: its image {id} is not on offer, and may be gone")
         return self._draft.refer("image", self._cloud.images, id or _NO_IMAGE)
 
     def _quorum(self, members: Members) -> object:
         """Sets that were one pool count towards the first one's quorum."""
-        if not (pool := members.machines[0].pool):
+        if not (pool := members.machines[0].server.pool):
             return None
-        own = Code(members.id.replace("-", "_"))
+        own = variable_for(members.id)
         if (first := self._declared_pools.setdefault(pool, own)) != own:
             return first
-        minimums = [each.intent.min_up for each in self._machines if each.intent and each.pool == pool]
+        servers = [each.server for each in self._machines if each.server.pool == pool]
+        minimums = [each.intent.min_up for each in servers if each.intent]
         size, count = len(minimums), len(members.machines)
         min_up = max(minimums, key=lambda each: members_needed(each, size))
         if min_up == "majority":
-            intents = (Intent.from_metadata(each["metadata"]) for each in self._cloud.servers.values())
-            whole = sum(1 for each in intents if each and (each.stack, each.pool) == pool)
+            whole = sum(each.pool == pool for each in self._cloud.servers.values())
             if whole > size:
                 note = f"its majority is now of the {size} members that are imported, and not of all {whole}"
                 self._draft.notes.append(f"pool {members.id}: {note}")
@@ -268,3 +251,7 @@ class Servers:
             f"{count}; now {max(majority, count)} of {size} must"
         )
         return True if majority > count else count
+
+
+def _users_tags(machine: Machine) -> list[str]:
+    return sorted(tag for tag in machine.server.tags if not tag.startswith(PREFIX))
