@@ -3,15 +3,20 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import wraps
+from inspect import currentframe
+from traceback import walk_stack
 from typing import Any
 
 import pytest
 
 from hostspread.findings import Finding
+from hostspread.findings.report import Report
 from hostspread.findings.rule_list import rules
 from tests.support.commands import Result
 
 _PRINTED = re.compile(r'(?:(?:error|warning|info)\[|"rule": ")([a-z-]+)')
+_PASS_ON = __name__, "attr", "hostspread.findings.finding"
+"""Modules that make a finding only because their caller asks for one."""
 _seen: set[str] = set()
 
 
@@ -20,20 +25,37 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure() -> None:
-    """Note each finding that is made in this process, and each that a command prints."""
-    _note(Finding, lambda finding: [finding.rule])
-    _note(Result, lambda result: _PRINTED.findall(result.output))
+    """Note each finding that the library makes or reports in this process, and each that a command prints."""
+    _after_init(Finding, lambda finding: _note([finding]))
+    _after_init(Result, lambda result: _seen.update(_PRINTED.findall(result.output)))
+    # Each kind of report is defined later, and attrs then finds this. It counts findings made at import.
+    Report.__attrs_post_init__ = lambda report: _note(report.findings)  # type: ignore[attr-defined]
 
 
-def _note(kind: Any, rules_of: Callable[[Any], Iterable[str]]) -> None:
+def _after_init(kind: Any, action: Callable[[Any], None]) -> None:
     make = kind.__init__
 
     @wraps(make)
-    def make_and_note(self: object, **fields: object) -> None:
+    def make_and_act(self: object, **fields: object) -> None:
         make(self, **fields)
-        _seen.update(rules_of(self))
+        action(self)
 
-    kind.__init__ = make_and_note
+    kind.__init__ = make_and_act
+
+
+def _note(findings: Iterable[Finding]) -> None:
+    """A rule has not fired if a test makes its finding, or if the library does so while it is imported."""
+    new = {finding.rule for finding in findings} - _seen
+    if new and _is_library_at_work():
+        _seen.update(new)
+
+
+def _is_library_at_work() -> bool:
+    frames = [(each.f_globals.get("__name__", ""), each.f_code) for each, _ in walk_stack(currentframe())]
+    if any(module.startswith("hostspread") and code.co_name == "<module>" for module, code in frames):
+        return False
+    written = (module for module, code in frames if not code.co_filename.startswith("<attrs"))
+    return next(module for module in written if not module.startswith(_PASS_ON)).startswith("hostspread")
 
 
 @pytest.hookimpl(optionalhook=True)
