@@ -51,7 +51,7 @@ def _note(findings: Iterable[Finding]) -> None:
 
 
 def _is_library_at_work() -> bool:
-    frames = [(each.f_globals.get("__name__", ""), each.f_code) for each, _ in walk_stack(currentframe())]
+    frames = [(str(each.f_globals.get("__name__")), each.f_code) for each, _ in walk_stack(currentframe())]
     if any(module.startswith("hostspread") and code.co_name == "<module>" for module, code in frames):
         return False
     written = (module for module, code in frames if not code.co_filename.startswith("<attrs"))
