@@ -16,7 +16,6 @@ from attrs import asdict
 from hostspread import Instance, KeyPair, ServerGroup, ServerPool, Volume, adopt
 from hostspread.cloud.neutron import Port
 from hostspread.files import parse_documents, structure
-from hostspread.formats.state import Sources
 from hostspread.maintenance import port_tags
 from hostspread.maintenance.core.view import Record
 from hostspread.maintenance.lock import RunLock
@@ -25,6 +24,7 @@ from hostspread.model.adoption import Adoption, AdoptionFile, as_json
 from hostspread.model.gate import newest_record
 from hostspread.model.intent import Intent
 from hostspread.model.server import Server
+from hostspread.operations.synth.state import Sources
 from hostspread.placement.inventory.parsing import parse_inventory
 from tests.compute.samples import PUBLIC_KEY, basics
 from tests.stacks.test_snapshot import instances
