@@ -77,7 +77,7 @@ def test_a_stack_can_do_without_it(tmp_path):
 def test_any_stack_has_it_unless_the_context_says_otherwise(tmp_path):
     def build(app):
         stack = TerraformStack(app, "plain")
-        build_provider(stack, "openstack", {})
+        build_provider(stack, {})
         small(stack)
 
     assert synthesize_app(tmp_path, build)["plain"].resources("terraform_data")

@@ -4,7 +4,7 @@ import hashlib
 import re
 
 from hostspread.model.ssh_keys import BOOT_KEY, KEY, KEY_DATA
-from hostspread.provider import Resource, Site, UntypedResource, also_ignore, expression, is_token, quote
+from hostspread.provider import Resource, Site, UntypedResource, expression, is_token, quote
 
 _DIGITS = 16
 
@@ -19,7 +19,7 @@ def key_marks(site: Site, public_key: str) -> dict[str, str]:
 
 
 def keep_boot_key(server: Resource) -> None:
-    also_ignore(server, f"metadata[{quote(BOOT_KEY)}]")
+    server.add_lifecycle("ignore_changes", [f"metadata[{quote(BOOT_KEY)}]"])
 
 
 def _digest(public_key: str) -> str:

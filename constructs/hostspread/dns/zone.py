@@ -9,6 +9,7 @@ from constructs import Construct
 from hostspread.model.dns import LONGEST_TTL, name_refusal
 from hostspread.provider import (
     Component,
+    Element,
     Resource,
     Site,
     checks,
@@ -85,7 +86,7 @@ ZoneLike: TypeAlias = DnsZone | typed.DnsZoneV2 | typed.DataOpenstackDnsZoneV2 |
 def zone_of(site: Site, given: ZoneLike) -> Zone:
     if isinstance(given, DnsZone):
         return given._zone
-    if isinstance(given, typed.DnsZoneV2 | typed.DataOpenstackDnsZoneV2):
+    if isinstance(given, Element) and given.terraform_resource_type == "openstack_dns_zone_v2":
         return Zone(
             id=given.get_string_attribute("id"), name=_domain(site, given.get_string_attribute("name"))
         )

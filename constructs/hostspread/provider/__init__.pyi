@@ -8,7 +8,6 @@ from .component import Component as Component
 from .component import moved as moved
 from .existing import id_of as id_of
 from .for_each import Fleet as Fleet
-from .ignored_changes import also_ignore as also_ignore
 from .lookup import find as find
 from .lookup import find_id as find_id
 from .lookup import find_name as find_name
@@ -21,7 +20,6 @@ from .other_stacks import cloud_of as cloud_of
 from .other_stacks import comes_after as comes_after
 from .other_stacks import region_of as region_of
 from .other_stacks import regions_differ as regions_differ
-from .outputs import growing_list as growing_list
 from .outputs import local as local
 from .outputs import offer_output as offer_output
 from .outputs import output as output
@@ -38,5 +36,6 @@ from .text import literal_part as literal_part
 from .text import quote as quote
 from .text import verbatim_user_data as verbatim_user_data
 from .tokens import expression as expression
+from .tokens import growing_list as growing_list
 from .tokens import id_token as id_token
 from .tokens import resolved as resolved

@@ -12,8 +12,11 @@ from constructs import Construct
 from jsii.errors import JSIIError
 
 from .cdk import HAS_BINDINGS, TerraformDataSource, TerraformProvider, TerraformResource, Token
+from .tree import remove_child
 
 Element = TerraformResource | TerraformDataSource
+
+_PROVIDER, _STAND_IN = "hostspread:provider", "hostspread:stand-in"
 
 # How a string token is dressed to pass for each other type.
 _CASTS: dict[object, Callable[[str], object]] = {
@@ -42,7 +45,7 @@ def build(scope: Construct, id: str, module: str, arguments: Mapping[str, Any]) 
     except (RuntimeError, JSIIError) as error:
         raise TypeError(_reason(str(error))) from None
     for key, value in arguments.items():
-        if value is not None and _spelt(key) not in _slots(config):
+        if _spelt(key) not in _slots(config):
             override(element, key, value)
     return element
 
@@ -66,8 +69,7 @@ def build_plain(scope: Construct, id: str, type: str, arguments: Mapping[str, An
     resource = TerraformResource if HAS_BINDINGS else _Settable
     element = (TerraformDataSource if data else resource)(scope, id, terraform_resource_type=type)
     for key, value in arguments.items():
-        if value is not None:
-            override(element, key, _without_nulls(value))
+        override(element, key, value)
     return element
 
 
@@ -81,20 +83,31 @@ class _Settable(TerraformResource):
             self.add_override(name, value)
 
 
-def _without_nulls(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
-    return list(map(_without_nulls, value)) if isinstance(value, list) else value
+def build_stand_in(scope: Construct, type: str, label: str, *, data: bool) -> Element:
+    """An element outside the tree, from which CDKTF makes tokens for this address."""
+    element = build_plain(scope, _STAND_IN, type, {}, data=data)
+    set_label(element, label)
+    remove_child(scope, _STAND_IN)
+    return element
 
 
-def build_provider(scope: Construct, id: str, arguments: Mapping[str, str | None]) -> None:
-    if HAS_BINDINGS:
-        import_module("cdktf_cdktf_provider_openstack.provider").OpenstackProvider(scope, id, **arguments)
-        return
-    source = "terraform-provider-openstack/openstack"
-    provider = _Provider(scope, id, terraform_resource_type="openstack", terraform_provider_source=source)
-    for key, value in _without_nulls(arguments).items():
+def build_provider(stack: Construct, arguments: Mapping[str, str]) -> None:
+    """A provider that needs no bindings."""
+    provider = _Provider(
+        stack,
+        _PROVIDER,
+        terraform_resource_type="openstack",
+        terraform_provider_source="terraform-provider-openstack/openstack",
+        terraform_generator_metadata={"provider_name": "openstack"},
+    )
+    for key, value in arguments.items():
         provider.add_override(key, value)
+
+
+def make_provider_typed(stack: Construct, arguments: Mapping[str, str]) -> None:
+    if HAS_BINDINGS:
+        remove_child(stack, _PROVIDER)
+        _class("provider", "openstack_provider")(stack, _PROVIDER, **arguments)
 
 
 class _Provider(TerraformProvider):
@@ -104,7 +117,7 @@ class _Provider(TerraformProvider):
 def _fitted(module: str, typed: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:
     slots, fitted = _slots(typed), {}
     for name, value in arguments.items():
-        if value is None or (key := _spelt(name)) not in slots:
+        if (key := _spelt(name)) not in slots:
             continue
         if not isinstance(value, str) and (block := _class(module, f"{module}_{key}")):
             blocks = [_block(module, block, one) for one in (value if isinstance(value, list) else [value])]

@@ -8,9 +8,11 @@ if TYPE_CHECKING:
     from cdktf import (
         Annotations,
         App,
+        Aspects,
         DataTerraformRemoteState,
         DefaultTokenResolver,
         Fn,
+        IAnyProducer,
         IListProducer,
         ITerraformDependable,
         Lazy,
@@ -34,9 +36,11 @@ if TYPE_CHECKING:
 __all__ = [
     "Annotations",
     "App",
+    "Aspects",
     "DataTerraformRemoteState",
     "DefaultTokenResolver",
     "Fn",
+    "IAnyProducer",
     "IListProducer",
     "ITerraformDependable",
     "Lazy",

@@ -8,6 +8,7 @@ from .dependencies import ready
 from .mistakes import mistake_in
 from .naming import site_of
 from .text import is_token
+from .tree import has_child
 
 
 @jsii.implements(ITerraformDependable)
@@ -24,7 +25,7 @@ class Component(Construct):
         try:
             super().__init__(scope, id)
         except RuntimeError:
-            if not scope.node.try_find_child(id):
+            if not has_child(scope, id):
                 raise
             raise parent.refusal(f"two constructs here have the id {id!r}", "give each its own id") from None
         self._site = parent.child(self, id)

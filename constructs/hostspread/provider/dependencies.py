@@ -11,6 +11,7 @@ from hostspread.findings import input_error
 
 from .cdk import TerraformDataSource, TerraformElement, TerraformModule, TerraformResource, TerraformStack
 from .stack_registry import LEDGERS, Ledger
+from .tree import everything_in
 
 _SERVER = "compute_instance_v2"
 _GROUPS = "networking_secgroup_v2", "compute_servergroup_v2"
@@ -41,15 +42,15 @@ def declared_waits(ledger: Ledger) -> dict[str, list[str]]:
             if _stack_of(other) is not ledger.stack:
                 continue
             awaited = _addresses(ledger, other)
-            # Of two constructs of which one holds the other, the inner one is meant apart from the rest.
-            waiting = _only(inside, awaited) if awaited.keys() <= inside.keys() else inside
-            targets = list(_only(awaited, waiting).values())
-            if not any(one in ledger.elements for one in (*inside, *awaited)):
+            if not any(one in ledger.resources for one in (*inside, *awaited)):
                 continue  # the user's own resources behave as they do without this library
-            if len(targets) > _MOST_DIRECT_WAITS and len(waiting) > 1 and not inside.keys() & awaited.keys():
+            # Of two constructs of which one holds the other, the inner one is meant apart from the rest.
+            waiting = _without(inside, awaited) if set(awaited) <= set(inside) else inside
+            targets = _without(awaited, waiting)
+            if len(targets) > _MOST_DIRECT_WAITS and len(waiting) > 1 and set(inside).isdisjoint(awaited):
                 targets = [ready(ledger, other).address]
-            for element in _held_back(ledger, waiting):
-                waits[waiting[element]] += targets
+            for address in _held_back(ledger, waiting):
+                waits[address] += targets
     if waits:
         _refuse_cycles(ledger, waits)
     return waits
@@ -67,7 +68,7 @@ class Ready(TerraformElement):
         self._ledger, self._construct = ledger, construct
 
     def awaited(self) -> list[str]:
-        return list(_addresses(self._ledger, self._construct).values())
+        return _addresses(self._ledger, self._construct)
 
     def write(self) -> None:
         self._ledger.stack.add_override(f"resource.{self.address}.depends_on", self.awaited())
@@ -88,42 +89,44 @@ def _stack_of(construct: Construct) -> TerraformStack | None:
     return next((one for one in reversed(construct.node.scopes) if isinstance(one, TerraformStack)), None)
 
 
-def _only(elements: dict[object, str], without: dict[object, str]) -> dict[object, str]:
-    return {element: address for element, address in elements.items() if element not in without}
+def _without(addresses: list[str], others: Iterable[str]) -> list[str]:
+    unwanted = set(others)
+    return [one for one in addresses if one not in unwanted]
 
 
-def _addresses(ledger: Ledger, construct: Construct) -> dict[object, str]:
+def _addresses(ledger: Ledger, construct: Construct) -> list[str]:
     """The resources and modules in or below a construct. A look-up counts only if it is the user's own."""
-    found: dict[object, str] = {}
-    for one in construct.node.find_all():
-        if resource := ledger.elements.get(one):
-            if not resource.address.startswith("data."):
-                found[one] = resource.address
-        elif isinstance(one, TerraformResource):
-            found[one] = f"{one.terraform_resource_type}.{one.friendly_unique_id}"
+    own = [ledger.elements[construct]] if construct in ledger.elements else []
+    found = []
+    for one in everything_in(construct):
+        own += ledger.resources_of.get(one, ())
+        if one in ledger.elements:
+            continue
+        if isinstance(one, TerraformResource):
+            found.append(f"{one.terraform_resource_type}.{one.friendly_unique_id}")
         elif isinstance(one, TerraformDataSource):
-            found[one] = f"data.{one.terraform_resource_type}.{one.friendly_unique_id}"
+            found.append(f"data.{one.terraform_resource_type}.{one.friendly_unique_id}")
         elif isinstance(one, TerraformModule):
-            found[one] = f"module.{one.friendly_unique_id}"
-    return found
+            found.append(f"module.{one.friendly_unique_id}")
+    return [one.address for one in own if not one.is_data] + found
 
 
-def _held_back(ledger: Ledger, elements: Iterable[object]) -> list[object]:
+def _held_back(ledger: Ledger, addresses: list[str]) -> list[str]:
     """Servers wait, but not their ports and groups, which the rules and user data of the awaited may name."""
-    ours = {one: ledger.elements[one] for one in elements if one in ledger.elements}
-    with_servers = {resource.scope for resource in ours.values() if resource.kind == _SERVER}
-    free = {
-        element
-        for element, resource in ours.items()
+    ours = [ledger.resources[one] for one in addresses if one in ledger.resources]
+    with_servers = {resource.scope for resource in ours if resource.kind == _SERVER}
+    free = (
+        resource.address
+        for resource in ours
         if resource.kind != _SERVER
         and (resource.scope in with_servers or (with_servers and resource.kind in _GROUPS))
-    }
-    return [one for one in elements if one not in free]
+    )
+    return _without(addresses, free)
 
 
 def _refuse_cycles(ledger: Ledger, waits: dict[str, list[str]]) -> None:
     graph = TopologicalSorter(waits)
-    for resource in ledger.elements.values():
+    for resource in ledger.resources.values():
         graph.add(resource.address, *resource.dependencies)
     for one in all_ready(ledger).values():
         graph.add(one.address, *one.awaited())

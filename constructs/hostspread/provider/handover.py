@@ -1,32 +1,34 @@
-"""Hands CDKTF all of a stack that is not a typed resource, in one call to Node."""
+"""Hands CDKTF all of a stack that is not in the construct tree, at synthesis."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import wraps
 from typing import Any
 
 import jsii
-from constructs import IValidation, Node
+from constructs import IValidation
 
 from hostspread.findings import InputError, input_error
 
+from .block import Block, block_at, merged, path_of
 from .cdk import App, TerraformElement, TerraformOutput
-from .dependencies import all_ready, declared_waits, note_dependencies
+from .dependencies import all_ready, declared_waits
 from .engine import refuse_mixing
 from .gate import Gate
 from .labels import labels_of
 from .stack_registry import Ledger
 from .text import escape, tokens_in
+from .tokens import deferred
+from .tree import everything_in, has_aspects
 
-_HANDOVERS: dict[object, list["Handover"]] = {}
 _REFUSALS: list[InputError] = []
 
 
 class Handover(TerraformElement):
-    """The stack's outputs, locals, moves, imports, checks, `depends_on` and gate.
+    """The stack's outputs, locals, moves, imports, checks and gate, and each resource that nobody looked for.
 
-    CDKTF's own `move_to` and `import_from` cannot address a member of a `for_each`.
+    CDKTF reads its elements twice. The first time it only looks for tokens of other stacks, and the second
+    time it starts with `to_metadata`.
     """
 
     def __init__(self, ledger: Ledger) -> None:
@@ -35,58 +37,60 @@ class Handover(TerraformElement):
             raise _no_hcl(ledger)
         super().__init__(ledger.stack, "hostspread:ledger")
         self._ledger, self._gate = ledger, Gate(ledger)
-        self.is_preparing = False
-        """CDKTF reads each element twice. The first time, it only looks for tokens of other stacks."""
+        self._whole: dict[str, Any] | None = None
         self.node.add_validation(_NoCollisions(ledger))
-        _HANDOVERS.setdefault(app, []).append(self)
 
     def to_metadata(self) -> Any:
-        self.is_preparing = False  # only the second reading starts with this
+        # CDKTF has listed the tree by now, so it would miss a typed resource that is made from here on.
+        plain = [one for one in self._ledger.resources.values() if one.built is None]
+        with _remembering_refusals():
+            whole = self._gate.to_terraform()
+            self._add_to_resources(whole)
+            for resource in plain:
+                _add_plain(whole, resource)
+            self._add_outputs(whole)
+        for kind, blocks in self._ledger.blocks.items():
+            whole[kind] = [*whole.get(kind, ()), *blocks]
+        for kind, named in ("check", self._ledger.checks), ("locals", self._ledger.locals):
+            whole[kind] = whole.get(kind, {}) | named
+        self._whole = {kind: blocks for kind, blocks in whole.items() if blocks}
         return {}
 
     def to_hcl_terraform(self) -> Any:
         raise _no_hcl(self._ledger)
 
     def to_terraform(self) -> Any:
+        whole, self._whole = self._whole, None
+        if whole is not None:
+            return _in_pieces(whole)
+        if has_aspects(self._ledger.stack):  # a library in JavaScript adds them past the hooks
+            self._ledger.tree.show()
+        return {"values": self._values_with_tokens()}
+
+    def _values_with_tokens(self) -> list[object]:
         ledger = self._ledger
-        if self.is_preparing:
-            self.is_preparing = False
-            outputs = (escape(one.value) for one in ledger.outputs.values())
-            values = (*ledger.locals.values(), *ledger.checks.values(), *ledger.blocks["import"], *outputs)
-            return {"values": [one for one in values if tokens_in(repr(one))]}
-        with _remembering_refusals():
-            whole: dict[str, Any] = self._gate.to_terraform()
-            self._add_to_resources(whole)
-            self._add_outputs(whole)
-            for kind, blocks in ledger.blocks.items():
-                whole[kind] = [*whole.get(kind, ()), *blocks]
-            for kind, named in ("check", ledger.checks), ("locals", ledger.locals):
-                whole[kind] = whole.get(kind, {}) | named
-            return {kind: blocks for kind, blocks in whole.items() if blocks}
+        values = [*ledger.locals.values(), *ledger.checks.values(), *ledger.blocks["import"]]
+        values += (escape(one.value) for one in ledger.outputs.values())
+        for resource in ledger.resources.values():
+            values += resource.declared().values()
+        return [value for text, value in {repr(one): one for one in values}.items() if tokens_in(text)]
 
     def _add_to_resources(self, whole: dict[str, Any]) -> None:
         """CDKTF merges these with a resource's own arguments, so nothing that a user assigns drops them."""
-
-        def additions(address: str) -> dict[str, Any]:
-            block = whole
-            for step in (
-                address if address.startswith(("data.", "module.")) else f"resource.{address}"
-            ).split("."):
-                block = block.setdefault(step, {})
-            return block
-
         ledger = self._ledger
         waits = declared_waits(ledger)
-        for resource in ledger.elements.values():
+        for address, resource in ledger.resources.items():
             if resource.dependencies:
-                waits[resource.address][:0] = resource.dependencies
+                waits[address][:0] = resource.dependencies
             kept, replacing = labels_of(resource)
             for name, code in replacing.items():
-                ledger.stack.add_override(f"resource.{resource.address}.{name}", code)
+                ledger.stack.add_override(f"resource.{address}.{name}", code)
             if kept:
-                additions(resource.address)["metadata"] = kept
+                _extend(whole, address, {"metadata": kept})
+            if resource.lifecycle:
+                _extend(whole, address, {"lifecycle": resource.lifecycle})
         for address, awaited in waits.items():
-            additions(address).setdefault("depends_on", []).extend(dict.fromkeys(awaited))
+            _extend(whole, address, {"depends_on": list(dict.fromkeys(awaited))})
         for one in all_ready(ledger).values():
             one.write()
 
@@ -94,15 +98,33 @@ class Handover(TerraformElement):
         ledger = self._ledger
         outputs = ledger.outputs
         if ledger.offered_outputs:
-            everything = ledger.stack.node.find_all()
+            everything = everything_in(ledger.stack)
             taken = {one.friendly_unique_id for one in everything if isinstance(one, TerraformOutput)}
             outputs = {key: one for key, one in ledger.offered_outputs.items() if key not in taken} | outputs
         for label, output in outputs.items():
             whole.setdefault("output", {})[label] = output.as_json()
-            listing = whole  # `cdktf deploy` and `cdktf output` print only what this comment lists
-            for step in ("//", "outputs", *output.listed_under[:-1]):
-                listing = listing.setdefault(step, {})
-            listing[output.listed_under[-1]] = label
+            *outer, last = output.listed_under
+            # `cdktf deploy` and `cdktf output` print only what this comment lists.
+            block_at(whole, ["//", "outputs", *outer])[last] = label
+
+
+def _add_plain(whole: dict[str, Any], resource: Block) -> None:
+    """Write a resource as its typed class would, with the comment that says where it is in the program."""
+    origin = {"path": f"{resource.place}/{resource.address}", "uniqueId": resource.label}
+    _extend(whole, resource.address, resource.declared() | {"//": {"metadata": origin}})
+
+
+def _extend(whole: dict[str, Any], address: str, arguments: dict[str, Any]) -> None:
+    *outer, label = path_of(address)
+    blocks = block_at(whole, outer)
+    blocks[label] = merged(blocks.get(label), arguments)
+
+
+def _in_pieces(whole: dict[str, Any]) -> dict[str, Any]:
+    """Node asks for these one by one. jsii copies a message several times, so small ones save memory."""
+    resources = {kind: deferred(blocks) for kind, blocks in whole.pop("resource", {}).items()}
+    pieces = {kind: deferred(blocks) for kind, blocks in whole.items()}
+    return pieces | {"resource": resources} if resources else pieces
 
 
 def _no_hcl(ledger: Ledger) -> InputError:
@@ -145,25 +167,3 @@ def plain_refusals() -> Iterator[None]:
         if _REFUSALS:
             raise _REFUSALS.pop() from None
         raise
-
-
-# CDKTF tells no construct that synthesis starts, or that it was given a dependency. So these two methods are
-# wrapped. Asking every construct at synthesis would instead cost three calls to Node for each.
-
-
-@wraps(_synth := App.synth)
-def _synth_with_plain_refusals(app: App) -> None:
-    for handover in _HANDOVERS.get(app, ()):
-        handover.is_preparing = True
-    with plain_refusals():
-        _synth(app)
-
-
-@wraps(_add_dependency := Node.add_dependency)
-def _add_and_note_dependency(node: Node, *dependencies: Any) -> None:
-    _add_dependency(node, *dependencies)
-    note_dependencies(node)
-
-
-App.synth = _synth_with_plain_refusals  # type: ignore[assignment]
-Node.add_dependency = _add_and_note_dependency  # type: ignore[assignment]

@@ -9,6 +9,7 @@ from hostspread.findings import input_error
 
 from .cdk import App, TerraformStack, Testing
 from .handover import plain_refusals
+from .tree import everything_in
 
 
 def configurations_of(target: object) -> dict[str, Any]:
@@ -16,7 +17,7 @@ def configurations_of(target: object) -> dict[str, Any]:
     if not isinstance(target, App | TerraformStack):
         fix = "give its stack" if isinstance(target, Construct) else "give an app, a stack or a path"
         raise input_error(None, f"cannot read a {type(target).__name__}", fix, rule="bad-argument")
-    everything = [target] if isinstance(target, TerraformStack) else target.node.find_all()
+    everything = [target] if isinstance(target, TerraformStack) else everything_in(target)
     stacks = [one for one in everything if isinstance(one, TerraformStack)]
     if not stacks:
         raise input_error(None, "the app has no stack", "add its stacks first", rule="bad-argument")

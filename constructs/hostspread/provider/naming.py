@@ -13,8 +13,11 @@ from hostspread.model.addresses import label_of
 from .cdk import Annotations, TerraformStack
 from .engine import refuse_mixing
 from .handover import Handover
+from .hooks import install_hooks
 from .mistakes import without_tokens
 from .stack_registry import Ledger, Path
+
+install_hooks()
 
 
 @frozen(kw_only=True, eq=False)

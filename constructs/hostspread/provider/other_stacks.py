@@ -10,6 +10,7 @@ from .naming import Site
 from .stack_registry import LEDGERS
 from .text import tokens_in
 from .tokens import stacks_read_by
+from .tree import providers_of
 
 _ONLY_TEXT = "name", "description", "metadata", "tags", "user_data"
 
@@ -24,7 +25,7 @@ def cloud_of(scope: Construct) -> str | None:
 
 
 def _provider_of(scope: Construct) -> dict[str, str]:
-    providers = TerraformStack.of(scope).all_providers()
+    providers = providers_of(TerraformStack.of(scope))
     usual = (one for one in providers if one.terraform_resource_type == "openstack" and not one.alias)
     return next((one.to_terraform()["provider"]["openstack"][0] for one in usual), {})
 

@@ -1,13 +1,10 @@
 """Named values of a stack: outputs, variables and locals."""
 
-from collections.abc import Callable
-
-import jsii
 from constructs import Construct
 
 from hostspread.model.addresses import label_for
 
-from .cdk import IListProducer, Lazy, TerraformVariable
+from .cdk import TerraformVariable
 from .naming import site_of
 from .stack_registry import Output
 from .text import Raw, escape
@@ -55,20 +52,6 @@ def local(scope: Construct, label: str, value: object) -> str:
     site.ledger.claim(f"local.{label}", site.place)
     site.ledger.locals[label] = escape(value)
     return f"local.{label}"
-
-
-def growing_list(items: Callable[[], list[str]]) -> list[str]:
-    """A token for a list as it will stand at synthesis."""
-    return Lazy.list_value(_Producer(items))
-
-
-@jsii.implements(IListProducer)
-class _Producer:
-    def __init__(self, items: Callable[[], list[str]]) -> None:
-        self._items = items
-
-    def produce(self, *_context: object) -> list[str]:
-        return self._items()
 
 
 def value_label(scope: Construct, name: str) -> str:

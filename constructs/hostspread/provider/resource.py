@@ -1,6 +1,7 @@
 """One Terraform resource or data source, at an address that is ours to keep stable."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from constructs import Construct
@@ -44,38 +45,54 @@ class Resource(Block):
         earlier: Sequence[str] = (),
     ) -> None:
         self.site = site = site_of(scope)
-        labels = site.labels(part)
+        ledger, labels = site.ledger, site.labels(part)
         addresses = [f"{'data.' if data else ''}{self._type(kind)}.{label}" for label in labels]
         stem = site.first_path[-1] if site.first_path else ""
-        super().__init__(scope, kind, arguments, address=addresses[-1], first_label=labels[0], stem=stem)
+        super().__init__(
+            scope, kind, arguments, place=site.place, address=addresses[-1], first_label=labels[0], stem=stem
+        )
         for address in addresses:
-            site.ledger.claim(address, f"{site.place} ({part})" if part else site.place)
+            ledger.claim(address, f"{site.place} ({part})" if part else site.place)
         if not data:
-            site.ledger.move([*earlier, *addresses])
+            ledger.move([*earlier, *addresses])
 
         self._references: dict[tuple[str | int, ...], str] = {}
         self.depend_on(*depends_on)
         note_stacks_read(site, arguments)
-        escaped = {key: escape(value) for key, value in arguments.items()}
-        try:
-            self.element = self._build(data, escaped)
-        except TypeError as error:
-            raise site.refusal(f"{self.address}: {error}", "pass a value of the type that is named") from None
-        bindings.set_label(self.element, self.label)
-        site.ledger.elements[self.element] = site.ledger.instances[self.address] = self
+        ledger.resources[self.address] = ledger.instances[self.address] = self
+        ledger.resources_of[scope].append(self)
+        if ledger.has_provider or ledger.elements:
+            ledger.tree.when_seen(self._build)
+        else:
+            self._build()  # only from a typed resource does CDKTF see that a stack lacks its provider
 
     @staticmethod
     def _type(kind: str) -> str:
         return f"openstack_{kind}"
 
-    def _build(self, data: bool, arguments: Mapping[str, Any]) -> bindings.Element:
-        if not self._is_typed:
-            return bindings.build_plain(
-                self.site.scope, self.address, self._type(self.kind), arguments, data=data
-            )
-        return bindings.build(
-            self.site.scope, self.address, bindings.module_of(self.kind, data=data), arguments
-        )
+    @property
+    def element(self) -> bindings.Element:
+        """Its typed resource, which is in the construct tree from now on."""
+        return self._build()
+
+    def _build(self) -> bindings.Element:
+        if self.built is not None:
+            return self.built
+        if self._is_typed:
+            module = bindings.module_of(self.kind, data=self.is_data)
+            try:
+                element = bindings.build(self.scope, self.address, module, self._escaped)
+            except TypeError as error:
+                fix = "pass a value of the type that is named"
+                raise self.site.refusal(f"{self.address}: {error}", fix) from None
+        else:
+            kind = self._type(self.kind)
+            element = bindings.build_plain(self.scope, self.address, kind, self._escaped, data=self.is_data)
+        bindings.set_label(element, self.label)
+        for key, value in self._overrides.items():
+            bindings.override(element, key, value)
+        self.built, self.site.ledger.elements[element] = element, self
+        return element
 
     def as_typed(self, _class: type[T]) -> T:
         """The element, as its class of the bindings."""
@@ -90,14 +107,24 @@ class Resource(Block):
         """A token for an attribute, such as `ref("network", 0, "mac")`. Asking twice gives equal strings."""
         if path not in self._references:
             if len(path) == 1 and str(path[0]).isidentifier():
-                value = self.element.interpolation_for_attribute(str(path[0]))
+                value = self._referent.interpolation_for_attribute(str(path[0]))
             else:
-                value = Fn.lookup_nested(self.element.fqn, list(path))
+                value = Fn.lookup_nested(self._fqn, list(path))
             self._references[path] = string_token(value, reads=[self.site.ledger.stack])
             if path[-1] == "id":
                 keys = "".join(f"[{quote(key)}]" for key in path[:-1])
                 self.site.ledger.id_owners[self._references[path]] = self.address + keys
         return self._references[path]
+
+    @cached_property
+    def _referent(self) -> bindings.Element:
+        if self.built is not None:
+            return self.built
+        return bindings.build_stand_in(self.scope, self._type(self.kind), self.label, data=self.is_data)
+
+    @cached_property
+    def _fqn(self) -> str:
+        return self._referent.fqn
 
     def id_for(self, user: Site) -> str:
         """Its id, for a whole argument in any stack."""
@@ -106,10 +133,9 @@ class Resource(Block):
     def update(self, key: str, value: Any) -> None:
         """Change an argument that was given."""
         note_stacks_read(self.site, {key: value})
-        if self._is_typed:
-            setattr(self.element, key, escape(value))
-        else:
-            self.set(key, value)
+        self._escaped[key] = escaped = escape(value)
+        if self.built is not None:
+            setattr(self.built, key, escaped)
 
     def depend_on(self, *others: "Resource") -> None:
         """Wait for resources that no argument refers to."""

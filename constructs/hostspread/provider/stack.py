@@ -8,7 +8,8 @@ from constructs import Construct
 
 from hostspread.findings import InputError, input_error
 
-from .bindings import build_provider
+from .bindings import build_provider, make_provider_typed
+from .block import without_nulls
 from .cdk import (
     DataTerraformRemoteState,
     NamedRemoteWorkspace,
@@ -21,6 +22,7 @@ from .gate import SWITCH
 from .mistakes import mistake_in, without_tokens
 from .naming import site_of
 from .text import escape
+from .tree import everything_in, has_child
 
 PROVIDER_VERSION = "~> 3.4"
 
@@ -81,7 +83,7 @@ class OpenStackStack(TerraformStack):
             raise _refusal(None, f"{id!r} cannot name a stack", "use letters, digits, '-', '_' and '.'")
         if not isinstance(scope, Construct):
             raise _refusal(id, f"the scope is of type {type(scope).__name__}", "pass the App first")
-        if scope.node.try_find_child(id):
+        if has_child(scope, id):
             raise _refusal(None, f"two stacks are named {id!r}", "give each its own name")
         for name, value in {"cloud": cloud, "region": region}.items():
             if not isinstance(value, str | None):
@@ -97,12 +99,15 @@ class OpenStackStack(TerraformStack):
         super().__init__(scope, id)
         if not gate:
             self.node.set_context(SWITCH, False)
-        build_provider(self, "hostspread:provider", escape({"cloud": cloud, "region": region}))
+        settings = escape(without_nulls({"cloud": cloud, "region": region}))
+        build_provider(self, settings)
         # The bindings pin the version that they were generated from.
         self.add_override("terraform.required_providers.openstack.version", PROVIDER_VERSION)
         if terraform_cloud:
             _CloudBlock(self, terraform_cloud)
-        site_of(self)  # this adds the gate, which must stay even when the last construct has left
+        ledger = site_of(self).ledger  # this adds the gate, which must stay when the last construct has left
+        ledger.has_provider = True
+        ledger.tree.when_seen(lambda: make_provider_typed(self, settings))
 
 
 class _CloudBlock(TerraformBackend):
@@ -110,7 +115,7 @@ class _CloudBlock(TerraformBackend):
 
     def __init__(self, stack: TerraformStack, settings: TerraformCloud) -> None:
         self._settings = evolve(settings, workspace=settings.workspace or stack.node.id)
-        for other in stack.node.root.node.find_all():
+        for other in everything_in(stack.node.root):
             if isinstance(other, _CloudBlock) and other._settings == self._settings:
                 raise _refusal(
                     stack.node.id,

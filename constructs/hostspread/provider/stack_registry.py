@@ -1,5 +1,6 @@
 """What the shim remembers about one stack."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, TypeVar, cast
@@ -11,6 +12,7 @@ from hostspread.findings import Finding, InputError, input_error
 from .block import Block
 from .cdk import TerraformResource, TerraformStack
 from .text import NULL, escape
+from .tree import children_of, tree_of
 
 Path = tuple[str, ...]
 T = TypeVar("T")
@@ -37,10 +39,15 @@ class Ledger:
         LEDGERS[stack] = self
         self.stack = stack
         self.stack_name = stack.node.id
+        self.tree = tree_of(stack.node)
         self.renamings: list[tuple[Path, Path]] = []
         self.paths: set[Path] = set()
+        self.resources: dict[str, Block] = {}
+        """By address."""
+        self.resources_of: dict[object, list[Block]] = defaultdict(list)
+        """By the construct that they belong to."""
         self.elements: dict[object, Block] = {}
-        """By the typed resource."""
+        """By the typed resource, for those that have one yet."""
         self.instances: dict[str, Block] = {}
         """By the address of each instance."""
         self.id_owners: dict[str, str] = {}
@@ -48,6 +55,8 @@ class Ledger:
         self.image_names: dict[str, str] = {}
         """The name behind each token that has been given out for an image's id."""
         self.gated = True
+        self.has_provider = False
+        """Whether it is known to."""
         self.warnings: list[Finding] = []
         self._owners: dict[str, str] = {}
         self._shared: dict[Hashable, object] = {}
@@ -75,7 +84,7 @@ class Ledger:
 
     def refuse_collisions(self) -> None:
         """The user's own resources may hold one of our addresses too."""
-        for child in self.stack.node.children:
+        for child in children_of(self.stack):
             if child not in self.elements and isinstance(child, TerraformResource):
                 address = f"{child.terraform_resource_type}.{child.friendly_unique_id}"
                 if address in self._owners:

@@ -1,10 +1,16 @@
 """Turns a Terraform expression into a CDKTF token, and back. It remembers which stacks a token reads."""
 
+from collections.abc import Callable
+
+import jsii
 from constructs import Construct
 
 from .cdk import (
     DefaultTokenResolver,
     Fn,
+    IAnyProducer,
+    IListProducer,
+    Lazy,
     StringConcat,
     TerraformElement,
     TerraformStack,
@@ -32,6 +38,34 @@ def string_token(value: object, *, reads: list[TerraformStack]) -> str:
     token = Token.as_string(Token.as_any(value) if isinstance(value, str) else value, display_hint=HINT)
     _STACKS_READ[token] = reads
     return token
+
+
+def growing_list(items: Callable[[], list[str]]) -> list[str]:
+    """A token for a list as it will stand at synthesis."""
+    return Lazy.list_value(_ListProducer(items))
+
+
+def deferred(value: object) -> object:
+    """A token for a value that stays in Python until Node resolves it, which it may do once."""
+    return Lazy.any_value(_OneTimeProducer(value))
+
+
+@jsii.implements(IListProducer)
+class _ListProducer:
+    def __init__(self, items: Callable[[], list[str]]) -> None:
+        self._items = items
+
+    def produce(self, *_context: object) -> list[str]:
+        return self._items()
+
+
+@jsii.implements(IAnyProducer)
+class _OneTimeProducer:
+    def __init__(self, value: object) -> None:
+        self._value = value
+
+    def produce(self, *_context: object) -> object:
+        return vars(self).pop("_value")  # jsii keeps this object for good
 
 
 def id_token(owner: object, id: str) -> str:

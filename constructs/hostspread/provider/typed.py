@@ -1,10 +1,14 @@
-"""The classes of the generated bindings that constructs take and give. With cdktn, each is its base class."""
+"""The classes of the generated bindings that constructs take and give.
+
+At run time each is its base class: loading the bindings takes a quarter of a small synthesis, and cdktn has
+none.
+"""
 
 from typing import TYPE_CHECKING
 
-from .cdk import HAS_BINDINGS, TerraformDataSource, TerraformResource
+from .cdk import TerraformDataSource, TerraformResource
 
-if TYPE_CHECKING or HAS_BINDINGS:
+if TYPE_CHECKING:
     from cdktf_cdktf_provider_openstack.compute_aggregate_v2 import ComputeAggregateV2
     from cdktf_cdktf_provider_openstack.compute_flavor_v2 import ComputeFlavorV2
     from cdktf_cdktf_provider_openstack.compute_instance_v2 import ComputeInstanceV2
@@ -59,7 +63,7 @@ __all__ = [
     "NetworkingSubnetV2",
 ]
 
-if not HAS_BINDINGS:
+if not TYPE_CHECKING:
     globals().update(
         {name: TerraformDataSource if name.startswith("Data") else TerraformResource for name in __all__}
     )

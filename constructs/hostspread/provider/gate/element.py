@@ -5,6 +5,7 @@ from typing import Any
 from hostspread.model.consent import LONGEST_HOURS, OFFERED_HOURS
 from hostspread.provider.cdk import TerraformResource
 from hostspread.provider.stack_registry import Ledger
+from hostspread.provider.tree import everything_in
 
 from .blocks import Blocks
 from .images import add_image_pins
@@ -40,5 +41,5 @@ class Gate:
     def _uses_the_cloud(self) -> bool:
         if any(address.startswith("openstack_") for address in self._ledger.instances):
             return True
-        resources = (one for one in self._ledger.stack.node.find_all() if isinstance(one, TerraformResource))
+        resources = (one for one in everything_in(self._ledger.stack) if isinstance(one, TerraformResource))
         return any(one.terraform_resource_type.startswith("openstack_") for one in resources)
