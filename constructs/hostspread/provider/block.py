@@ -46,6 +46,8 @@ class Block:
         self.lifecycle: dict[str, list[str]] = {}
         self.varying_labels: list[str] = []
         self._escaped: dict[str, Any] = escape(without_nulls(arguments))
+        if isinstance(hints := self._escaped.get("scheduler_hints"), dict):
+            self._escaped["scheduler_hints"] = [hints]  # as the typed class writes it
         self._overrides: dict[str, Any] = {}
 
     @property
