@@ -9,7 +9,7 @@ from attrs import fields_dict
 from markdown_it import MarkdownIt
 
 from hostspread.cli.main import COMMANDS
-from hostspread.formats.heat.types import TYPES
+from hostspread.formats.heat.types.table import TYPES
 from hostspread.placement.inventory.schema import HostEntry, InventoryFile
 from tests.support.commands import run
 from tools import reference

@@ -10,12 +10,12 @@ from hostspread.provider import site_of
 
 
 def with_pool(
-    scope: Construct, metadata: Mapping[str, str], pool: str, *, min_up: int = 1, grouped: bool
+    scope: Construct, metadata: Mapping[str, str], pool: str, *, quorum: int = 1, grouped: bool
 ) -> dict[str, str]:
     """The file's own keys win. One that names its pool gets no others: that pool may span stacks."""
     if POOL in metadata:
         return dict(metadata)
     site = site_of(scope)
     name = "/".join([*site.first_path, pool])[-METADATA_LENGTH:]
-    intent = Intent(stack=site.ledger.stack_name, pool=name, min_up=min_up)
+    intent = Intent(stack=site.ledger.stack_name, pool=name, min_up=quorum)
     return intent.to_metadata() | ({GROUPED: "true"} if grouped else {}) | dict(metadata)

@@ -1,17 +1,17 @@
 """Makes the constructs of a plan, through the shim and the ordering that every format shares."""
 
 import re
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from constructs import Construct
 
 from hostspread import provider
 from hostspread.compute.ordering import CreationOrder
-from hostspread.files import Problems
 from hostspread.formats.heat.language import computed
 from hostspread.formats.heat.language.values import Value
 from hostspread.formats.heat.plan import RULE, SERVER, Entry, Lookup, Need, Plan, Planned, Variable
+from hostspread.formats.inputs import Inputs
 from hostspread.formats.pools import with_pool
 from hostspread.model.security_rule import Rule
 from hostspread.network import wiring
@@ -24,8 +24,10 @@ _UNTYPED = ("terraform_data", "random_", "openstack_")
 
 
 class Builder:
-    def __init__(self, scope: Construct, plan: Plan, problems: Problems) -> None:
-        self._scope, self._plan, self._problems = scope, plan, problems
+    """Builds the whole plan as it is made, and then gives the values that read it."""
+
+    def __init__(self, scope: Construct, plan: Plan, inputs: Inputs) -> None:
+        self._scope, self._plan, self._problems = scope, plan, inputs.problems
         self.built: dict[int, Resource | str | None] = {}
         """By symbol: a resource, the answer of a look-up, or a variable's token."""
         self._rules: dict[str, RuleSet] = {}
@@ -36,17 +38,9 @@ class Builder:
             if isinstance(entry, Planned) and entry.provides:
                 for key in {entry.provides, (entry.provides[0], None)}:
                     self._providers.setdefault(key, []).append(entry)
-
-    def build(self) -> None:
-        entries = self._plan.in_order
-        for entry in entries:
-            if isinstance(entry, Planned):
-                self.built[entry.number] = self._resource(entry)
-            else:
-                self.built[entry.number] = (
-                    self._lookup(entry) if isinstance(entry, Lookup) else self._variable(entry)
-                )
-        for entry in entries:
+        for entry in plan.in_order:
+            self.built[entry.number] = self._build(entry)
+        for entry in plan.in_order:
             if isinstance(entry, Planned) and isinstance(resource := self.built[entry.number], Resource):
                 self._wire(entry, resource)
 
@@ -60,10 +54,8 @@ class Builder:
 
     def _converted(self, value: Value, *, tokens: bool) -> Any:
         if isinstance(value, dict):
-            return {
-                self._converted(key, tokens=tokens): self._converted(item, tokens=tokens)
-                for key, item in value.items()
-            }
+            convert = partial(self._converted, tokens=tokens)
+            return {convert(key): convert(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self._converted(item, tokens=tokens) for item in value]
         if not computed.is_computed(value):
@@ -94,15 +86,20 @@ class Builder:
             return code
         return provider.expression(code) if tokens or provider.is_token(code) else Raw(f"${{{code}}}")
 
+    def _build(self, entry: Entry) -> Resource | str | None:
+        if isinstance(entry, Planned):
+            return self._resource(entry)
+        return self._lookup(entry) if isinstance(entry, Lookup) else self._variable(entry)
+
     def _lookup(self, lookup: Lookup) -> Resource | str | None:
         given = self.tokens(lookup.given)
         if lookup.ask in ("if a name", "if an id"):
-            return provider.name_or_id(self._scope, given)[lookup.ask == "if an id"]
+            name, id = provider.name_or_id(self._scope, given)
+            return name if lookup.ask == "if a name" else id
         if lookup.ask == "source":
             return provider.find(self._scope, lookup.kind, given)
-        return (provider.find_id if lookup.ask == "id" else provider.find_name)(
-            self._scope, lookup.kind, given
-        )
+        find = provider.find_id if lookup.ask == "id" else provider.find_name
+        return find(self._scope, lookup.kind, given)
 
     def _variable(self, variable: Variable) -> str:
         description = variable.origin.text_at("description")
@@ -112,9 +109,8 @@ class Builder:
         element = self._scope.node.find_child(address)
         assert isinstance(element, TerraformVariable)
         for condition, message in variable.checks:
-            element.add_validation(
-                condition=self.tokens(computed.text(condition)), error_message=provider.escape(message)
-            )
+            holds = self.tokens(computed.text(condition))
+            element.add_validation(condition=holds, error_message=provider.escape(message))
         summary = f"the parameter {variable.origin.path[-1]!r} is hidden, so no value for it is written"
         fix = f"set TF_VAR_{address.removeprefix('var.')} for each plan and apply"
         self._problems.warn(variable.origin, summary, fix, rule="hidden-parameter")
@@ -129,13 +125,13 @@ class Builder:
                 rule.depend_on(*waits)
             return rule
         if planned.data:
-            arguments = {key: self._early(planned, key, value) for key, value in arguments.items()}
+            arguments = {key: self._through_local(planned, key, value) for key, value in arguments.items()}
         elif isinstance(data := planned.arguments.get("user_data"), str) and not computed.is_computed(data):
             arguments["user_data"] = provider.verbatim_user_data(data)
-        group = planned.kind == SERVER and planned.arguments.get("scheduler_hints", {}).get("group")
+        group = planned.arguments.get("scheduler_hints", {}).get("group") if planned.kind == SERVER else None
         if planned.pool:
-            (name, min_up), own = planned.pool, arguments.get("metadata", {})
-            arguments["metadata"] = with_pool(self._scope, own, name, min_up=min_up, grouped=bool(group))
+            (name, quorum), own = planned.pool, arguments.get("metadata", {})
+            arguments["metadata"] = with_pool(self._scope, own, name, quorum=quorum, grouped=bool(group))
         if planned.kind == "random_password":
             requirement = {"source": "hashicorp/random", "version": "~> 3.6"}
             TerraformStack.of(self._scope).add_override("terraform.required_providers.random", requirement)
@@ -146,16 +142,15 @@ class Builder:
         if planned.lifecycle:
             resource.set("lifecycle", planned.lifecycle)
         if planned.check:
-            check = {
-                "condition": self.argument(computed.text(planned.check[0])),
-                "error_message": planned.check[1],
-            }
+            condition, message = planned.check
+            check = {"condition": self.argument(computed.text(condition)), "error_message": message}
             resource.set("lifecycle", {"postcondition": [check]})
         if group:
-            self._order(group).join(resource, self._zone(planned))
+            zone = planned.arguments.get("availability_zone", "")
+            self._order(group).join(resource, None if computed.is_computed(zone) else zone.partition(":")[0])
         return resource
 
-    def _early(self, source: Planned, key: str, value: Any) -> Any:
+    def _through_local(self, source: Planned, key: str, value: Any) -> Any:
         """Through a local, a data source is not put off each time the resource that it reads changes."""
         if not computed.is_computed(source.arguments[key]):
             return value
@@ -179,10 +174,6 @@ class Builder:
             self._orders[group_id] = CreationOrder(own.arguments["policies"][0] if own else "affinity")
         return self._orders[group_id]
 
-    def _zone(self, server: Planned) -> str | None:
-        zone = server.arguments.get("availability_zone")
-        return None if zone is None or computed.is_computed(zone) else str(zone).partition(":")[0]
-
     def _wire(self, planned: Planned, resource: Resource) -> None:
         if planned.provides and planned.provides[0] == "subnets":
             wiring.subnet_added(resource, network_id=self.tokens(planned.provides[1]))
@@ -190,11 +181,10 @@ class Builder:
             wiring.interface_added(resource, subnet_id=self.tokens(planned.provides[1]))
         for need in planned.needs:
             providers = self._providers.get(need, [])
-            if any(planned in self._ancestors(one) for one in providers):
+            earlier = [one for one in providers if planned not in self._ancestors(one)]
+            if len(earlier) < len(providers):
                 # Such as a subnet that routes through a port of its own network: the port cannot wait for it.
-                resource.depend_on(
-                    *self._resources([one for one in providers if planned not in self._ancestors(one)])
-                )
+                resource.depend_on(*self._resources(earlier))
             elif need[0] == "subnets":
                 wiring.needs_subnets(resource, network_id=self.tokens(need[1]))
             else:

@@ -21,16 +21,10 @@ from hostspread.provider.cdk import TerraformDataSource, TerraformResource, Toke
 
 def build(scope: Construct, plan: Plan, inputs: Inputs) -> None:
     """Build a template as a whole stack, whose outputs are the template's."""
-    builder = _resources(scope, plan, inputs)
+    builder = Builder(scope, plan, inputs)
     for name, output in plan.outputs.items():
         value, secret = builder.argument(output.value), computed.is_secret(output.value)
         provider.output(scope, name, value, description=output.description, sensitive=secret)
-
-
-def _resources(scope: Construct, plan: Plan, inputs: Inputs) -> Builder:
-    builder = Builder(scope, plan, inputs.problems)
-    builder.build()
-    return builder
 
 
 class HeatTemplate(provider.Component):
@@ -79,16 +73,15 @@ class HeatTemplate(provider.Component):
             initial_size=checks.flag(site, "initial_size", initial_size),
         )
         self._plan = checked(partial(read, spell_token=partial(provider.resolved, self)), inputs)
-        self._builder = built(_resources, self, self._plan, inputs)
+        self._builder = built(Builder, self, self._plan, inputs)
         self.findings: tuple[Finding, ...] = inputs.problems.warnings
 
     @cached_property
     def resources(self) -> Mapping[str, TerraformResource | TerraformDataSource]:
-        made = {
-            "/".join(path): self._builder.built[planned.number]
-            for path, planned in self._plan.resources.items()
-        }
-        elements = {name: one.element for name, one in made.items() if isinstance(one, provider.Resource)}
+        elements = {}
+        for path, planned in self._plan.resources.items():
+            if isinstance(resource := self._builder.built[planned.number], provider.Resource):
+                elements["/".join(path)] = resource.element
         return provider.Named(self._site, "resource", elements)
 
     @cached_property
@@ -107,5 +100,7 @@ def _as_computed(value: object) -> Any:
         return [_as_computed(item) for item in value]
     if value is None or isinstance(value, int) or not Token.is_unresolved(value):
         return value
-    like: object = [""] if isinstance(value, list) else {} if isinstance(value, Mapping) else None
+    like: object = [""] if isinstance(value, list) else None
+    if isinstance(value, Mapping):
+        like = {}
     return computed.deferred(Token.as_string(value), like)

@@ -1,18 +1,17 @@
 """The state and the limits of one conversion."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import NamedTuple
 
-from attrs import define, field, frozen
+from attrs import define, field
 
 from hostspread.files import Node, Problems
 from hostspread.findings import InputError
 from hostspread.formats.heat.hidden_parameters import HiddenParameters
-from hostspread.formats.heat.language.environment import Registry
+from hostspread.formats.heat.language.environment import Environment
 from hostspread.formats.heat.language.sources import Sources
-from hostspread.formats.heat.language.values import Value
-from hostspread.formats.heat.plan import SERVER, Path, Plan, Planned
-from hostspread.formats.heat.request import Outcome
+from hostspread.formats.heat.plan import SERVER, Path, Plan
+from hostspread.formats.heat.resource import Definition, Outcome
 from hostspread.formats.inputs import limit_servers
 
 MAX_RESOURCES = 30_000
@@ -23,9 +22,6 @@ MAX_CHARACTERS = 500_000_000
 
 class Runaway(Exception):
     """Ends a conversion that has passed a limit, where going on to find more faults would take too long."""
-
-    def __init__(self, error: InputError) -> None:
-        self.error = error
 
 
 class Size(NamedTuple):
@@ -43,10 +39,8 @@ class Size(NamedTuple):
 class Conversion:
     """What all the stacks of one conversion share."""
 
-    stack_name: str
     sources: Sources
-    defaults: Mapping[str, Node]
-    blank_defaults: Mapping[str, Node]
+    environment: Environment
     initial_size: bool
     problems: Problems
     convert: "Callable[[Conversion, Definition], Outcome]"
@@ -63,9 +57,7 @@ class Conversion:
     def size(self) -> Size:
         return Size(self.definitions, self.plan.size, len(self.plan.all_made(SERVER)), self.characters)
 
-    def make_room(
-        self, resource: "Definition", coming: int = 0, *, like_those_since: Size | None = None
-    ) -> None:
+    def make_room(self, resource: Definition, coming: int = 0, like_those_since: Size | None = None) -> None:
         """Hold the limits, with room for more resources. A group's first member shows what each takes."""
         now = self.size
         before = like_those_since or now._replace(definitions=now.definitions - 1)
@@ -73,37 +65,14 @@ class Conversion:
         try:
             _hold_limits(size, resource)
         except InputError as error:
-            raise Runaway(error) from None
-
-    def data(self, kind: str, origin: Node, **arguments: Value) -> Planned:
-        """The stack's one data source of a kind."""
-        if (kind, "current") not in self.plan.data:
-            self.plan.add(Planned(kind=kind, label="current", origin=origin, arguments=arguments, data=True))
-        return self.plan.data[kind, "current"]
-
-
-@frozen(kw_only=True)
-class Definition:
-    """A resource with its functions evaluated, ready to convert."""
-
-    path: Path
-    node: Node
-    type: str
-    properties: dict[str, Value]
-    registry: Registry
-    after: list[Planned]
-    is_member: bool = False
-    """Whether it is in a group, where a null property counts as left out."""
-    settings: dict[str, Value] = field(factory=dict)
-    """`metadata`, `deletion_policy`, `update_policy` and `external_id`, where they are given."""
+            raise Runaway(*error.findings) from None
 
 
 def _hold_limits(size: Size, resource: Definition) -> None:
     node, fix = resource.node, "check the counts, or split it"
     if max(size.definitions, size.resources) > MAX_RESOURCES:
-        raise node.error(
-            f"this makes more than the limit of {MAX_RESOURCES:,} resources", fix, rule="too-large"
-        )
+        summary = f"this makes more than the limit of {MAX_RESOURCES:,} resources"
+        raise node.error(summary, fix, rule="too-large")
     if size.characters > MAX_CHARACTERS:
         summary = f"the resources' properties hold more than the limit of {MAX_CHARACTERS:,} characters"
         raise node.error(summary, fix, rule="too-large")

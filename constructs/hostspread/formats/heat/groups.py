@@ -1,77 +1,70 @@
-"""The types that stand for several resources."""
+"""The types that stand for several resources, and the pools that their servers make."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count, islice
 
 from attrs import evolve
 
 from hostspread.files import Node
-from hostspread.formats.heat.conversion import Conversion, Definition
-from hostspread.formats.heat.language.values import BROKEN, Fault, Value, is_broken, located, substitute
-from hostspread.formats.heat.pools import note_group
-from hostspread.formats.heat.properties import Properties
-from hostspread.formats.heat.request import Outcome, failed, stand_in_id
-from hostspread.formats.heat.types import AUTOSCALING
+
+from .conversion import Conversion
+from .language.values import BROKEN, Fault, Value, is_broken, located, substitute
+from .plan import SERVER, Path, Planned
+from .properties import Properties
+from .resource import Definition, HeatResource, Outcome, failed
+from .types.table import AUTOSCALING
 
 
-def resource_group(conversion: Conversion, group: Definition, properties: Properties) -> Outcome:
-    if "count" in properties.values:  # the number of members would give it away in any case
-        properties.values["count"] = conversion.hidden.reveal(properties.values["count"])
-    size = properties.known("count", properties.integer("count"))
+def resource_group(conversion: Conversion, heat: HeatResource) -> Outcome:
+    group = heat.definition
+    if "count" in heat.values:  # the number of members would give it away in any case
+        heat.values["count"] = conversion.hidden.reveal(heat.values["count"])
+    size = heat.known("count", heat.integer("count"))
     conversion.make_room(group, size or 0)
-    index = properties.known("index_var", properties.text("index_var")) or "%index%"
-    properties.choice("removal_policies_mode", ("append", "update"), "append")  # alike, with no earlier list
-    policies = (
-        [] if is_broken(properties.values.get("removal_policies")) else properties.blocks("removal_policies")
-    )
-    skipped = {
-        name for one in policies for name in one.known("resource_list", one.texts("resource_list")) or ()
-    }
+    index = heat.known("index_var", heat.text("index_var")) or "%index%"
+    heat.choice("removal_policies_mode", ("append", "update"), "append")  # alike, with no earlier list
+    skipped: set[str] = set()
+    if not is_broken(heat.values.get("removal_policies")):
+        for removal in heat.blocks("removal_policies"):
+            skipped.update(removal.known("resource_list", removal.texts("resource_list")) or ())
     names = islice((name for name in map(str, count()) if name not in skipped), 1 if size is None else size)
     policy = group.settings.get("update_policy")
-    note_group(conversion, group, policy.get("rolling_update") if isinstance(policy, dict) else None)
-    outcome = _alike(conversion, group, properties.block("resource_def", required=True), list(names), index)
+    _note_quorum(conversion, group, policy.get("rolling_update") if isinstance(policy, dict) else None)
+    outcome = _alike(conversion, group, heat.block("resource_def", required=True), list(names), index)
     outcome.attributes = {**outcome.attributes, "removed_rsrc_list": sorted(skipped)}
     _add_member_attributes(outcome, by_name="attributes")
     return failed() if group.properties.get("count") is BROKEN else outcome
 
 
-def autoscaling_group(conversion: Conversion, group: Definition, properties: Properties) -> Outcome:
-    least, most, wanted = (
-        properties.known(key, properties.integer(key, required=key != "desired_capacity"))
-        for key in ("min_size", "max_size", "desired_capacity")
-    )
-    size = (least or 0) if wanted is None else wanted
+def autoscaling_group(conversion: Conversion, heat: HeatResource) -> Outcome:
+    least, most = (heat.known(key, heat.integer(key, required=True)) for key in ("min_size", "max_size"))
+    wanted = heat.known("desired_capacity", heat.integer("desired_capacity"))
+    group, size = heat.definition, (least or 0) if wanted is None else wanted
     if None not in (least, most) and not least <= size <= most:
-        properties.error(
-            "min_size",
-            f"the initial size, {size}, is not from min_size to max_size",
-            "set desired_capacity between those two",
-        )
+        summary = f"the initial size, {size}, is not from min_size to max_size"
+        heat.error("min_size", summary, "set desired_capacity between those two")
     conversion.make_room(group, size)
-    properties.integer("cooldown")
-    note_group(conversion, group, properties.mapping("rolling_updates"))
+    heat.integer("cooldown")
+    _note_quorum(conversion, group, heat.mapping("rolling_updates"))
     summary = f"{AUTOSCALING} is built at its initial size, {size}; it will not scale, or update in batches"
     conversion.problems.warn(group.node, summary, "to resize it, set desired_capacity", rule="fixed-size")
-    outcome = _alike(
-        conversion, group, properties.block("resource", required=True), list(map(str, range(size)))
-    )
+    outcome = _alike(conversion, group, heat.block("resource", required=True), list(map(str, range(size))))
     outcome.attributes = {**outcome.attributes, "current_size": size}
     _add_member_attributes(outcome, by_name="outputs", in_order="outputs_list")
     return outcome
 
 
-def resource_chain(conversion: Conversion, chain: Definition, properties: Properties) -> Outcome:
-    type_names = properties.known("resources", properties.texts("resources")) or []
-    shared = properties.mapping("resource_properties")
-    node = properties.place("resources")
+def resource_chain(conversion: Conversion, heat: HeatResource) -> Outcome:
+    type_names = heat.known("resources", heat.texts("resources")) or []
+    chain, shared, node = heat.definition, heat.mapping("resource_properties"), heat.place("resources")
     members = [_member(chain, str(n), node.at(n), name, shared) for n, name in enumerate(type_names)]
-    outcome = _converted(conversion, chain, members, in_turn=not properties.flag("concurrent"))
+    outcome = _converted(conversion, chain, members, in_turn=not heat.flag("concurrent"))
     _add_member_attributes(outcome, by_name="attributes")
     return outcome
 
 
-TYPES: dict[str, Callable[[Conversion, Definition, Properties], Outcome]] = {
+TYPES: dict[str, Callable[[Conversion, HeatResource], Outcome]] = {
     "OS::Heat::ResourceGroup": resource_group,
     "OS::Heat::ResourceChain": resource_chain,
     AUTOSCALING: autoscaling_group,
@@ -98,23 +91,20 @@ def _alike(
 
     def member(name: str) -> Definition:
         own = properties | substitute(indexed, {index: name}, keys=False)
-        made = _member(group, name, pattern.node, type_name, own)
+        made = _member(group, name, pattern.origin, type_name, own)
         return evolve(made, settings={"metadata": metadata}) if metadata else made
 
     return _converted(conversion, group, map(member, names), more_alike=len(names) - 1)
 
 
-def _member(
-    group: Definition, name: str, node: Node, type_name: str, properties: dict[str, Value]
-) -> Definition:
+def _member(group: Definition, name: str, node: Node, type_name: str, given: dict[str, Value]) -> Definition:
     return Definition(
         path=(*group.path, name),
         node=node,
         type=type_name,
-        properties=properties,
+        properties=given,
         is_member=True,
         registry=group.registry.within(group.path[-1]),
-        after=group.after,
     )
 
 
@@ -139,7 +129,7 @@ def _converted(
             after = outcomes[name].done
     references = {name: outcome.reference for name, outcome in outcomes.items()}
     return Outcome(
-        stand_in_id(conversion.stack_name, group.path),
+        conversion.plan.stand_in_id(group.path),
         {"refs": list(references.values()), "refs_map": references},
         members=outcomes,
         done=list(dict.fromkeys(last for outcome in outcomes.values() for last in outcome.done)),
@@ -158,3 +148,47 @@ def _add_member_attributes(group: Outcome, *, by_name: str, in_order: str | None
 
     if group.reference is not BROKEN:
         group.other = of_members
+
+
+def _note_quorum(conversion: Conversion, group: Definition, rolling_update: Value) -> None:
+    """Keep a group's `min_in_service`, which is None if it states none that can be used."""
+    given = rolling_update.get("min_in_service") if isinstance(rolling_update, dict) else None
+    text = str(conversion.hidden.reveal(given)).removesuffix(".0")
+    usable = text.isdecimal() and len(text) < 10
+    if given is not None and not usable:
+        summary = "min_in_service is not a whole number that is known now, so the minimum is one server"
+        conversion.problems.warn(group.node, summary, "give a number of 0 or more", rule="not-converted")
+    conversion.groups[group.path] = group.node, int(text) if usable else None
+
+
+def assign_pools(conversion: Conversion) -> None:
+    """Servers that a group makes from one definition stand in for each other.
+
+    In nested groups, the innermost that states a quorum decides, or else the innermost.
+    """
+    servers: dict[Path, dict[Path, Planned]] = defaultdict(dict)
+    for path, planned in conversion.plan.resources.items():
+        if planned.kind == SERVER:
+            for depth in range(len(path)):
+                if path[:depth] in conversion.groups:
+                    servers[path[:depth]][path] = planned
+    for group in sorted(servers, key=lambda group: (conversion.groups[group][1] is not None, len(group))):
+        node, stated = conversion.groups[group]
+        for name, members in _pools(group, servers[group]):
+            quorum = 1 if stated is None else min(stated, len(members))  # Heat caps it too
+            if quorum == len(members):
+                summary = f"min_in_service leaves none of the {quorum} servers to spare: Heat would add one "
+                summary += "during an update, and `hostspread roll` does not"
+                conversion.problems.warn(node, summary, "lower it, or add a member", rule="not-converted")
+            for member in members:
+                member.pool = name, quorum
+
+
+def _pools(group: Path, servers: dict[Path, Planned]) -> Iterator[tuple[str, list[Planned]]]:
+    """Where a member has several servers, such as an application and its database, each kind is a pool."""
+    depth = len(group)
+    several = max(Counter(path[depth] for path in servers).values()) > 1
+    pools: dict[Path, list[Planned]] = defaultdict(list)
+    for path, server in servers.items():
+        pools[group + path[depth + 1 :] if several else group].append(server)
+    return (("/".join(path), members) for path, members in pools.items() if len(members) > 1)

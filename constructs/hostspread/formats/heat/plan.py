@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+import uuid
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -24,16 +25,17 @@ Need = tuple[Literal["subnets", "route"], str | None]
 """The subnets of a network, or a router's interface on a subnet, by id."""
 Ask = Literal["source", "id", "name", "if a name", "if an id"]
 
+NETWORK, PORT, VOLUME = "networking_network_v2", "networking_port_v2", "blockstorage_volume_v3"
+SERVER, RULE = "compute_instance_v2", "networking_secgroup_rule_v2"
 KINDS: dict[Kind, str] = {
-    "network": "networking_network_v2",
+    "network": NETWORK,
     "subnet": "networking_subnet_v2",
     "router": "networking_router_v2",
-    "port": "networking_port_v2",
+    "port": PORT,
     "security group": "networking_secgroup_v2",
     "image": "images_image_v2",
     "flavor": "compute_flavor_v2",
 }
-SERVER, RULE = "compute_instance_v2", "networking_secgroup_rule_v2"
 
 
 def label_of(names: Path) -> str:
@@ -90,7 +92,7 @@ class Planned(Source):
     needs: list[Need] = field(factory=list)
     provides: Need | None = None
     pool: tuple[str, int] | None = None
-    """A server's pool, and how many of that must stay up."""
+    """A server's pool, and its quorum."""
 
 
 @define(kw_only=True, eq=False)
@@ -115,7 +117,7 @@ class Variable:
 Entry = Planned | Lookup | Variable
 
 
-@frozen(kw_only=True)
+@frozen
 class Output:
     value: Value
     description: str | None
@@ -124,8 +126,8 @@ class Output:
 class Plan:
     """Each entry's number is its symbol in expressions."""
 
-    def __init__(self, spell_token: Callable[[str], str]) -> None:
-        self._spell_token = spell_token
+    def __init__(self, stack_name: str, spell_token: Callable[[str], str]) -> None:
+        self._stack_name, self._spell_token = stack_name, spell_token
         self.entries: list[Entry] = []
         self.size = 0
         """How many resources Terraform will make."""
@@ -141,26 +143,39 @@ class Plan:
         """The text of each software configuration, by its id."""
         self.left_out: dict[str, Path] = {}
         """The resources of the type `OS::Heat::None`, by the ids that stand for them."""
-        self.data: dict[tuple[str, str], Planned] = {}
-        """Data sources, by kind and label."""
+        self._data_sources: dict[tuple[str, str], Planned] = {}
         self._made: dict[tuple[str, str], Planned] = {}
         self._by_kind: dict[str, list[Planned]] = defaultdict(list)
         self._lookups: dict[tuple[str, str, str], Lookup] = {}
 
+    def default_name(self, path: Path) -> str:
+        """Heat's, without the random ending."""
+        return "-".join([self._stack_name, *path])
+
+    def stand_in_id(self, path: Path) -> str:
+        """For something that only Heat would store. It is the same in every conversion."""
+        return str(uuid.uuid5(uuid.NAMESPACE_OID, ascii(["hostspread", self._stack_name, *path])))
+
     def add(self, entry: Entry) -> None:
         entry.number = len(self.entries)
         self.entries.append(entry)
-        if isinstance(entry, Planned) and entry.data:
-            self.data[entry.kind, entry.label] = entry
-        elif isinstance(entry, Planned):
+        if isinstance(entry, Planned) and not entry.data:
             self.size += 1
             self._by_kind[entry.kind].append(entry)
             for key in filter(None, [entry.id, entry.arguments.get("name")]):
                 self._made[entry.kind, key] = entry
 
-    def made(self, kind: str, name_or_id: str) -> Planned | None:
+    def data_source(self, kind: str, label: str, origin: Node, /, **arguments: Value) -> Planned:
+        """Plan a data source, once."""
+        if (kind, label) not in self._data_sources:
+            planned = Planned(kind=kind, label=label, origin=origin, arguments=arguments, data=True)
+            self._data_sources[kind, label] = planned
+            self.add(planned)
+        return self._data_sources[kind, label]
+
+    def made(self, kind: str, name_or_id: str | None) -> Planned | None:
         """The template's own resource. A look-up by its name would come too early to find it."""
-        return self._made.get((kind, name_or_id))
+        return self._made.get((kind, name_or_id or ""))
 
     def all_made(self, kind: str) -> list[Planned]:
         return self._by_kind[kind]
@@ -178,9 +193,8 @@ class Plan:
         return computed.text(own.code("name")) if own else self.answer(kind, name_or_id, "name")
 
     def answer(self, kind: Kind, given: str, ask: Literal["id", "name", "if a name", "if an id"]) -> str:
-        return computed.text(
-            computed.symbol(self._lookup(kind, given, ask).number, secret=computed.is_secret(given))
-        )
+        number = self._lookup(kind, given, ask).number
+        return computed.text(computed.symbol(number, secret=computed.is_secret(given)))
 
     def described(self, value: Value) -> str:
         """A value for an address. A computed part is named for what it reads: its expression may change."""
@@ -200,11 +214,9 @@ class Plan:
     def prerequisites(self, entry: Entry) -> list[Entry]:
         if isinstance(entry, Variable):
             return []
-        read = computed.symbols(entry.given if isinstance(entry, Lookup) else entry.arguments)
-        return [
-            *(self.entries[number] for number in read),
-            *(entry.depends_on if isinstance(entry, Planned) else ()),
-        ]
+        if isinstance(entry, Lookup):
+            return [self.entries[number] for number in computed.symbols(entry.given)]
+        return [*(self.entries[number] for number in computed.symbols(entry.arguments)), *entry.depends_on]
 
     @cached_property
     def in_order(self) -> list[Entry]:
@@ -215,9 +227,9 @@ class Plan:
         try:
             return list(TopologicalSorter(graph).static_order())
         except CycleError as error:
-            first, *others = (entry for entry in error.args[1] if isinstance(entry, Planned))
+            first, second, *_ = (entry for entry in error.args[1] if isinstance(entry, Planned))
             summary = (
-                f"with the gateway on its router, {first.label} depends on itself through {others[0].label}"
+                f"with the gateway on its router, {first.label} depends on itself through {second.label}"
             )
             raise first.origin.error(summary, "remove one of the references", rule="cycle") from None
 

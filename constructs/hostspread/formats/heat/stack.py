@@ -6,14 +6,15 @@ from graphlib import CycleError, TopologicalSorter
 
 from hostspread.files import Node
 from hostspread.findings import suggest
-from hostspread.formats.heat.conversion import Conversion, Definition
-from hostspread.formats.heat.language import parameters
-from hostspread.formats.heat.language.computed import is_computed
-from hostspread.formats.heat.language.evaluator import Evaluator
-from hostspread.formats.heat.language.template import Template
-from hostspread.formats.heat.language.values import BROKEN, Fault, Value, is_broken, located, select, shown
-from hostspread.formats.heat.plan import Planned, label_of
-from hostspread.formats.heat.request import UNREADABLE, Outcome, failed, stand_in_id
+
+from .conversion import Conversion
+from .language import parameters
+from .language.computed import is_computed
+from .language.evaluator import Evaluator
+from .language.template import Template
+from .language.values import BROKEN, Fault, Value, is_broken, located, select, shown, unknown_name
+from .plan import Planned, label_of
+from .resource import UNREADABLE, Definition, Outcome, failed
 
 Given = Mapping[str, tuple[Value, Node]]
 """Values for parameters, each with where it was given."""
@@ -63,16 +64,12 @@ class Stack:
         if name in self._parameters:
             return conversion.hidden.reveal(self._parameters[name]) if revealed else self._parameters[name]
         if name == "OS::stack_name":
-            return "-".join([conversion.stack_name, *path])
+            return conversion.plan.default_name(path)
         if name == "OS::stack_id":
-            return stand_in_id(conversion.stack_name, path)
+            return conversion.plan.stand_in_id(path)
         if name == "OS::project_id":
-            return conversion.data("identity_auth_scope_v3", self._template.node, name="current").text(
-                "project_id"
-            )
-        raise Fault(
-            f"there is no parameter {shown(name)}", suggest(name[:200], self._parameters), "unknown-name"
-        )
+            return self._data_source("identity_auth_scope_v3", name="current").text("project_id")
+        raise unknown_name("parameter", name, self._parameters)
 
     def reference(self, name: str) -> Value:
         return select(self._outcome(name).reference, [])
@@ -96,26 +93,26 @@ class Stack:
         return self._parent.settings.get(key, "Delete" if key == "deletion_policy" else {})
 
     def zones(self) -> Value:
-        return self._conversion.data("compute_availability_zones_v2", self._template.node).value(
-            "names", [""]
-        )
+        return self._data_source("compute_availability_zones_v2").value("names", [""])
+
+    def _data_source(self, kind: str, **arguments: Value) -> Planned:
+        return self._conversion.plan.data_source(kind, "current", self._template.node, **arguments)
 
     def _bind(self, name: str, given: tuple[Value, Node] | None) -> Value:
         declared, nested = self._template.parameters[name], bool(self._parent.path)
         type_name, hidden = parameters.type_of(declared), parameters.is_hidden(declared)
-        default = self._conversion.defaults.get(name) or declared.get("default")
+        default = self._conversion.environment.parameter_defaults.get(name) or declared.get("default")
         value, origin = given or (None, declared)
         if value is None and default:
             value, origin = default.plain(), default
         elif value is None and given:
             value = parameters.EMPTY[type_name]
         if value is None and (nested or not hidden):
-            if blank := self._conversion.blank_defaults.get(name):
+            if blank := self._conversion.environment.blanks.get(name):
                 summary = f"the parameter {name!r} is blank"
                 raise blank.error(summary, "give it a value here", rule="missing-parameter")
-            fix = (
-                f"add it to the properties at {self._parent.node.place}" if nested else f"add -p {name}=VALUE"
-            )
+            place = self._parent.node.place
+            fix = f"add it to the properties at {place}" if nested else f"add -p {name}=VALUE"
             raise declared.error(f"the parameter {name!r} has no value", fix, rule="missing-parameter")
         with located(origin):
             if is_broken(value):
@@ -140,27 +137,20 @@ class Stack:
                 self._absent.add(name)
         waits = {}
         for name, node in present.items():
-            parts = (part for key, part in node.as_mapping().items() if key != "condition")
-            names = [
-                *self._depends_on(node),
-                *(one for part in parts for one in self._evaluator.references(part)),
-            ]
+            names = self._depends_on(node)
+            for key, part in node.as_mapping().items():
+                if key != "condition":
+                    names += self._evaluator.references(part)
             waits[name] = [first for first in dict.fromkeys(names) if first in present]
         # A network's subnets go early, so that the attributes of its ports can name them.
-        return dict(
-            sorted(
-                waits.items(), key=lambda entry: present[entry[0]].text_at("type") != "OS::Neutron::Subnet"
-            )
-        )
+        order = sorted(waits, key=lambda name: present[name].text_at("type") != "OS::Neutron::Subnet")
+        return {name: waits[name] for name in order}
 
     def _depends_on(self, resource: Node) -> list[str]:
         node = resource.at("depends_on")
         value = self._evaluator.value(resource.get("depends_on"))
-        names = [
-            str(name)
-            for name in (value if isinstance(value, list) else [value])
-            if name not in (None, BROKEN)
-        ]
+        listed = value if isinstance(value, list) else [value]
+        names = [str(name) for name in listed if name not in (None, BROKEN)]
         for name in names:
             if name not in self._template.resources:
                 fix = suggest(name[:200], self._template.resources)
@@ -178,7 +168,7 @@ class Stack:
             fix = "give the id of the resource that exists, or null to have one made"
             raise node.at("external_id").error("external_id is empty", fix)
         settings = {key: value for key, value in given.items() if value}
-        after = [last for first in waits for last in self._gathered(first)]
+        after = [last for first in waits for last in self._completion(first)]
         definition = Definition(
             path=(*parent.path, name),
             node=node,
@@ -188,18 +178,16 @@ class Stack:
             after=list(dict.fromkeys(after or parent.after)),
             settings=settings,
         )
-        self._conversion.plan.converted.add(definition.path)
         return failed() if properties is BROKEN else self._conversion.convert(self._conversion, definition)
 
-    def _gathered(self, name: str) -> list[Planned]:
+    def _completion(self, name: str) -> list[Planned]:
         """What completes a resource. A large group gets one node, or waiting for it would be quadratic."""
         outcome = self._outcomes[name]
         if len(outcome.done) > _MOST_DIRECT_WAITS:
             label, origin = label_of((*self._parent.path, name)), self._template.resources[name]
-            outcome.done = [
-                Planned(kind="terraform_data", label=label, origin=origin, depends_on=outcome.done)
-            ]
-            self._conversion.plan.add(outcome.done[0])
+            joint = Planned(kind="terraform_data", label=label, origin=origin, depends_on=outcome.done)
+            self._conversion.plan.add(joint)
+            outcome.done = [joint]
         return outcome.done
 
     def _outcome(self, name: str) -> Outcome:
@@ -209,15 +197,15 @@ class Stack:
             summary = f"the resource {name!r} is left out by its condition"
             raise Fault(summary, "put this behind the same condition", "unknown-name")
         if name in self._template.resources:
-            raise Fault(
-                f"the name {name!r} comes from another resource", "write the name, or use a parameter"
-            )
-        fix = suggest(name[:200], self._template.resources)
-        raise Fault(f"there is no resource {shown(name)}", fix, "unknown-name")
+            summary = f"the name {name!r} comes from another resource"
+            raise Fault(summary, "write the name, or use a parameter")
+        raise unknown_name("resource", name, self._template.resources)
 
     def _output(self, node: Node) -> Value:
         answer = self._evaluator.holds(node.get("condition"))
+        if answer is not True:
+            return BROKEN if answer is BROKEN else None
         with located(node):
-            value = self._evaluator.value(node.get("value")) if answer is True else answer or None
+            value = self._evaluator.value(node.get("value"))
             is_broken(value)  # holds it to the limits
         return value

@@ -78,7 +78,7 @@ def _take_over(name: str, format: Format, plan: Any, inputs: Inputs, settings: S
         raise input_error("--from-stack", f"the file is {TITLES[format]}", "give the stack's Heat template")
     with connect(settings.cloud, settings.region) as connection:
         running = read_stack(connection, name)
-    found = adoptions(plan, running, inputs.problems, inputs.stack_name)
+    found = adoptions(plan, running, inputs.problems)
     inputs.problems.raise_errors()
     return AdoptionFile(version=VERSION, resources=found, project=running.project_id, region=running.region)
 

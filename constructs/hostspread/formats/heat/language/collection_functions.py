@@ -5,52 +5,17 @@ import json
 import math
 import re
 
-from hostspread.formats.heat.language import computed
-from hostspread.formats.heat.language.computed import Deferred, deferred, hcl, is_computed, text_of
-from hostspread.formats.heat.language.values import (
-    Fault,
-    Value,
-    among,
-    expected,
-    hold_size,
-    same,
-    select,
-    size_of,
-    substitute,
-    too_late,
-)
+from . import computed, values
+from .computed import Deferred, deferred, hcl, is_computed, shape_of, text_of
+from .values import Fault, Value, among, as_list, as_map, same, select, usage
 
 
-def usage(form: str) -> Fault:
-    return Fault("the function's arguments have the wrong form", f"write them as {form}", "wrong-type")
-
-
-def as_list(value: Value) -> list[Value] | Deferred:
-    """Null counts as empty."""
-    if value is None or isinstance(value, list):
-        return value or []
-    if isinstance(value, Deferred) and isinstance(value.like, list | None):
-        return value
-    raise expected("a list", value)
-
-
-def as_map(value: Value) -> dict[str, Value] | Deferred:
-    """Null counts as empty."""
-    if value is None or isinstance(value, dict):
-        return value or {}
-    if isinstance(value, Deferred) and isinstance(value.like, dict | None):
-        return value
-    raise expected("a map", value)
-
-
-def _known(arguments: Value) -> list[Value]:
-    if isinstance(items := as_list(arguments), Deferred):
-        raise too_late("the number of arguments")
-    return items
+def _counted(arguments: Value) -> Value:
+    return values.not_deferred(as_list(arguments), "the number of arguments")
 
 
 def list_concat(arguments: Value) -> Value:
-    lists = [items for items in map(as_list, _known(arguments)) if items]
+    lists = [items for items in map(as_list, _counted(arguments)) if items]
     if all(isinstance(items, list) for items in lists):
         return [item for items in lists if isinstance(items, list) for item in items]
     return deferred(f"concat({', '.join(map(hcl, lists))})", like=[computed.item_like(*lists)])
@@ -60,10 +25,8 @@ def list_concat_unique(arguments: Value) -> Value:
     items = list_concat(arguments)
     if isinstance(items, list):
         unique = list({repr(item): item for item in items}.values())
-        pairs = (
-            (one, other) for one in unique if not computed.is_id(one) and is_computed(one) for other in unique
-        )
-        if all(same(*pair) is not None for pair in pairs):
+        uncertain = [item for item in unique if is_computed(item) and not computed.is_id(item)]
+        if all(same(one, other) is not None for one in uncertain for other in unique):
             return unique
     return deferred(f"distinct({hcl(items)})", like=[computed.item_like(items)])
 
@@ -103,7 +66,7 @@ def _contains(items: str, value: str) -> str:
 
 
 def map_merge(arguments: Value) -> Value:
-    maps = [as_map(entries) for entries in _known(arguments)]
+    maps = [as_map(entries) for entries in _counted(arguments)]
     if any(isinstance(entries, Deferred) for entries in maps):
         return deferred(f"merge({', '.join(map(hcl, maps))})", like={})
     return {key: item for entries in maps if isinstance(entries, dict) for key, item in entries.items()}
@@ -112,18 +75,18 @@ def map_merge(arguments: Value) -> Value:
 def map_replace(arguments: Value) -> Value:
     match arguments:
         case [entries, dict(tables)] if set(tables) <= {"keys", "values"}:
-            entries, keys, values = as_map(entries), as_map(tables.get("keys")), as_map(tables.get("values"))
+            entries, keys, items = as_map(entries), as_map(tables.get("keys")), as_map(tables.get("values"))
         case _:
             raise usage("[MAP, {keys: {OLD: NEW}, values: {OLD: NEW}}]")
     if isinstance(entries, Deferred):
-        pair = f"try({hcl(keys)}[key], key) => try({hcl(values)}[item], item)"
+        pair = f"try({hcl(keys)}[key], key) => try({hcl(items)}[item], item)"
         return deferred(f"{{for key, item in {hcl(entries)} : {pair}}}", like={})
     replaced = {}
     for key, item in entries.items():
         new = text_of(_looked_up(keys, key) or key)
         if new in replaced or (new != key and new in entries):
             raise Fault(f"renaming {key!r} would collide with another key", "choose another name for it")
-        replaced[new] = _looked_up(values, item)
+        replaced[new] = _looked_up(items, item)
     return replaced
 
 
@@ -150,24 +113,26 @@ def repeat(arguments: Value, *, may_zip: bool) -> Value:
         raise Fault("the lists differ in length", "make them equal, or allow permutations")
     for item in itertools.chain(*known):
         if isinstance(item, list | dict | None):
-            raise expected("text to repeat over", item)
+            raise values.expected("text to repeat over", item)
     rounds = len(known[0]) if zipped else math.prod(map(len, known))
-    hold_size(rounds * (32 + (size_of(template) or 0)))
+    values.hold_size(rounds * (32 + (values.size_of(template) or 0)))
     results, size = [], 0
     for row in zip(*known, strict=False) if zipped else itertools.product(*known):
-        results.append(substitute(template, dict(zip(loops, map(text_of, row), strict=True)), keys=True))
-        hold_size(size := size + (size_of(results[-1]) or 0))
+        replacements = dict(zip(loops, map(text_of, row), strict=True))
+        results.append(values.substitute(template, replacements, keys=True))
+        values.hold_size(size := size + (values.size_of(results[-1]) or 0))
     return results
 
 
 def _repeat_at_apply(loops: dict[str, Value], template: Value, *, zipped: bool) -> Value:
-    lists = [f"keys({hcl(items)})" if computed.is_map(items) else hcl(items) for items in loops.values()]
+    lists = [f"keys({hcl(one)})" if isinstance(shape_of(one), dict) else hcl(one) for one in loops.values()]
     if len(lists) > 1 and not zipped:
         rows = f"setproduct({', '.join(lists)})"
     else:
         rows = f"[for n, _ in {lists[0]} : [{', '.join(f'{items}[n]' for items in lists)}]]"
     row = f"row{hcl(template).count('for row')}"  # an inner repeat must not hide this one's variable
-    item = substitute(template, {key: computed.text(f"{row}[{n}]") for n, key in enumerate(loops)}, keys=True)
+    replacements = {key: computed.text(f"{row}[{n}]") for n, key in enumerate(loops)}
+    item = values.substitute(template, replacements, keys=True)
     return deferred(f"[for {row} in {rows} : {hcl(item)}]", like=[computed.item_like([item])])
 
 

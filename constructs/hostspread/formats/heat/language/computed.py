@@ -53,6 +53,11 @@ def is_computed(value: Any) -> bool:
     return any(map(is_computed, value)) if isinstance(value, list) else isinstance(value, Deferred)
 
 
+def shape_of(value: Any) -> Any:
+    """The value itself, or for one that is known only at apply, another of its shape."""
+    return value.like if isinstance(value, Deferred) else value
+
+
 def pieces(value: str) -> list[str]:
     """Text, cut into tokens and the literal text between them."""
     return [piece for piece in _TOKEN.split(value) if piece]
@@ -94,10 +99,6 @@ def is_id(value: Any) -> bool:
     return isinstance(value, str) and is_computed(value) and _ID.fullmatch(hcl(value)) is not None
 
 
-def is_map(value: Any) -> bool:
-    return isinstance(value.like if isinstance(value, Deferred) else value, dict)
-
-
 def differ(first: str, second: str) -> bool:
     """Whether two texts that are spelled differently, one of them computed, are sure to be different.
 
@@ -136,9 +137,9 @@ def json_text(value: Any) -> str:
 def item_like(*collections: Any) -> Any:
     """The shape of the items of some lists or maps, if they have one."""
     for collection in collections:
-        shape = collection.like if isinstance(collection, Deferred) else collection
+        shape = shape_of(collection)
         for item in shape.values() if isinstance(shape, dict) else shape or ():
-            return item.like if isinstance(item, Deferred) else item
+            return shape_of(item)
     return None
 
 
@@ -146,8 +147,10 @@ def select(value: Any, path: Sequence[Any], missing: Any) -> Any:
     """Follow a path at apply."""
     like = value
     for key in path:
-        shape = like.like if isinstance(like, Deferred) else like
-        known = isinstance(shape, dict) and isinstance(key, str) and key in shape
-        like = shape[key] if known else item_like(shape) if isinstance(shape, list | dict) else None
+        shape = shape_of(like)
+        if isinstance(shape, dict) and isinstance(key, str) and key in shape:
+            like = shape[key]
+        else:
+            like = item_like(shape) if isinstance(shape, list | dict) else None
     steps = "".join(f"[{hcl(key)}]" for key in path)
     return deferred(f"try({hcl(value)}{steps}, {hcl('' if isinstance(like, str) else missing)})", like)

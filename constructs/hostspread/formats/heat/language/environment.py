@@ -8,10 +8,11 @@ from attrs import evolve, field, frozen
 
 from hostspread.files import Node, Problems
 from hostspread.findings import suggest
-from hostspread.formats.heat.language.parameters import typed
-from hostspread.formats.heat.language.sources import is_file
-from hostspread.formats.heat.language.template import Template, check_keys, entries
-from hostspread.formats.heat.language.values import located
+
+from .parameters import typed
+from .sources import is_file
+from .template import Template, check_keys, entries
+from .values import located
 
 _STRATEGIES = "parameter_merge_strategies"
 _VALUES = ("parameters", "parameter_defaults")
@@ -56,14 +57,16 @@ class Registry:
     def _entry(self, type_name: str, name: str) -> tuple[str, Node] | None:
         if (own := self._own(name).get(type_name)) and own.value is not None:
             return type_name, own
-        matching = [
-            key
-            for key, node in self.types.items()
-            if key == type_name
-            or (key.endswith("*") and type_name.startswith(key[:-1]) and type_name != node.value)
-        ]
+        matching = [key for key, node in self.types.items() if _maps(key, node, type_name)]
         # Heat takes the first in alphabetical order, so a wildcard beats an exact name.
         return (min(matching), self.types[min(matching)]) if matching else None
+
+
+def _maps(key: str, target: Node, type_name: str) -> bool:
+    """Whether an entry applies to a type. A wildcard does not catch the type that it maps to."""
+    if key.endswith("*") and type_name.startswith(key[:-1]) and type_name != target.value:
+        return True
+    return key == type_name
 
 
 @frozen(kw_only=True)
@@ -101,9 +104,8 @@ class Environment:
                 summary = f"{node.path[-1]} needs a running Heat, and has no effect"
                 problems.warn(node, summary, "remove it", rule="not-converted")
         resources = types.pop("resources", None)
-        return cls(
-            **values, blanks=blanks, registry=Registry(types, resources.as_mapping() if resources else {})
-        )
+        registry = Registry(types, resources.as_mapping() if resources else {})
+        return cls(**values, blanks=blanks, registry=registry)
 
 
 def _register(known: dict[str, Node], added: dict[str, Node]) -> dict[str, Node]:

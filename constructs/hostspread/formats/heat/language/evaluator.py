@@ -5,22 +5,12 @@ from typing import Protocol
 
 from hostspread.files import Node, Problems
 from hostspread.findings import InputError, suggest
-from hostspread.formats.heat.language.collection_functions import usage
-from hostspread.formats.heat.language.computed import is_computed
-from hostspread.formats.heat.language.functions import Function, pure_functions
-from hostspread.formats.heat.language.template import NEWTON, WALLABY, Template
-from hostspread.formats.heat.language.values import (
-    ABSENT,
-    BROKEN,
-    Fault,
-    Value,
-    expected,
-    is_broken,
-    located,
-    same,
-    select,
-    too_late,
-)
+
+from . import values
+from .computed import is_computed
+from .functions import Function, pure_functions
+from .template import NEWTON, WALLABY, Template
+from .values import ABSENT, BROKEN, Fault, Value, expected, located, too_late, usage
 
 _FACADE = {"Metadata": "metadata", "DeletionPolicy": "deletion_policy", "UpdatePolicy": "update_policy"}
 _IN_CONDITIONS = ("get_param", "equals", "not", "and", "or", "yaql", "contains")
@@ -43,10 +33,9 @@ class Scope(Protocol):
 class Evaluator:
     def __init__(self, template: Template, scope: Scope, problems: Problems) -> None:
         self._template, self._scope, self._problems = template, scope, problems
-        self._pure = pure_functions(template.version)
         self._conditions: dict[str, Value] = {}
         self._settling: list[str] = []
-        self._own: dict[str, Function] = {
+        own: dict[str, Function] = {
             "get_param": self._get_param,
             "get_resource": self._get_resource,
             "get_attr": self._get_attr,
@@ -55,7 +44,8 @@ class Evaluator:
             "Fn::ResourceFacade": self._facade,
             "Fn::GetAZs": lambda _: scope.zones(),
         }
-        self._logic: dict[str, Function] = {
+        self._functions = own | pure_functions(template.version)  # which has those that it has removed too
+        self._in_conditions: dict[str, Function] = self._functions | {
             "get_param": lambda arguments: self._get_param(arguments, revealed=True),
             "equals": self._equals,
             "not": lambda condition: self._combine([condition], lambda answers: not answers[0]),
@@ -75,16 +65,15 @@ class Evaluator:
             return self._truth(self._evaluate(condition, in_condition=True))
         return BROKEN
 
-    def references(self, node: Node | None) -> Iterator[str]:
+    def references(self, node: Node) -> Iterator[str]:
         """The resources that an expression reads, leaving out the branches that `if` does not take."""
-        if node is None or not isinstance(node.value, dict | list):
+        if not isinstance(node.value, dict | list):
             return
         name, arguments = self._call(node, in_condition=False) or ("", node)
         if name == "if":
             with self._problems.gathered():
-                yield from self.references(
-                    branch if isinstance(branch := self._branch(arguments), Node) else None
-                )
+                if isinstance(branch := self._branch(arguments), Node):
+                    yield from self.references(branch)
             return
         if name in ("get_resource", "get_attr", "Ref"):
             target = arguments.get(0) if name == "get_attr" else arguments
@@ -97,14 +86,12 @@ class Evaluator:
         if not isinstance(node.value, dict) or len(node.value) != 1:
             return None
         [(name, arguments)] = node.value.items()
-        known = name in self._pure or name in self._own or name == "get_file"
-        if (
-            known
-            or (name == "if" and self._template.version >= NEWTON)
-            or (in_condition and name in self._logic)
-        ):
-            return name, arguments
-        return None
+        functions = self._in_conditions if in_condition else self._functions
+        if name == "if":
+            is_function = self._template.version >= NEWTON
+        else:
+            is_function = name == "get_file" or name in functions
+        return (name, arguments) if is_function else None
 
     def _evaluate(self, node: Node, *, in_condition: bool) -> Value:
         if call := self._call(node, in_condition=in_condition):
@@ -119,10 +106,8 @@ class Evaluator:
             items = (self._evaluate(item, in_condition=in_condition) for item in node.value)
             return [item for item in items if item is not ABSENT]
         if isinstance(node.value, dict):
-            pairs = (
-                (key, self._evaluate(item, in_condition=in_condition)) for key, item in node.value.items()
-            )
-            return {key: item for key, item in pairs if item is not ABSENT}
+            items = (self._evaluate(item, in_condition=in_condition) for item in node.value.values())
+            return {key: item for key, item in zip(node.value, items, strict=True) if item is not ABSENT}
         return node.value
 
     def _apply(self, name: str, node: Node, *, in_condition: bool) -> Value:
@@ -132,13 +117,11 @@ class Evaluator:
             branch = self._branch(node)
             return self._evaluate(branch, in_condition=False) if isinstance(branch, Node) else branch
         arguments = self._evaluate(node, in_condition=in_condition)
-        if is_broken(arguments := None if arguments is ABSENT else arguments):
+        if values.is_broken(arguments := None if arguments is ABSENT else arguments):
             return BROKEN
         if name == "get_file":
             return self._scope.file(_name(arguments, "a file"), node)
-        return ((in_condition and self._logic.get(name)) or self._pure.get(name) or self._own[name])(
-            arguments
-        )
+        return self._in_conditions[name](arguments) if in_condition else self._functions[name](arguments)
 
     def _branch(self, arguments: Node) -> Value:
         """The node that `if` chooses, or else a marker."""
@@ -147,7 +130,9 @@ class Evaluator:
             fix = "write [CONDITION, IF_TRUE, IF_FALSE]; only from wallaby may the last be left out"
             raise arguments.error(f"if has {len(items)} arguments", fix, rule="wrong-type")
         answer = self.holds(items[0])
-        return BROKEN if answer is BROKEN else items[1] if answer else items[2] if items[2:] else ABSENT
+        if answer is BROKEN:
+            return BROKEN
+        return items[1] if answer else next(iter(items[2:]), ABSENT)
 
     def _truth(self, condition: Value) -> Value:
         if condition is BROKEN or isinstance(condition, bool):
@@ -157,8 +142,7 @@ class Evaluator:
         if not isinstance(condition, str):
             raise expected("a boolean, or the name of a condition", condition)
         if condition not in self._template.conditions:
-            fix = suggest(condition[:200], self._template.conditions)
-            raise Fault(f"there is no condition {condition[:200]!r}", fix, "unknown-name")
+            raise values.unknown_name("condition", condition, self._template.conditions)
         if condition not in self._conditions:
             self._conditions[condition] = self._settle(condition)
         return self._conditions[condition]
@@ -184,13 +168,13 @@ class Evaluator:
     def _equals(self, arguments: Value) -> Value:
         if not isinstance(arguments, list) or len(arguments) != 2:
             raise usage("[VALUE, VALUE]")
-        if (answer := same(*arguments)) is None:
+        if (answer := values.same(*arguments)) is None:
             raise too_late("a condition")
         return answer
 
     def _get_param(self, arguments: Value, *, revealed: bool = False) -> Value:
         name, *path = arguments if isinstance(arguments, list) and arguments else [arguments]
-        return select(self._scope.parameter(_name(name, "a parameter"), revealed=revealed), path, "")
+        return values.select(self._scope.parameter(_name(name, "a parameter"), revealed=revealed), path, "")
 
     def _get_resource(self, name: Value) -> Value:
         return self._scope.reference(_name(name, "a resource"))
@@ -199,9 +183,10 @@ class Evaluator:
         if not isinstance(arguments, list) or not arguments:
             raise usage("[RESOURCE, ATTRIBUTE]")
         name, *path = arguments
-        return self._scope.attribute(
-            _name(name, "a resource"), path and [_name(path[0], "an attribute"), *path[1:]]
-        )
+        name = _name(name, "a resource")
+        if path:
+            path[0] = _name(path[0], "an attribute")
+        return self._scope.attribute(name, path)
 
     def _ref(self, name: Value) -> Value:
         is_resource = _name(name, "a resource or parameter") in self._template.resources

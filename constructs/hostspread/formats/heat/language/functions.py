@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import cache, partial
 
-from hostspread.formats.heat.language import collection_functions as collections
-from hostspread.formats.heat.language import text_functions as texts
-from hostspread.formats.heat.language.template import NEWTON, OCATA, PIKE, VERSION_KEY
-from hostspread.formats.heat.language.values import Fault, Value
-from hostspread.formats.heat.language.yaql_function import yaql
+from . import collection_functions as collections
+from . import text_functions as texts
+from .template import NEWTON, OCATA, PIKE, VERSION_KEY
+from .values import Fault, Value, as_text
+from .yaql_function import yaql
 
 Function = Callable[[Value], Value]
 
@@ -18,7 +18,7 @@ _ADDED: dict[str, dict[str, Function]] = {
         "Fn::Join": texts.list_join,
         "Fn::Split": texts.str_split,
         "Fn::Replace": texts.fn_replace,
-        "Fn::Base64": texts.as_text,  # Heat leaves the encoding to Nova's client
+        "Fn::Base64": as_text,  # Heat leaves the encoding to Nova's client
         "Fn::Select": collections.fn_select,
         "Fn::MemberListToMap": collections.fn_member_list_to_map,
     },

@@ -4,21 +4,15 @@ import json
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 from hostspread.files import Node
 from hostspread.findings import suggest
-from hostspread.formats.heat.language.computed import (
-    Deferred,
-    deferred,
-    hcl,
-    is_computed,
-    may_hold,
-    pieces,
-    text_of,
-)
-from hostspread.formats.heat.language.template import check_keys
-from hostspread.formats.heat.language.time_limit import time_limit
-from hostspread.formats.heat.language.values import Fault, Value, expected, located, shown
+
+from .computed import Deferred, deferred, hcl, is_computed, may_hold, pieces, text_of
+from .template import check_keys
+from .time_limit import time_limit
+from .values import Fault, Value, expected, located, shown
 
 _TRUE, _FALSE = ("t", "true", "on", "y", "yes", "1"), ("f", "false", "off", "n", "no", "0")
 _CONSTRAINTS = ("length", "range", "modulo", "allowed_values", "allowed_pattern", "custom_constraint")
@@ -57,11 +51,9 @@ def number(value: Value) -> Value:
         return deferred(f"tonumber({hcl(value)})", like=0)
     if isinstance(value, str):
         for parse in (int, float):
-            try:
+            with suppress(ValueError):
                 value = parse(value)
                 break
-            except ValueError:
-                continue
     if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
         return value
     raise expected("a number", value)
@@ -106,10 +98,13 @@ def _boolean(value: Value) -> Value:
     return word in _TRUE
 
 
+def _constraints(declared: Node) -> list[Node]:
+    return found.as_list() if (found := declared.get("constraints")) else []
+
+
 def check_constraints(name: str, declared: Node, value: Value, origin: Node) -> None:
     """`custom_constraint` asks the cloud, and a computed value is not there to test, so both pass."""
-    constraints = declared.get("constraints")
-    for constraint in constraints.as_list() if constraints else ():
+    for constraint in _constraints(declared):
         check_keys(constraint, ("description", *_CONSTRAINTS))
         kinds = [kind for kind in _CHECKS if constraint.get(kind)]
         if not kinds or is_computed(value):
@@ -183,8 +178,7 @@ def checks_at_apply(declared: Node, value: Value) -> list[tuple[str, str]]:
     Its allowed values would be secrets in the JSON, and Terraform's patterns cannot look around.
     """
     checks = []
-    constraints = declared.get("constraints")
-    for constraint in constraints.as_list() if constraints else ():
+    for constraint in _constraints(declared):
         for kind, measured in (("length", f"length({hcl(value)})"), ("range", hcl(value))):
             for key, sign, word in (("min", ">=", "least"), ("max", "<=", "most")):
                 if limit := constraint.get(kind, key):

@@ -8,8 +8,9 @@ from pathlib import Path
 from attrs import evolve
 
 from hostspread.files import Node, Problems, contradictions, read_document, read_text
-from hostspread.formats.heat.language.template import Template
 from hostspread.formats.inputs import refuse_stray_tokens
+
+from .template import Template
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 
@@ -29,7 +30,7 @@ def default_root(file: Path) -> Path:
     narrow = [above for above in (folder, *folder.parents) if not home.is_relative_to(above)]
     checkouts = [above for above in narrow if os.path.lexists(above / ".git")]
     nearby = [above for above in narrow if above in (folder.parent, Path.cwd())]
-    return checkouts[0] if checkouts else nearby[-1] if nearby else folder
+    return next(iter([*checkouts, *reversed(nearby)]), folder)
 
 
 def read_file(path: Path | str, problems: Problems) -> Node:
@@ -39,9 +40,8 @@ def read_file(path: Path | str, problems: Problems) -> Node:
 def warn_of_duplicates(document: Node, problems: Problems) -> Node:
     """Of a key's two values, Heat takes the last and says nothing."""
     for found in contradictions(document):
-        problems.add(
-            evolve(found, severity="warning", summary=f"{found.summary}; as in Heat, the last counts")
-        )
+        summary = f"{found.summary}; as in Heat, the last counts"
+        problems.add(evolve(found, severity="warning", summary=summary))
     return document
 
 
@@ -82,11 +82,8 @@ class Sources:
             fix = "download it, and name the copy here; resource_registry can also map a type's URL to a copy"
             raise mention.error(f"{address} is a URL, and nothing is fetched", fix, rule="remote-file")
         if not name.isprintable():
-            raise mention.error(
-                f"{name[:200]!r} is not the name of a file",
-                "give the file's path, on one line",
-                rule="missing-file",
-            )
+            fix = "give the file's path, on one line"
+            raise mention.error(f"{name[:200]!r} is not the name of a file", fix, rule="missing-file")
         path = os.path.normpath(Path(mention.file).parent / name)
         if not any(Path(os.path.realpath(path)).is_relative_to(root) for root in self._roots):
             summary = f"{name} is outside the root folder, {self._roots[0]}"

@@ -6,32 +6,19 @@ from collections.abc import Callable
 from urllib.parse import quote, quote_plus, urlunsplit
 
 from hostspread.findings import suggest
-from hostspread.formats.heat.language import computed
-from hostspread.formats.heat.language.collection_functions import as_list, list_concat, usage
-from hostspread.formats.heat.language.computed import Deferred, deferred, hcl, is_computed, text_of
-from hostspread.formats.heat.language.values import (
-    Fault,
-    Value,
-    as_index,
-    expected,
-    hold_size,
-    json_text,
-    too_late,
-)
+
+from . import computed
+from .collection_functions import list_concat
+from .computed import Deferred, deferred, hcl, is_computed, text_of
+from .values import Fault, Value, as_index, as_list, as_text, expected, hold_size, json_text, too_late, usage
 
 _DIGESTS_AT_APPLY = ("md5", "sha1", "sha256", "sha512")
 _URL_PARTS = ("scheme", "username", "password", "host", "port", "path", "query", "fragment")
 
 
-def as_text(value: Value) -> str:
-    if isinstance(value, str) or (isinstance(value, Deferred) and value.like is None):
-        return text_of(value)
-    raise expected("text", value)
-
-
 def printed(value: Value) -> str:
     """A value as it is inserted in text: null as nothing, and lists and maps as JSON."""
-    if isinstance(value.like if isinstance(value, Deferred) else value, list | dict):
+    if isinstance(computed.shape_of(value), list | dict):
         return json_text(value)
     return "" if value is None else text_of(value)
 
@@ -50,10 +37,9 @@ def str_replace(arguments: Value, *, strict: bool = False, very_strict: bool = F
         raise Fault(f"the value for {', '.join(empty)} is empty", "give one, or use str_replace_strict")
     values = {key: printed(params[key]) for key in sorted(params, key=lambda key: (-len(key), key))}
     unused = dict.fromkeys(values)
-    pieces = computed.pieces(template)
     result = "".join(
         _replace_at_apply(piece, values) if is_computed(piece) else _replace(piece, values, unused)
-        for piece in pieces
+        for piece in computed.pieces(template)
     )
     if (strict or very_strict) and unused and not is_computed(template):
         raise Fault(f"the template does not hold {', '.join(unused)}", "remove the key, or use str_replace")
@@ -96,8 +82,8 @@ def list_join(arguments: Value) -> str:
             delimiter, lists = as_text(delimiter), [as_list(items or []) for items in (first, *others)]
         case _:
             raise usage("[DELIMITER, LIST]")
-    for item in (item for items in lists if isinstance(items, list) for item in items):
-        if isinstance(item, int | float):
+    for items in lists:
+        if isinstance(items, list) and any(isinstance(item, int | float) for item in items):
             raise Fault("list_join does not take numbers or booleans", "quote it, or use str_replace")
     texts = list_concat([list(map(printed, items)) if isinstance(items, list) else items for items in lists])
     if isinstance(texts, Deferred):

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from hostspread.formats.heat.language.values import Fault
+from .values import Fault
 
 MAX_SECONDS = 10.0
 """Of processor time, so that a busy machine changes nothing."""

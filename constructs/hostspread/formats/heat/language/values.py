@@ -1,7 +1,7 @@
 """What expressions evaluate to, and the operations that several functions share."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import Enum
 from typing import Any
@@ -10,8 +10,10 @@ from attrs import frozen
 
 from hostspread.files import Node
 from hostspread.files.limits import MAX_DEPTH
-from hostspread.formats.heat.language import computed
-from hostspread.formats.heat.language.computed import Deferred, deferred, hcl, is_computed
+from hostspread.findings import suggest
+
+from . import computed
+from .computed import Deferred, deferred, hcl, is_computed, shape_of
 
 Value = Any
 """JSON data. Text may hold tokens, and anything else that is known only at apply is a `Deferred`."""
@@ -46,10 +48,16 @@ def located(node: Node) -> Iterator[None]:
 
 def expected(wanted: str, value: Value) -> Fault:
     kinds = {str: "text", list: "a list", dict: "a map", bool: "a boolean", type(None): "nothing"}
-    sample = value.like if isinstance(value, Deferred) else value
-    return Fault(
-        f"expected {wanted}, found {kinds.get(type(sample), 'a number')}", f"give {wanted}", "wrong-type"
-    )
+    found = kinds.get(type(shape_of(value)), "a number")
+    return Fault(f"expected {wanted}, found {found}", f"give {wanted}", "wrong-type")
+
+
+def usage(form: str) -> Fault:
+    return Fault("the function's arguments have the wrong form", f"write them as {form}", "wrong-type")
+
+
+def unknown_name(what: str, name: str, known: Iterable[str]) -> Fault:
+    return Fault(f"there is no {what} {shown(name)}", suggest(name[:200], known), "unknown-name")
 
 
 def too_late(what: str) -> Fault:
@@ -62,6 +70,37 @@ def shown(value: Value) -> str:
     """A value, cut short for a message."""
     text = "a value known only at apply" if is_computed(value) else repr(value)
     return text if len(text) <= 80 else f"{text[:80]}..."
+
+
+def as_list(value: Value) -> list[Value] | Deferred:
+    """Null counts as empty."""
+    if value is None or isinstance(value, list):
+        return value or []
+    if isinstance(value, Deferred) and isinstance(value.like, list | None):
+        return value
+    raise expected("a list", value)
+
+
+def as_map(value: Value) -> dict[str, Value] | Deferred:
+    """Null counts as empty."""
+    if value is None or isinstance(value, dict):
+        return value or {}
+    if isinstance(value, Deferred) and isinstance(value.like, dict | None):
+        return value
+    raise expected("a map", value)
+
+
+def as_text(value: Value) -> str:
+    if isinstance(value, str) or (isinstance(value, Deferred) and value.like is None):
+        return computed.text_of(value)
+    raise expected("text", value)
+
+
+def not_deferred(value: Value, what: str) -> Value:
+    """Pass a list or map on, unless it is computed as a whole. Its items may be."""
+    if isinstance(value, Deferred):
+        raise too_late(what)
+    return value
 
 
 def hold_size(size: int) -> None:
@@ -116,17 +155,14 @@ def select(value: Value, path: Sequence[Value], missing: Value = None) -> Value:
             value = value()
         if value is BROKEN:
             return value
+        index = as_index(key)
         if isinstance(value, View):
             value = value.item(key)
         elif isinstance(value, Deferred) or (is_computed(key) and isinstance(value, list | dict)):
             return computed.select(_forced(value), path[position:], missing)
         elif isinstance(value, dict) and isinstance(key, str | int) and str(key) in value:
             value = value[str(key)]
-        elif (
-            isinstance(value, list)
-            and (index := as_index(key)) is not None
-            and -len(value) <= index < len(value)
-        ):
+        elif isinstance(value, list) and index is not None and -len(value) <= index < len(value):
             value = value[index]
         else:
             return missing
@@ -169,7 +205,9 @@ def same(first: Value, second: Value) -> bool | None:
 
 def among(value: Value, items: Sequence[Value]) -> bool | None:
     answers = {same(value, item) for item in items}
-    return True if True in answers else None if None in answers else False
+    if True in answers:
+        return True
+    return None if None in answers else False
 
 
 def substitute(value: Value, replacements: Mapping[str, str], *, keys: bool) -> Value:
@@ -177,12 +215,8 @@ def substitute(value: Value, replacements: Mapping[str, str], *, keys: bool) -> 
     if isinstance(value, list):
         return [substitute(item, replacements, keys=keys) for item in value]
     if isinstance(value, dict):
-        return {
-            substitute(key, replacements, keys=keys) if keys else key: substitute(
-                item, replacements, keys=keys
-            )
-            for key, item in value.items()
-        }
+        names = substitute(list(value), replacements, keys=keys) if keys else value
+        return dict(zip(names, substitute(list(value.values()), replacements, keys=keys), strict=True))
     for old, new in replacements.items():
         if isinstance(value, str):
             value = "".join(_replaced(piece, old, new) for piece in computed.pieces(value))

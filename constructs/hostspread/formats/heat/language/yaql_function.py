@@ -10,11 +10,10 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
-from hostspread.formats.heat.language import computed
-from hostspread.formats.heat.language.collection_functions import usage
-from hostspread.formats.heat.language.computed import Deferred, hcl, is_computed
-from hostspread.formats.heat.language.time_limit import time_limit
-from hostspread.formats.heat.language.values import MAX_SIZE, Fault, Value, among, same, shown
+from . import computed
+from .computed import Deferred, hcl, is_computed
+from .time_limit import time_limit
+from .values import MAX_SIZE, Fault, Value, among, same, shown, usage
 
 MAX_ITEMS, MAX_STEPS, MAX_BITS = 10_000, 200_000, 1024
 
@@ -26,10 +25,8 @@ _AT_APPLY = {"toUpper": "upper", "toLower": "lower", "trim": "trimspace"}
 
 def yaql(arguments: Value) -> Value:
     match arguments:
-        case {"expression": str(expression), **others} if set(others) <= {"data"} and not is_computed(
-            expression
-        ):
-            return _interpreter().evaluate(expression, others.get("data", {}))
+        case {"expression": str(code), **others} if set(others) <= {"data"} and not is_computed(code):
+            return _interpreter().evaluate(code, others.get("data", {}))
     raise usage("{expression: TEXT, data: VALUE}")
 
 
@@ -57,9 +54,8 @@ class _Interpreter:
                 return definition
 
         self._steps = 0
-        self._parse = cache(
-            YaqlFactory().create({"yaql.limitIterators": MAX_ITEMS, "yaql.memoryQuota": MAX_SIZE})
-        )
+        limits = {"yaql.limitIterators": MAX_ITEMS, "yaql.memoryQuota": MAX_SIZE}
+        self._parse = cache(YaqlFactory().create(limits))
         self._context = create_context(context=Context(convention=conventions.CamelCaseConvention()))
 
     def evaluate(self, expression: str, data: Value) -> Value:
@@ -74,10 +70,11 @@ class _Interpreter:
         except Exception as error:  # an expression can raise whatever Python can
             if "Deferred(" in str(error):
                 raise _looks_inside("expression") from None
-            # Once it runs, its messages quote the data, which may be a hidden parameter.
-            function = re.match(r'(Unknown|No) (function|method) "[^"]+"', str(error))
-            detail = f": {shown(str(error))}" if statement is None else f": {function[0]}" if function else ""
-            summary = f"yaql failed with {type(error).__name__}{detail}"
+            summary = f"yaql failed with {type(error).__name__}"
+            if statement is None:  # once it runs, its messages quote the data, which may be hidden
+                summary += f": {shown(str(error))}"
+            elif function := re.match(r'(Unknown|No) (function|method) "[^"]+"', str(error)):
+                summary += f": {function[0]}"
             raise Fault(summary, "correct the expression, or its data") from None
         return _as_data(result)
 
@@ -87,9 +84,8 @@ class _Interpreter:
         def guarded(*arguments: Any, **named: Any) -> Any:
             self._steps += 1
             if self._steps > MAX_STEPS:
-                raise Fault(
-                    f"yaql took more than the limit of {MAX_STEPS:,} steps", "simplify it", "too-large"
-                )
+                summary = f"yaql took more than the limit of {MAX_STEPS:,} steps"
+                raise Fault(summary, "simplify it", "too-large")
             _hold_growth(name, arguments)
             tokens = [item for item in arguments if isinstance(item, str | Deferred) and is_computed(item)]
             if tokens and name in _AT_APPLY and isinstance(tokens[0], str) and not any(arguments[1:]):
@@ -123,9 +119,8 @@ def _hold_growth(name: str, arguments: tuple[Any, ...]) -> None:
         case _:
             return
     if bits > MAX_BITS:
-        raise Fault(
-            f"a number grows beyond the limit of {MAX_BITS:,} bits", "use smaller numbers", "too-large"
-        )
+        summary = f"a number grows beyond the limit of {MAX_BITS:,} bits"
+        raise Fault(summary, "use smaller numbers", "too-large")
 
 
 def _as_data(result: Any) -> Value:
@@ -133,9 +128,8 @@ def _as_data(result: Any) -> Value:
     if isinstance(result, dict):
         keys = (key if isinstance(key, str) else json.dumps(key, default=str) for key in result)
         return dict(zip(keys, map(_as_data, result.values()), strict=True))
-    if isinstance(result, list | tuple | set | frozenset):
-        return [
-            _as_data(item)
-            for item in (result if isinstance(result, list | tuple) else sorted(result, key=repr))
-        ]
+    if isinstance(result, set | frozenset):
+        result = sorted(result, key=repr)
+    if isinstance(result, list | tuple):
+        return [_as_data(item) for item in result]
     return result if isinstance(result, str | int | float | Deferred | None) else str(result)

@@ -4,13 +4,15 @@ from functools import partial
 
 from hostspread.formats.heat.language import computed
 from hostspread.formats.heat.language.values import Value, View, as_index
-from hostspread.formats.heat.plan import Kind, Planned, Source
-from hostspread.formats.heat.request import Attributes, Request
+from hostspread.formats.heat.plan import NETWORK, Kind, Planned, Source
+from hostspread.formats.heat.resource import Attributes, HeatResource
 
 
-def of(kind: Kind, heat: Request, source: Source) -> Attributes:
-    readers = {"network": network, "subnet": subnet, "router": router, "port": port}
-    return readers[kind](heat, source) if kind in readers else texts(source, "name")
+def of(kind: Kind, heat: HeatResource, source: Source) -> Attributes:
+    if kind == "port":
+        return port(heat, source)
+    readers = {"network": network, "subnet": subnet, "router": router}
+    return readers[kind](source) if kind in readers else texts(source, "name")
 
 
 def texts(source: Source, *names: str) -> dict[str, Value]:
@@ -23,15 +25,11 @@ def _is_own(source: Source) -> bool:
 
 def _common(source: Source) -> dict[str, Value]:
     # A network's data source gives its state as text, which under a mocked provider is any text.
-    return {
-        **texts(source, "name", "tenant_id"),
-        "admin_state_up": computed.deferred(
-            f'(tostring({source.code("admin_state_up")}) == "true")', like=False
-        ),
-    }
+    is_up = computed.deferred(f'(tostring({source.code("admin_state_up")}) == "true")', like=False)
+    return {**texts(source, "name", "tenant_id"), "admin_state_up": is_up}
 
 
-def network(_: Request, source: Source) -> Attributes:
+def network(source: Source) -> Attributes:
     fields = {**_common(source), "mtu": source.value("mtu", 0)}
     if not _is_own(source):
         return {**fields, "subnets": source.value("subnets", [""])}
@@ -42,23 +40,23 @@ def network(_: Request, source: Source) -> Attributes:
     }
 
 
-def subnet(_: Request, source: Source) -> Attributes:
-    own = _is_own(source)
-    routes = [{"destination": "", "nexthop": ""}]
-    route = "{destination = one.destination_cidr, nexthop = one.next_hop}"
-    read_routes = f"[for one in {source.code('host_routes')} : {route}]"
+def subnet(source: Source) -> Attributes:
+    pools = "allocation_pool" if _is_own(source) else "allocation_pools"
+    if _is_own(source):
+        name_servers, routes = source.arguments.get("dns_nameservers", []), source.related["routes"]
+    else:
+        name_servers = _listed(source, "dns_nameservers", "")
+        route = "{destination = one.destination_cidr, nexthop = one.next_hop}"
+        each_route = f"[for one in {source.code('host_routes')} : {route}]"
+        routes = computed.deferred(each_route, [{"destination": "", "nexthop": ""}])
     return {
         **texts(source, "name", "tenant_id", "network_id", "cidr"),
         "gateway_ip": None if source.arguments.get("no_gateway") else source.text("gateway_ip"),
         "ip_version": source.value("ip_version", 0),
         "enable_dhcp": source.value("enable_dhcp", False),
-        "dns_nameservers": source.arguments.get("dns_nameservers", [])
-        if own
-        else _listed(source, "dns_nameservers", ""),
-        "allocation_pools": _listed(
-            source, "allocation_pool" if own else "allocation_pools", {"start": "", "end": ""}
-        ),
-        "host_routes": source.related["routes"] if own else computed.deferred(read_routes, routes),
+        "dns_nameservers": name_servers,
+        "allocation_pools": _listed(source, pools, {"start": "", "end": ""}),
+        "host_routes": routes,
     }
 
 
@@ -67,31 +65,30 @@ def _listed(source: Source, attribute: str, like: Value) -> Value:
     return source.arguments.get(attribute) or computed.deferred(f"tolist({source.code(attribute)})", [like])
 
 
-def router(_: Request, source: Source) -> Attributes:
+def router(source: Source) -> Attributes:
     def gateway() -> Value:
         if _is_own(source) and "external_network_id" not in source.arguments:
             return None
+        like = {"ip_address": "", "subnet_id": ""}
         return {
             "network_id": source.text("external_network_id"),
             "enable_snat": source.value("enable_snat", False),
-            "external_fixed_ips": computed.deferred(
-                source.code("external_fixed_ip"), [{"ip_address": "", "subnet_id": ""}]
-            ),
+            "external_fixed_ips": computed.deferred(source.code("external_fixed_ip"), [like]),
         }
 
     return {**_common(source), "external_gateway_info": gateway}
 
 
-def port(heat: Request, source: Source) -> Attributes:
+def port(heat: HeatResource, source: Source) -> Attributes:
     def subnet_at(index: int) -> Value:
         if not (id := _subnet_of(heat, source, address(source, index))):
             return None
         found = heat.plan.source("subnet", id)
-        return heat.part_of("a port's subnet", {"id": found.id, **subnet(heat, found)})
+        return heat.part_of("a port's subnet", {"id": found.id, **subnet(found)})
 
     def own_network() -> Value:
         found = heat.plan.source("network", source.text("network_id"))
-        return heat.part_of("a port's network", {"id": found.id, **network(heat, found)})
+        return heat.part_of("a port's network", {"id": found.id, **network(found)})
 
     def fixed_ip(ip: str) -> Value:
         return {"subnet_id": partial(_subnet_of, heat, source, ip), "ip_address": ip}
@@ -102,30 +99,27 @@ def port(heat: Request, source: Source) -> Attributes:
         return computed.deferred(f"[for ip in {source.code('all_fixed_ips')} : {computed.hcl(item)}]", [item])
 
     def fixed_ip_at(key: Value) -> Value:
-        return (
-            fixed_ip(address(source, 0))
-            if as_index(key) == 0
-            else computed.select(each_fixed_ip(), [key], None)
-        )
+        if as_index(key) == 0:
+            return fixed_ip(address(source, 0))
+        return computed.select(each_fixed_ip(), [key], None)
 
     declared = range(len(source.arguments.get("fixed_ip", ())))
     counted = declared or source.arguments.get("no_fixed_ip")
+    fixed_ips = [fixed_ip(address(source, index)) for index in declared]
     pairs = [{"ip_address": "", "mac_address": ""}]
-    return {
+    fields = {
         **_common(source),
         **texts(source, "network_id", "mac_address", "device_id", "device_owner"),
-        "fixed_ips": [fixed_ip(address(source, n)) for n in declared]
-        if counted
-        else View(each_fixed_ip, fixed_ip_at),
+        "fixed_ips": fixed_ips if counted else View(each_fixed_ip, fixed_ip_at),
         "subnets": [partial(subnet_at, index) for index in (declared if counted else [0])],
         "network": own_network,
         "security_groups": _listed(source, "all_security_group_ids", ""),
         "allowed_address_pairs": computed.deferred(f"tolist({source.code('allowed_address_pairs')})", pairs),
         "dns_assignment": source.value("dns_assignment", [{"fqdn": "", "hostname": "", "ip_address": ""}]),
-        **(
-            {"port_security_enabled": source.value("port_security_enabled", False)} if _is_own(source) else {}
-        ),
     }
+    if _is_own(source):
+        fields["port_security_enabled"] = source.value("port_security_enabled", False)
+    return fields
 
 
 def address(port: Source, index: int) -> str:
@@ -136,7 +130,7 @@ def address(port: Source, index: int) -> str:
     return computed.text(port.code(f"all_fixed_ips[{index}]"))
 
 
-def _subnet_of(heat: Request, port: Source, ip: str) -> str:
+def _subnet_of(heat: HeatResource, port: Source, ip: str) -> str:
     """Terraform knows a port's addresses, but not their subnets."""
     ids = subnets_of(heat, port)
     if len(ids) == 1:
@@ -152,10 +146,10 @@ def _subnet_of(heat: Request, port: Source, ip: str) -> str:
     return "" if _is_own(found) else computed.text(f"try(one({found.code('subnets')}), null)")
 
 
-def subnets_of(heat: Request, port: Source) -> list[str]:
+def subnets_of(heat: HeatResource, port: Source) -> list[str]:
     """The subnets that a port may be on, as far as the template tells."""
     named = [entry.get("subnet_id") for entry in port.arguments.get("fixed_ip", ())]
     if named and all(named):
         return list(dict.fromkeys(named))
-    network = heat.plan.made("networking_network_v2", port.arguments.get("network_id", ""))
+    network = heat.plan.made(NETWORK, port.arguments.get("network_id"))
     return [one.id for one in network.related["subnets"]] if network else []

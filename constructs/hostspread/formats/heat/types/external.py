@@ -7,8 +7,8 @@ from attrs import evolve
 from hostspread.formats.heat.language.values import Value
 from hostspread.formats.heat.plan import KINDS, Kind
 from hostspread.formats.heat.properties import text
-from hostspread.formats.heat.request import Outcome, Request, unreadable
-from hostspread.formats.heat.types import attributes, floating, server_addresses
+from hostspread.formats.heat.resource import HeatResource, Outcome, unreadable
+from hostspread.formats.heat.types import attributes, floating, server_networks
 
 _KINDS: dict[str, Kind] = {
     "OS::Neutron::Net": "network",
@@ -21,20 +21,20 @@ _KINDS: dict[str, Kind] = {
 }
 
 
-def existing(name: str, heat: Request, external_id: Value) -> Outcome:
+def existing(name: str, heat: HeatResource, external_id: Value) -> Outcome:
     id = text(external_id)
-    if heat.properties.values:
+    if heat.values:
         summary = "the properties of an external resource have no effect, as in Heat"
-        heat.problems.warn(heat.properties.node, summary, "remove them", rule="not-converted")
+        heat.problems.warn(heat.origin, summary, "remove them", rule="not-converted")
     if kind := _KINDS.get(name):
         argument = "secgroup_id" if kind == "security group" else f"{kind}_id"
-        source = heat.read(KINDS[kind], **{argument: id})
+        source = heat.data_source(KINDS[kind], **{argument: id})
         fields = attributes.of(kind, heat, source)
     elif name == "OS::Nova::Server":
-        source = heat.read("compute_instance_v2", id=id)
-        fields = {"name": source.text("name"), **server_addresses.attributes(heat, source, [])}
+        source = heat.data_source("compute_instance_v2", id=id)
+        fields = {"name": source.text("name"), **server_networks.addresses(heat, source, [])}
     elif name == "OS::Nova::KeyPair":
-        source = heat.read("compute_keypair_v2", name=id)
+        source = heat.data_source("compute_keypair_v2", name=id)
         fields = {"public_key": source.text("public_key")}
     elif name == "OS::Neutron::FloatingIP":
         address = cache(lambda: floating.existing_address(heat, "", id))

@@ -6,41 +6,33 @@ from hostspread.formats.heat.language.computed import is_computed
 from hostspread.formats.heat.language.values import Value, shown
 from hostspread.formats.heat.plan import RULE
 from hostspread.formats.heat.properties import Properties
-from hostspread.formats.heat.request import Outcome, Request
-from hostspread.model.limits import ethertype_refusal
+from hostspread.formats.heat.resource import HeatResource, Outcome
+from hostspread.model.limits import PROTOCOLS, ethertype_refusal
 
-_PROTOCOLS = (
-    "tcp", "udp", "icmp", "icmpv6", "sctp", "ah", "dccp", "egp", "esp", "gre", "igmp", "ipip", "ospf", "pgm",
-    "rsvp", "udplite", "vrrp", "ipv6-encap", "ipv6-frag", "ipv6-icmp", "ipv6-nonxt", "ipv6-opts",
-    "ipv6-route", *map(str, range(256)),
-)  # fmt: skip
+_PROTOCOLS = dict.fromkeys(["tcp", "udp", "icmp", "icmpv6", "sctp", *PROTOCOLS, *map(str, range(256))])
 _LEFT_OUT_OF_ADDRESSES = (None, "0.0.0.0/0", "::/0")
 """Neutron takes these for the same, so it would refuse a rule at a new address while the old one stands."""
 
 
-def security_group(heat: Request) -> Outcome:
-    p = heat.properties
-    rules = [(one, _rule(one, "")) for one in p.blocks("rules")]
+def security_group(heat: HeatResource) -> Outcome:
+    rules = [(one, _rule(one, "")) for one in heat.blocks("rules")]
     made = heat.make(
         "networking_secgroup_v2",
         name=heat.name(),
-        description=p.text("description") or heat.node.text_at("description"),
-        stateful=p.flag("stateful"),
+        description=heat.text("description") or heat.node.text_at("description"),
+        stateful=heat.flag("stateful"),
         delete_default_rules=any(rule["direction"] == "egress" for _, rule in rules) or None,
     )
     for one, rule in rules:
         remote = one.text("remote_group_id")
         if one.choice("remote_mode", ("remote_ip_prefix", "remote_group_id"), "") == "remote_group_id":
             one.no_effect("remote_ip_prefix", "remote_mode is remote_group_id")
-            rule |= {
-                "remote_ip_prefix": None,
-                "remote_group_id": heat.id_of("security group", remote) or made.id,
-            }
+            rule["remote_ip_prefix"] = None
+            rule["remote_group_id"] = heat.id_of("security group", remote) or made.id
         elif remote:
             reach = "remote_ip_prefix" if rule["remote_ip_prefix"] else "every address"
-            summary = (
-                f"as in Heat, remote_group_id is ignored without its remote_mode, so the rule admits {reach}"
-            )
+            summary = "as in Heat, remote_group_id is ignored without its remote_mode, "
+            summary += f"so the rule admits {reach}"
             one.warn("remote_group_id", summary, "add `remote_mode: remote_group_id`", "ignored-remote-group")
         content = (value for key, value in rule.items() if key != "description")
         if part := heat.part_for(*(value for value in content if value not in _LEFT_OUT_OF_ADDRESSES)):
@@ -48,13 +40,12 @@ def security_group(heat: Request) -> Outcome:
     return heat.outcome(made.id, {}, name=made.text("name"), description=made.text("description"))
 
 
-def security_group_rule(heat: Request) -> Outcome:
-    p = heat.properties
-    rule, remote = _rule(p, "tcp"), heat.id_of("security group", p.text("remote_group"))
+def security_group_rule(heat: HeatResource) -> Outcome:
+    rule, remote = _rule(heat, "tcp"), heat.id_of("security group", heat.text("remote_group"))
     if remote and rule["remote_ip_prefix"]:
-        p.error("remote_group", "a rule takes remote_group or remote_ip_prefix", "keep one of the two")
+        heat.error("remote_group", "a rule takes remote_group or remote_ip_prefix", "keep one of the two")
     rule["description"] = rule["description"] or heat.node.text_at("description")
-    group = heat.plan.id_of("security group", p.required("security_group"))
+    group = heat.plan.id_of("security group", heat.required("security_group"))
     return Outcome(heat.make(RULE, security_group_id=group, remote_group_id=remote, **rule).id)
 
 
@@ -80,8 +71,7 @@ def _rule(p: Properties, default_protocol: str) -> dict[str, Value]:
         except ValueError:
             p.error("remote_ip_prefix", f"{shown(prefix)} is not a network", "write it like 192.0.2.0/24")
         else:
-            if not is_computed(rule["ethertype"]) and (
-                refused := ethertype_refusal(rule["ethertype"], prefix)
-            ):
+            refused = ethertype_refusal(rule["ethertype"], prefix)
+            if refused and not is_computed(rule["ethertype"]):
                 p.error("remote_ip_prefix", *refused)
     return rule

@@ -1,15 +1,15 @@
-"""What the function for a resource type is given, and what it gives back."""
+"""One of Heat's resources: as it is defined, as the function for its type sees it, and as others see it."""
 
-import uuid
 from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn
+from uuid import UUID
 
 from attrs import define, field, frozen
 
 from hostspread.files import Node, Problems
-from hostspread.findings import suggest
 from hostspread.formats.heat.language import computed
-from hostspread.formats.heat.language.values import BROKEN, Fault, Value, View, select, shown
+from hostspread.formats.heat.language.environment import Registry
+from hostspread.formats.heat.language.values import BROKEN, Fault, Value, View, select, shown, unknown_name
 from hostspread.formats.heat.plan import Kind, Path, Plan, Planned, label_of
 from hostspread.formats.heat.properties import Properties
 
@@ -22,6 +22,23 @@ _ONLY_IN_HEAT = (
     "l2_adjacency", "segments", "propagate_uplink_status", "port_security_enabled", "attachments",
     "attachments_list", "bootable", "created_at", "encrypted", "multiattach", "snapshot_id", "source_volid",
 )  # fmt: skip
+
+
+@frozen(kw_only=True)
+class Definition:
+    """A resource with its functions evaluated, ready to convert."""
+
+    path: Path
+    node: Node
+    type: str
+    properties: dict[str, Value]
+    registry: Registry
+    after: list[Planned] = field(factory=list)
+    """What Heat would have completed first."""
+    is_member: bool = False
+    """Whether it is in a group, where a null property counts as left out."""
+    settings: dict[str, Value] = field(factory=dict)
+    """`metadata`, `deletion_policy`, `update_policy` and `external_id`, where they are given."""
 
 
 @define
@@ -47,18 +64,14 @@ class Outcome:
         if name.startswith("resource.") and self.members:
             _, member, *inner = name.split(".", 2)
             if member not in self.members:
-                raise Fault(
-                    f"there is no member {shown(member)}", suggest(member, self.members), "unknown-name"
-                )
+                raise unknown_name("member", member, self.members)
             found = self.members[member]
             return found.attribute([*inner, *rest]) if inner or rest else select(found.reference, [])
         if self.other:
             return self.other(name, rest)
         if name in _ONLY_IN_HEAT:
             unreadable(name)
-        raise Fault(
-            f"there is no attribute {shown(name)}", suggest(name[:200], self.attributes), "unknown-name"
-        )
+        raise unknown_name("attribute", name, self.attributes)
 
 
 def failed() -> Outcome:
@@ -69,36 +82,39 @@ def unreadable(name: Value, *_path: object) -> NoReturn:
     raise Fault(f"Terraform cannot read the attribute {shown(name)}", "ask the API for it", UNREADABLE)
 
 
-@frozen(kw_only=True)
-class Request:
-    """One of Heat's resources, with its properties evaluated."""
+class HeatResource(Properties):
+    """What the function for a type is given: the resource's properties, and the means to add to the plan."""
 
-    plan: Plan
-    problems: Problems
-    stack_name: str
-    path: Path
-    node: Node
-    properties: Properties
-    after: list[Planned]
-    """What Heat would have completed first."""
-    made: list[Planned] = field(factory=list)
-    _contents: dict[str, list[tuple[Value, ...]]] = field(factory=dict, init=False)
-
-    @property
-    def default_name(self) -> str:
-        """Heat's, without the random ending."""
-        return "-".join([self.stack_name, *self.path])
+    def __init__(self, definition: Definition, plan: Plan, problems: Problems) -> None:
+        values = dict(definition.properties)
+        if definition.is_member:
+            values = {key: value for key, value in values.items() if value is not None}
+        super().__init__(values, definition.node.at("properties"), problems)
+        self.definition, self.plan = definition, plan
+        self.path, self.node = definition.path, definition.node
+        self.made: list[Planned] = []
+        self._contents: dict[str, list[tuple[Value, ...]]] = {}
 
     @property
     def stand_in_id(self) -> str:
-        """For something that only Heat would store. It is the same in every conversion."""
-        return stand_in_id(self.stack_name, self.path)
+        return self.plan.stand_in_id(self.path)
 
     def name(self) -> str:
-        return self.properties.text("name") or self.default_name
+        return self.text("name") or self.plan.default_name(self.path)
 
     def id_of(self, kind: Kind, name_or_id: str | None) -> str | None:
         return self.plan.id_of(kind, name_or_id) if name_or_id else None
+
+    def found_id(self, kind: str, part: str, name_or_id: str | None) -> str | None:
+        """As `id_of`, for something that the shim has no look-up for. A computed value is taken for an id."""
+        if name_or_id is None or computed.is_computed(name_or_id):
+            return name_or_id
+        if own := self.plan.made(kind, name_or_id):
+            return own.id
+        try:
+            return str(UUID(name_or_id))
+        except ValueError:
+            return self.data_source(kind, part, name=name_or_id).id
 
     def make(self, kind: str, part: str = "", /, **arguments: Value) -> Planned:
         """Plan a resource. The main one has no `part`, which tells the others apart."""
@@ -107,7 +123,7 @@ class Request:
         planned = Planned(kind=kind, label=label, origin=self.node, arguments=given)
         read = set(computed.symbols(given))
         if not any(earlier.number in read for earlier in self.made):
-            planned.depends_on = [first for first in self.after if first.number not in read]
+            planned.depends_on = [first for first in self.definition.after if first.number not in read]
         self.plan.add(planned)
         self.made.append(planned)
         if not part:
@@ -126,13 +142,9 @@ class Request:
         namesakes.append(values)
         return f"{name}--{len(namesakes)}" if namesakes[1:] else name
 
-    def read(self, kind: str, part: str = "", /, **arguments: Value) -> Planned:
-        """Plan a data source, once."""
+    def data_source(self, kind: str, part: str = "", /, **arguments: Value) -> Planned:
         label = label_of((*self.path, part) if part else self.path)
-        if (planned := self.plan.data.get((kind, label))) is None:
-            planned = Planned(kind=kind, label=label, origin=self.node, arguments=arguments, data=True)
-            self.plan.add(planned)
-        return planned
+        return self.plan.data_source(kind, label, self.node, **arguments)
 
     def part_of(self, what: str, fields: Attributes) -> View:
         """An object from the API, of which Terraform can read only these fields."""
@@ -152,11 +164,5 @@ class Request:
     def outcome(self, reference: Value, attributes: Attributes, **shown_only: Value) -> Outcome:
         """Add `show`, the API's own object, whose fields mostly have the attributes' names."""
         fields = {"id": reference, **attributes, **shown_only}
-        show = self.part_of(
-            "the attribute show", {key: item for key, item in fields.items() if item is not None}
-        )
-        return Outcome(reference, {**attributes, "show": show})
-
-
-def stand_in_id(stack_name: str, path: Path) -> str:
-    return str(uuid.uuid5(uuid.NAMESPACE_OID, ascii(["hostspread", stack_name, *path])))
+        given = {key: item for key, item in fields.items() if item is not None}
+        return Outcome(reference, {**attributes, "show": self.part_of("the attribute show", given)})
