@@ -1,1 +1,1 @@
-"""What clients reach a service through: load balancers and DNS."""
+"""Load balancers, in Octavia."""

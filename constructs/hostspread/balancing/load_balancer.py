@@ -1,7 +1,7 @@
 """An Octavia load balancer in front of pools."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from attrs import evolve
 from constructs import Construct
@@ -30,8 +30,6 @@ from .listener import (
     require,
 )
 
-T = TypeVar("T")
-
 _PRIVATE_SERVICES = {
     1433: "SQL Server",
     1521: "Oracle",
@@ -49,28 +47,29 @@ _PRIVATE_SERVICES = {
 """By their usual ports: those that are seldom meant for the internet."""
 
 
-class _LeftOut(str):
-    """A default that can be told from the same text given on purpose."""
-
-    __slots__ = ()
-
-
-_HTTP: Any = _LeftOut("HTTP")
-_ROUND_ROBIN: Any = _LeftOut("ROUND_ROBIN")
-_ROOT_PATH = _LeftOut("/")
-
-
-def _given(value: T) -> T | None:
-    return None if isinstance(value, _LeftOut) else value
-
-
 class LoadBalancer(Endpoint):
     """A load balancer with its first listener, and the rules that let traffic reach the pool.
 
-    It takes `listen`'s arguments for that listener, and those below. Members are addressed by port, so a
-    replaced server comes back with no change here.
+    Members are addressed by port, so a replaced server comes back with no change here.
 
     Args:
+        pool: The servers to balance over.
+        port: As for `listen`.
+        protocol: As for `listen`.
+        member_port: As for `listen`.
+        method: As for `listen`.
+        certificate: As for `listen`.
+        persistence: As for `listen`.
+        cookie_name: As for `listen`.
+        proxy_protocol: As for `listen`.
+        health_protocol: As for `listen`.
+        health_port: As for `listen`.
+        health_path: As for `listen`.
+        health_codes: As for `listen`.
+        health_host: As for `listen`.
+        idle_timeout_seconds: As for `listen`.
+        connect_timeout_seconds: As for `listen`.
+        allowed_cidrs: Who may connect. Left out, anyone.
         provider: Octavia's provider, such as `"amphora"` or `"ovn"`. What those two cannot do is refused.
             Left out, the cloud's default, with the security rules that Amphora needs.
         flavor: The name or id of an Octavia flavor, which can ask for a standby amphora. Left out, most
@@ -91,16 +90,16 @@ class LoadBalancer(Endpoint):
         *,
         pool: ServerPool,
         port: int,
-        protocol: ListenerProtocol = _HTTP,
+        protocol: ListenerProtocol | None = None,
         member_port: int | None = None,
-        method: BalancingMethod = _ROUND_ROBIN,
+        method: BalancingMethod | None = None,
         certificate: str | Sequence[str] | None = None,
         persistence: Persistence | None = None,
         cookie_name: str | None = None,
         proxy_protocol: Literal[1, 2] | None = None,
         health_protocol: HealthProtocol | None = None,
         health_port: int | None = None,
-        health_path: str = _ROOT_PATH,
+        health_path: str | None = None,
         health_codes: HealthCodes | None = None,
         health_host: str | None = None,
         idle_timeout_seconds: int | None = None,
@@ -115,6 +114,7 @@ class LoadBalancer(Endpoint):
         address: str | None = None,
         name: str | None = None,
     ) -> None:
+        options = Options.among(locals())
         super().__init__(scope, id)
         site = self._site
         self._pool = checks.instance(site, "pool", pool, ServerPool)
@@ -136,35 +136,20 @@ class LoadBalancer(Endpoint):
             if given is not None:
                 require(site, self._driver, "flavors and zones", f"a {what}")
         link.take(site, [(self._name, address)])
+        flavor_id = None
+        if flavor is not None:
+            flavor_id = find_id(self, "balancer flavor", checks.text(site, "flavor", flavor))
         arguments = {
+            "name": self._name,
             "vip_subnet_id": link.subnet_id,
             "vip_address": address,
             "loadbalancer_provider": provider,
-            "flavor_id": None
-            if flavor is None
-            else find_id(self, "balancer flavor", checks.text(site, "flavor", flavor)),
+            "flavor_id": flavor_id,
             "availability_zone": None if zone is None else checks.text(site, "zone", zone),
         }
-        self._balancer = Resource(self, "lb_loadbalancer_v2", arguments | {"name": self._name})
+        self._balancer = Resource(self, "lb_loadbalancer_v2", arguments)
         order_port(self._balancer, link, [address], texts=[self._name])
 
-        options = Options(
-            port=port,
-            protocol=_given(protocol),
-            member_port=member_port,
-            method=_given(method),
-            certificate=certificate,
-            persistence=persistence,
-            cookie_name=cookie_name,
-            proxy_protocol=proxy_protocol,
-            health_protocol=health_protocol,
-            health_port=health_port,
-            health_path=_given(health_path),
-            health_codes=health_codes,
-            health_host=health_host,
-            idle_timeout_seconds=idle_timeout_seconds,
-            connect_timeout_seconds=connect_timeout_seconds,
-        )
         if protocol in ("TCP", "UDP") and options.health_path and not (health_port or health_protocol):
             # Such a check has always only connected, and an upgrade must not take members out of service.
             site.warn(
@@ -228,23 +213,7 @@ class LoadBalancer(Endpoint):
             allowed_cidrs: Who may connect; `[]` for anyone. Left out, the same as the first listener.
             name: Its name in the cloud. Left out, the load balancer's and the port make one.
         """
-        options = Options(
-            port=port,
-            protocol=protocol,
-            member_port=member_port,
-            method=method,
-            certificate=certificate,
-            persistence=persistence,
-            cookie_name=cookie_name,
-            proxy_protocol=proxy_protocol,
-            health_protocol=health_protocol,
-            health_port=health_port,
-            health_path=health_path,
-            health_codes=health_codes,
-            health_host=health_host,
-            idle_timeout_seconds=idle_timeout_seconds,
-            connect_timeout_seconds=connect_timeout_seconds,
-        )
+        options = Options.among(locals())
         pool = self._pool if pool is None else checks.instance(self._site, "pool", pool, ServerPool)
         return self._balance(options, pool, allowed_cidrs, name).as_typed(typed.LbListenerV2)
 
@@ -256,7 +225,8 @@ class LoadBalancer(Endpoint):
         Args:
             to: Such as `"https://www.example.com"`. Octavia cannot keep the host that was asked for.
             port: The port that it listens on.
-            allowed_cidrs: As for `listen`, like `name`.
+            allowed_cidrs: As for `listen`.
+            name: As for `listen`.
         """
         site = self._site
         require(site, self._driver, "L7 policies", "a redirect")
@@ -338,6 +308,7 @@ class LoadBalancer(Endpoint):
 
     @property
     def id(self) -> str:
+        """Its id in the cloud."""
         return self._balancer.id
 
     @property

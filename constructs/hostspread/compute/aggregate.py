@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from constructs import Construct
 
-from hostspread.provider import Component, Resource, Site, checks, is_token, typed
+from hostspread.provider import Resource, ResourceComponent, Site, checks, is_token, typed
 
 
-class HostAggregate(Component):
+class HostAggregate(ResourceComponent):
     """Hosts that share metadata for the scheduler. Declare it before the flavors and servers that need it.
 
     Args:
@@ -52,20 +52,16 @@ class HostAggregate(Component):
             "metadata": self._metadata or None,
             "zone": zone,
         }
-        self._aggregate = Resource(self, "compute_aggregate_v2", arguments)
+        self._resource = Resource(self, "compute_aggregate_v2", arguments)
         aggregates_in(site).append(self)
 
     def _values(self, key: str) -> list[str]:
         return [value.strip() for value in self._metadata[key].split(",")] if key in self._metadata else []
 
     @property
-    def id(self) -> str:
-        return self._aggregate.id
-
-    @property
     def resource(self) -> typed.ComputeAggregateV2:
         """The typed `ComputeAggregateV2` beneath."""
-        return self._aggregate.as_typed(typed.ComputeAggregateV2)
+        return self._resource.as_typed(typed.ComputeAggregateV2)
 
 
 def aggregates_in(site: Site) -> list[HostAggregate]:
@@ -75,4 +71,4 @@ def aggregates_in(site: Site) -> list[HostAggregate]:
 
 def await_aggregates(resource: Resource) -> None:
     """Aggregates decide where servers land, and no argument refers to one."""
-    resource.depend_on(*(aggregate._aggregate for aggregate in aggregates_in(resource.site)))
+    resource.depend_on(*(aggregate._resource for aggregate in aggregates_in(resource.site)))

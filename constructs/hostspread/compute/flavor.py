@@ -6,14 +6,14 @@ from typing import TypeAlias
 from constructs import Construct
 
 from hostspread.findings import suggest
-from hostspread.provider import Component, Resource, checks, is_token, typed
+from hostspread.provider import Resource, ResourceComponent, checks, is_token, typed
 
 from .aggregate import aggregates_in, await_aggregates
 
 _SCOPE = "aggregate_instance_extra_specs:"
 
 
-class Flavor(Component):
+class Flavor(ResourceComponent):
     """A size of server. Changing its size, name or `public` replaces it, and so every server that uses it.
 
     Args:
@@ -55,8 +55,8 @@ class Flavor(Component):
             "extra_specs": specs or None,
             "is_public": checks.flag(site, "public", public),
         }
-        self._flavor = Resource(self, "compute_flavor_v2", arguments)
-        await_aggregates(self._flavor)
+        self._resource = Resource(self, "compute_flavor_v2", arguments)
+        await_aggregates(self._resource)
 
     def _check_carried(self, key: str, wanted: str) -> None:
         aggregates = aggregates_in(self._site)
@@ -75,13 +75,9 @@ class Flavor(Component):
         )
 
     @property
-    def id(self) -> str:
-        return self._flavor.id
-
-    @property
     def resource(self) -> typed.ComputeFlavorV2:
         """The typed `ComputeFlavorV2` beneath."""
-        return self._flavor.as_typed(typed.ComputeFlavorV2)
+        return self._resource.as_typed(typed.ComputeFlavorV2)
 
 
 FlavorLike: TypeAlias = Flavor | typed.ComputeFlavorV2 | typed.DataOpenstackComputeFlavorV2 | str

@@ -6,12 +6,12 @@ from urllib.parse import urlsplit
 
 from constructs import Construct
 
-from hostspread.provider import Component, Resource, checks, is_token, typed
+from hostspread.provider import Resource, ResourceComponent, checks, is_token, typed
 
 DISK_FORMATS = ["qcow2", "raw", "vmdk", "vhd", "vhdx", "vdi", "iso"]
 
 
-class Image(Component):
+class Image(ResourceComponent):
     """An image, fetched from a URL so that a remote run needs no local file.
 
     Args:
@@ -62,16 +62,12 @@ class Image(Component):
             "min_disk_gb": checks.whole(site, "min_disk_gb", min_disk_gb, least=0),
             "visibility": "public" if checks.flag(site, "public", public) else "private",
         }
-        self._image = Resource(self, "images_image_v2", arguments)
-
-    @property
-    def id(self) -> str:
-        return self._image.id
+        self._resource = Resource(self, "images_image_v2", arguments)
 
     @property
     def resource(self) -> typed.ImagesImageV2:
         """The typed `ImagesImageV2` beneath."""
-        return self._image.as_typed(typed.ImagesImageV2)
+        return self._resource.as_typed(typed.ImagesImageV2)
 
 
 ImageLike: TypeAlias = Image | typed.ImagesImageV2 | typed.DataOpenstackImagesImageV2 | str

@@ -1,13 +1,25 @@
-"""A Nova key pair."""
+"""A Nova key pair, and the metadata from which `audit` and `roll` tell who holds an old key."""
 
+import hashlib
+import re
 from functools import cached_property
 
 from constructs import Construct
 
 from hostspread.model.key_pairs import NOT_IN_KEY_NAMES, key_name_refusal, public_key_refusal
-from hostspread.provider import Component, Resource, checks, is_token, typed
+from hostspread.model.ssh_keys import BOOT_KEY, KEY, KEY_DATA
+from hostspread.provider import (
+    Component,
+    Resource,
+    UntypedResource,
+    checks,
+    expression,
+    is_token,
+    quote,
+    typed,
+)
 
-from .key_marks import key_marks
+_DIGITS = 16
 
 
 class KeyPair(Component):
@@ -35,7 +47,12 @@ class KeyPair(Component):
 
     @cached_property
     def _marks(self) -> dict[str, str]:
-        return key_marks(self._site, self._public_key)
+        """The metadata for each of its servers. Terraform leaves out an item that is null."""
+        digest = _digest(self._public_key)
+        first = UntypedResource(self, "terraform_data", {"input": digest}, part="first-key")
+        first.set("lifecycle.ignore_changes", ["input"])
+        mark = expression(f"({quote(digest)} == {first.ref('input')} ? null : {quote(digest)})")
+        return {KEY: mark, BOOT_KEY: mark}
 
     @property
     def name(self) -> str:
@@ -45,3 +62,17 @@ class KeyPair(Component):
     def resource(self) -> typed.ComputeKeypairV2:
         """The typed `ComputeKeypairV2` beneath."""
         return self._key_pair.as_typed(typed.ComputeKeypairV2)
+
+
+def keep_boot_key(server: Resource) -> None:
+    server.add_lifecycle("ignore_changes", [f"metadata[{quote(BOOT_KEY)}]"])
+
+
+def _digest(public_key: str) -> str:
+    """The same for a key that is written out and for one that a token gives."""
+    if is_token(public_key):
+        data = f"regex({quote(KEY_DATA)}, {quote(public_key)})"
+        whole = f"sha256(try({data}, {quote(public_key)}))"
+        return expression(f"substr(nonsensitive(sensitive({whole})), 0, {_DIGITS})")
+    data = next(iter(re.findall(KEY_DATA, public_key)), public_key)
+    return hashlib.sha256(data.encode()).hexdigest()[:_DIGITS]

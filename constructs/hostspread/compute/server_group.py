@@ -6,8 +6,8 @@ from typing import Literal, TypeAlias, get_args
 from constructs import Construct
 
 from hostspread.provider import (
-    Component,
     Resource,
+    ResourceComponent,
     Site,
     checks,
     growing_list,
@@ -78,7 +78,7 @@ class Membership:
             self.server_ids.append(server.raw("id"))
 
 
-class ServerGroup(Component):
+class ServerGroup(ResourceComponent):
     """Tells Nova to keep servers apart or together, and has Terraform create them in turn so that it can.
 
     It adds the outputs `<id>_id`, `<id>_name`, `<id>_members` and `<id>_region`. Changing any argument but
@@ -125,13 +125,15 @@ class ServerGroup(Component):
             checks.text(site, "region", region)
 
         arguments = {"name": checks.name(site, name), "policies": [policy], "rules": rules, "region": region}
-        self._group = Resource(self, "compute_servergroup_v2", arguments)
-        self._membership = Membership(site, self._group, policy=known, at_once=create_at_once, region=region)
+        self._resource = Resource(self, "compute_servergroup_v2", arguments)
+        self._membership = Membership(
+            site, self._resource, policy=known, at_once=create_at_once, region=region
+        )
         # A server that is given only the group's id joins the same chains.
-        site.ledger.shared((Membership, self._group.raw("id")), lambda: self._membership)
+        site.ledger.shared((Membership, self._resource.raw("id")), lambda: self._membership)
         output(self, "members", self._membership.server_ids)
         for attribute in ("id", "name", "region"):
-            output(self, attribute, self._group.raw(attribute))
+            output(self, attribute, self._resource.raw(attribute))
 
     @cached_property
     def members(self) -> list[str]:
@@ -139,21 +141,17 @@ class ServerGroup(Component):
         return growing_list(lambda: [server.id for server in self._membership.servers])
 
     @property
-    def id(self) -> str:
-        return self._group.id
-
-    @property
     def name(self) -> str:
-        return self._group.ref("name")
+        return self._resource.ref("name")
 
     @property
     def region(self) -> str:
-        return self._group.ref("region")
+        return self._resource.ref("region")
 
     @property
     def resource(self) -> typed.ComputeServergroupV2:
         """The typed `ComputeServergroupV2` beneath."""
-        return self._group.as_typed(typed.ComputeServergroupV2)
+        return self._resource.as_typed(typed.ComputeServergroupV2)
 
 
 ServerGroupLike: TypeAlias = ServerGroup | typed.ComputeServergroupV2 | str

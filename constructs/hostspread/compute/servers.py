@@ -20,8 +20,7 @@ from .attachments import DATA_DISK, attach_data_volumes, image_device, volume_de
 from .batch import Batch
 from .flavor import FlavorLike
 from .image import ImageLike
-from .key_marks import keep_boot_key
-from .key_pair import KeyPair
+from .key_pair import KeyPair, keep_boot_key
 from .member import MAIN, Member, Parts, PerMember, value_for, values_for
 from .outputs import offer_addresses
 from .ports import Port, declare_floating_ips, declare_ports

@@ -8,9 +8,9 @@ from constructs import Construct
 
 from hostspread.model.dns import LONGEST_TTL, name_refusal
 from hostspread.provider import (
-    Component,
     Element,
     Resource,
+    ResourceComponent,
     Site,
     checks,
     expression,
@@ -31,7 +31,7 @@ class Zone:
     """With no final dot. It is unknown for a zone that is given by id."""
 
 
-class DnsZone(Component):
+class DnsZone(ResourceComponent):
     """A zone in Designate. For one that exists, give a `DnsRecord` its name instead.
 
     Args:
@@ -69,10 +69,6 @@ class DnsZone(Component):
                 f"the zone {self.name} is already declared or used in this stack",
                 "declare it once, before its records",
             )
-
-    @property
-    def id(self) -> str:
-        return self._resource.id
 
     @property
     def resource(self) -> typed.DnsZoneV2:

@@ -5,7 +5,7 @@ from typing import TypeAlias
 from attrs import frozen
 from constructs import Construct
 
-from hostspread.provider import Component, Resource, checks, id_of, site_of, typed
+from hostspread.provider import Resource, ResourceComponent, checks, id_of, site_of, typed
 
 
 @frozen
@@ -15,7 +15,7 @@ class ExistingNetwork:
     id: str
 
 
-class Network(Component):
+class Network(ResourceComponent):
     """A private network. Servers need a `Subnet` on it.
 
     Args:
@@ -28,7 +28,7 @@ class Network(Component):
         if mtu is not None:
             checks.whole(self._site, "mtu", mtu, least=68)
         arguments = {"name": checks.name(self._site, name), "mtu": mtu}
-        self._network = Resource(self, "networking_network_v2", arguments)
+        self._resource = Resource(self, "networking_network_v2", arguments)
 
     @staticmethod
     def existing(scope: Construct, name_or_id: str) -> ExistingNetwork:
@@ -36,13 +36,9 @@ class Network(Component):
         return ExistingNetwork(id_of(site_of(scope), "network", name_or_id))
 
     @property
-    def id(self) -> str:
-        return self._network.id
-
-    @property
     def resource(self) -> typed.NetworkingNetworkV2:
         """The typed `NetworkingNetworkV2` beneath."""
-        return self._network.as_typed(typed.NetworkingNetworkV2)
+        return self._resource.as_typed(typed.NetworkingNetworkV2)
 
 
 NetworkLike: TypeAlias = (

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
+from attrs import frozen
 from constructs import Construct
 
 from hostspread.model.limits import security_group_name_refusal
@@ -28,12 +29,26 @@ from .addresses import is_ipv6, read_cidr
 from .own_addresses import name_of, peer_names
 from .rules import KIND, RuleSet
 from .traffic import Traffic, tcp
-from .virtual_peers import VirtualPeer, VirtualPeers
+from .wiring import Watchlist
 
 Direction = Literal["ingress", "egress"]
 IpVersion = Literal[4, 6] | None
 
 _METADATA_SERVICE = {4: "169.254.169.254/32", 6: "fe80::a9fe:a9fe/128"}
+
+
+@frozen
+class VirtualPeer:
+    """A virtual IP. On OVN, a rule that names a group does not cover one that its ports may hold."""
+
+    site: Site
+    cidr: str
+    version: int | None
+    """None if only Terraform will know it."""
+
+
+def virtual_peers_of(group_owner: Site) -> Watchlist[VirtualPeer]:
+    return group_owner.ledger.shared((VirtualPeer, group_owner), Watchlist[VirtualPeer])
 
 
 class Firewall:
@@ -107,6 +122,8 @@ class Firewall:
         self._add(_rule(direction, traffic, ethertype, prefix=first), name, earlier)
 
     def allow_virtual_ips(self, target: "Firewall", traffic: Traffic, ip_version: int | None) -> None:
+        """Let restricted egress reach the virtual IPs of the servers that it may reach."""
+
         def allow(peer: VirtualPeer) -> None:
             if traffic.protocol == "vrrp" or {ip_version, peer.version} == {4, 6}:
                 return
@@ -116,7 +133,7 @@ class Firewall:
             else:
                 self.allow_cidr("egress", peer.cidr, traffic)
 
-        VirtualPeers.of(target.site).add_client(allow)
+        virtual_peers_of(target.site).watch(allow)
 
     def allow_metadata(self, ip_version: int) -> None:
         """Neutron makes no exception for the service that gives a guest its key and user data."""

@@ -8,8 +8,8 @@ from constructs import Construct
 
 from hostspread.model import limits
 from hostspread.provider import (
-    Component,
     Resource,
+    ResourceComponent,
     Site,
     checks,
     expression,
@@ -30,7 +30,7 @@ from .router import Router, RouterLike
 Ipv6Mode = Literal["slaac", "dhcpv6-stateful", "dhcpv6-stateless"]
 
 
-class Subnet(Component):
+class Subnet(ResourceComponent):
     """A range of IPv4 or IPv6 addresses on a network, with DHCP.
 
     Args:
@@ -93,9 +93,9 @@ class Subnet(Component):
             "ipv6_address_mode": ipv6_mode,
             "ipv6_ra_mode": ipv6_mode,
         }
-        self._subnet = Resource(self, "networking_subnet_v2", arguments)
+        self._resource = Resource(self, "networking_subnet_v2", arguments)
         link.subnet_id = self.id
-        wiring.subnet_added(self._subnet, network_id=network_id)
+        wiring.subnet_added(self._resource, network_id=network_id)
         self._interface: Resource | None = None
         self._join(router)
 
@@ -111,10 +111,6 @@ class Subnet(Component):
             self._link.dead_end = None if router._external_network else "its router has no external_network"
 
     @property
-    def id(self) -> str:
-        return self._subnet.id
-
-    @property
     def router_interface(self) -> typed.NetworkingRouterInterfaceV2:
         """What joins it to its router. Put it in the `depends_on` of your own floating IPs and servers."""
         if self._interface is None:
@@ -124,7 +120,7 @@ class Subnet(Component):
     @property
     def resource(self) -> typed.NetworkingSubnetV2:
         """The typed `NetworkingSubnetV2` beneath."""
-        return self._subnet.as_typed(typed.NetworkingSubnetV2)
+        return self._resource.as_typed(typed.NetworkingSubnetV2)
 
 
 def _check_range(site: Site, network_id: str, cidr: limits.Cidr, ipv6_mode: Ipv6Mode | None) -> None:

@@ -12,10 +12,9 @@ from .allocation import Turn, order_port
 from .endpoint import Endpoint
 from .link import Link
 from .own_addresses import own_address
-from .security_group import Firewall, Secured
+from .security_group import Firewall, Secured, VirtualPeer, virtual_peers_of
 from .subnet import SubnetLike, link_to
 from .traffic import protocol
-from .virtual_peers import VirtualPeer, VirtualPeers
 
 _VRRP = protocol("vrrp")
 _VRRP_MULTICAST = "224.0.0.18/32", "ff02::12/128"
@@ -94,7 +93,7 @@ class VirtualIP(Endpoint):
     def _held_by(self, holder: Secured, shared: Sequence[Firewall]) -> None:
         """`shared` are the holder's other groups."""
         for owner in holder._site, *(group.site for group in shared):
-            VirtualPeers.of(owner).add_peer(self._as_peer)
+            virtual_peers_of(owner).add(self._as_peer)
         if not self._vrrp:
             return
         self._holders.append(holder)

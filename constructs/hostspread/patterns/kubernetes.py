@@ -83,10 +83,10 @@ class KubernetesCluster(Secured):
         if MASTER in groups:
             raise site.refusal(f"a node group is called {MASTER!r}, as the masters are", "rename it")
 
-        self._ground = ground = layouts.lay_out(site, layout, self._name)
-        self.subnet = ground.internal
-        if ground.pod_cidr is not None:
-            read_cidr(site, "pod_cidr", ground.pod_cidr)
+        self._networks = networks = layouts.lay_out(site, layout, self._name)
+        self.subnet = networks.internal
+        if networks.pod_cidr is not None:
+            read_cidr(site, "pod_cidr", networks.pod_cidr)
         self._group = None
         if checks.flag(site, "secured", secured):
             self._group = SecurityGroup(self, "security", name=self._name)
@@ -97,7 +97,7 @@ class KubernetesCluster(Secured):
         self.node_groups: Mapping[str, ServerPool] = Named(
             site, "node group", {key: self._pool(nodes, key, group) for key, group in groups.items()}
         )
-        self.bastion = self._bastion(ground.bastion, masters) if ground.bastion else None
+        self.bastion = self._bastion(networks.bastion, masters) if networks.bastion else None
         for cidr in checks.texts(site, "ssh_from", ssh_from):
             for target in filter(None, (self, self.bastion)):
                 target.allow_from(cidr, tcp(22))
@@ -111,7 +111,7 @@ class KubernetesCluster(Secured):
         return self._group._firewall
 
     def _masters(self, masters: NodeGroup, etcd: Volume) -> ServerPool:
-        if external := self._ground.masters_floating_ip:
+        if external := self._networks.masters_floating_ip:
             masters = evolve(masters, floating_ip=[external, *self._floating_networks(masters)])
         return self._pool(self, MASTER, masters, etcd=self._tagged(etcd, self._metadata))
 
@@ -126,7 +126,7 @@ class KubernetesCluster(Secured):
         security_groups = checks.listed(site, "security_groups", group.security_groups)
         if self._group:
             security_groups.insert(0, self._group)
-        interfaces = Interfaces(site, self._ground, group, secured=bool(security_groups))
+        interfaces = Interfaces(site, self._networks, group, secured=bool(security_groups))
         main = interfaces.ports[MAIN]
         metadata = self._metadata | checks.mapping(site, "metadata", group.metadata, str)
         pool = ServerPool(
@@ -168,7 +168,7 @@ class KubernetesCluster(Secured):
             flavor=bastion.flavor,
             image=image if bastion.image is None else bastion.image,
             zone=bastion.zone or min(self._zones, default=None),
-            subnet=self._ground.main,
+            subnet=self._networks.main,
             secured=self._group is not None,
             floating_ip=True,
             key_pair=self._key_pair,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from attrs import frozen
+from attrs import NOTHING, fields, frozen
 
 from hostspread.compute.flavor import FlavorLike
 from hostspread.compute.image import ImageLike
@@ -33,8 +33,8 @@ class Bastion:
 
 
 @frozen(kw_only=True)
-class Ground:
-    """What a layout gives the nodes to stand on."""
+class ClusterNetworks:
+    """What a layout gives the nodes to connect to."""
 
     main: SubnetLike
     """Where a node's first port goes, unless its group names a network."""
@@ -69,8 +69,7 @@ class Standard:
     pod_cidr: str | None = None
     bastion: Bastion | None = None
 
-    def _lay_out(self, site: Site, name: str) -> Ground:
-        _require(site, self, "external_network", "cidr")
+    def _lay_out(self, site: Site, name: str) -> ClusterNetworks:
         subnet = Subnet(
             site.scope,
             "subnet",
@@ -81,7 +80,7 @@ class Standard:
             allocation_pools=self.allocation_pools,
             name=name,
         )
-        return Ground(
+        return ClusterNetworks(
             main=subnet,
             internal=subnet,
             named={name: subnet},
@@ -105,13 +104,12 @@ class StandardWithNoRouter:
     cidr: str
     pod_cidr: str | None = None
 
-    def _lay_out(self, site: Site, name: str) -> Ground:
-        _require(site, self, "external_network", "cidr")
+    def _lay_out(self, site: Site, name: str) -> ClusterNetworks:
         external = Network.existing(site.scope, self.external_network)
         network = Network(site.scope, "net", name=name)
         # With a gateway, DHCP would give every node a second default route, to nowhere.
         subnet = Subnet(site.scope, "subnet", network=network, cidr=self.cidr, gateway=False, name=name)
-        return Ground(
+        return ClusterNetworks(
             main=external,
             internal=subnet,
             second=subnet,
@@ -130,10 +128,9 @@ class Simple:
 
     external_network: str
 
-    def _lay_out(self, site: Site, name: str) -> Ground:
-        _require(site, self, "external_network")
+    def _lay_out(self, site: Site, name: str) -> ClusterNetworks:
         external = Network.existing(site.scope, self.external_network)
-        return Ground(main=external, named={self.external_network: external})
+        return ClusterNetworks(main=external, named={self.external_network: external})
 
 
 @frozen(kw_only=True)
@@ -151,9 +148,8 @@ class SimpleWithInternalNetwork:
     external_network: str | None = None
     pod_cidr: str | None = None
 
-    def _lay_out(self, site: Site, name: str) -> Ground:
-        _require(site, self, "subnet")
-        return Ground(
+    def _lay_out(self, site: Site, name: str) -> ClusterNetworks:
+        return ClusterNetworks(
             main=self.subnet,
             internal=self.subnet,
             named={},
@@ -165,7 +161,7 @@ class SimpleWithInternalNetwork:
 Layout = Standard | StandardWithNoRouter | Simple | SimpleWithInternalNetwork
 
 
-def lay_out(site: Site, layout: Layout, name: str) -> Ground:
+def lay_out(site: Site, layout: Layout, name: str) -> ClusterNetworks:
     """Declare the layout's networks, which are called `name` in the cloud."""
     if not isinstance(layout, Layout):
         raise site.refusal(
@@ -173,12 +169,10 @@ def lay_out(site: Site, layout: Layout, name: str) -> Ground:
             "give KubernetesCluster.Standard(external_network=…, cidr=…), or else its "
             "StandardWithNoRouter(…), Simple(…) or SimpleWithInternalNetwork(…)",
         )
-    return layout._lay_out(site, name)
-
-
-def _require(site: Site, layout: Layout, *settings: str) -> None:
-    if missing := " and ".join(setting for setting in settings if not getattr(layout, setting)):
+    required = (one.name for one in fields(type(layout)) if one.default is NOTHING)
+    if missing := " and ".join(setting for setting in required if not getattr(layout, setting)):
         raise site.refusal(
             f"the {type(layout).__name__} layout is missing its {missing}",
             f"set {missing}, or choose another layout",
         )
+    return layout._lay_out(site, name)

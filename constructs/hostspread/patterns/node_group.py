@@ -18,7 +18,7 @@ from hostspread.network.security_group import SecurityGroupLike
 from hostspread.network.subnet import SubnetLike, link_to
 from hostspread.provider import Site, checks, expression, is_token, quote
 
-from .layouts import Ground
+from .layouts import ClusterNetworks
 
 
 @frozen(kw_only=True)
@@ -60,12 +60,12 @@ class NodeGroup:
 class Interfaces:
     """A group's ports, in the order that the guest sees them. A network named twice gets one."""
 
-    def __init__(self, site: Site, ground: Ground, group: NodeGroup, *, secured: bool) -> None:
-        self._site, self._ground = site, ground
+    def __init__(self, site: Site, layout: ClusterNetworks, group: NodeGroup, *, secured: bool) -> None:
+        self._site, self._layout = site, layout
         additional = checks.listed(site, "additional_networks", group.additional_networks)
-        networks = {MAIN: ground.main if group.network is None else self._found(group.network)}
-        if ground.second and ground.second is not networks[MAIN]:
-            networks["internal"] = ground.second
+        networks = {MAIN: layout.main if group.network is None else self._found(group.network)}
+        if layout.second and layout.second is not networks[MAIN]:
+            networks["internal"] = layout.second
         for given in additional:
             if (network := self._found(given)) not in networks.values():
                 is_name = isinstance(given, str) and not is_token(given) and given not in networks
@@ -83,27 +83,27 @@ class Interfaces:
 
     def allow_pods_where_internal(self, pool: ServerPool) -> None:
         """Only the cloud knows whether an existing subnet is on a network that a group names."""
-        site, ground = self._site, self._ground
-        if ground.internal is None or ground.pod_cidr is None or ground.named:
+        site, layout = self._site, self._layout
+        if layout.internal is None or layout.pod_cidr is None or layout.named:
             return
-        internal = quote(link_to(site, ground.internal).network_id)
+        internal = quote(link_to(site, layout.internal).network_id)
         for key, port in self.ports.items():
             if port.allowed_address_pairs or port.subnet in self._unsecured or not pool.members:
                 continue
             own = quote(link_to(site, port.subnet).network_id)
             pairs = {
                 "for_each": expression(f"({own} == {internal} ? [1] : [])"),
-                "content": {"ip_address": ground.pod_cidr},
+                "content": {"ip_address": layout.pod_cidr},
             }
             pool._parts.ports[key].resources[0].set("dynamic.allowed_address_pairs", pairs)
 
     def _found(self, given: SubnetLike) -> SubnetLike:
         if not isinstance(given, str):
             return given
-        return self._ground.named.get(given) or Network.existing(self._site.scope, given)
+        return self._layout.named.get(given) or Network.existing(self._site.scope, given)
 
     def _port(self, network: SubnetLike, secured: bool) -> Port:
         if network in self._unsecured:
             return Port(subnet=network, secured=False)
-        pods = self._ground.pod_cidr if network == self._ground.internal else None
+        pods = self._layout.pod_cidr if network == self._layout.internal else None
         return Port(subnet=network, secured=secured, allowed_address_pairs=[pods] if pods else [])

@@ -14,9 +14,9 @@ from hostspread.model.adoption import Adoption, AdoptionFile, ignored_metadata, 
 from hostspread.model.intent import BOOT, BOOT_ARGUMENTS
 
 from .block import Block
-from .naming import site_of
 from .outputs import local
 from .resource import Resource
+from .site import site_of
 from .text import Raw, escape, quote
 
 FIRST_PORT = "(the server's port)"

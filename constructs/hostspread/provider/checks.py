@@ -12,7 +12,7 @@ from hostspread.findings import suggest
 from hostspread.model.limits import NAME_LENGTH, nova_name_refusal
 
 from .mistakes import mistake_in
-from .naming import Site
+from .site import Site
 from .text import is_token, literal_part
 from .tokens import is_collection_token, is_other_token
 

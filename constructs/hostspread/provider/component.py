@@ -6,7 +6,8 @@ from constructs import Construct
 from .cdk import ITerraformDependable
 from .dependencies import ready
 from .mistakes import mistake_in
-from .naming import site_of
+from .resource import Resource
+from .site import site_of
 from .text import is_token
 from .tree import has_child
 
@@ -34,6 +35,17 @@ class Component(Construct):
     def fqn(self) -> str:
         """What `depends_on=[this]` waits for: all of its resources."""
         return ready(self._site.ledger, self).fqn
+
+
+class ResourceComponent(Component):
+    """A construct around one resource."""
+
+    _resource: Resource
+
+    @property
+    def id(self) -> str:
+        """Its id in the cloud."""
+        return self._resource.id
 
 
 def _is_plain(text: object) -> bool:

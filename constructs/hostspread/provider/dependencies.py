@@ -10,7 +10,7 @@ from constructs import Construct, Node
 from hostspread.findings import input_error
 
 from .cdk import TerraformDataSource, TerraformElement, TerraformModule, TerraformResource, TerraformStack
-from .stack_registry import LEDGERS, Ledger
+from .ledger import LEDGERS, Ledger
 from .tree import everything_in
 
 _SERVER = "compute_instance_v2"

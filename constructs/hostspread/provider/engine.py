@@ -1,8 +1,12 @@
 """Chooses between CDKTF and cdktn, its continuation. No other module decides this. It never starts Node."""
 
+import os
 import re
+import shutil
 import sys
+from collections.abc import Callable, Container
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -16,9 +20,8 @@ Engine = Literal["cdktf", "cdktn"]
 def library() -> ModuleType:
     """The one that the program has imported, or is about to. Failing that, CDKTF."""
     refuse_mixing()
-    name = (
-        "cdktn" if "cdktn" in sys.modules or ("cdktf" not in sys.modules and _main_names_cdktn()) else "cdktf"
-    )
+    is_cdktn = "cdktn" in sys.modules or ("cdktf" not in sys.modules and _main_names_cdktn())
+    name = "cdktn" if is_cdktn else "cdktf"
     try:
         return import_module(name)
     except ModuleNotFoundError:
@@ -40,11 +43,21 @@ def refuse_mixing() -> None:
         )
 
 
+def needing_node(load: Callable[[str], object], names: Container[str]) -> Callable[[str], object]:
+    """Have a loader of names refuse these in words where there is no Node, which jsii does not."""
+
+    @cache
+    def checked(name: str) -> object:
+        if name in names and not shutil.which(os.environ.get("JSII_NODE", "node")):
+            summary = "CDKTF needs Node.js, and none is on PATH"
+            raise input_error(None, summary, "install Node.js 22", rule="missing-node")
+        return load(name)
+
+    return checked
+
+
 def _main_names_cdktn() -> bool:
     with suppress(AttributeError, OSError, TypeError):  # there is no file at a prompt
-        return bool(
-            re.search(
-                rb"^(from|import) cdktn\b", Path(sys.modules["__main__"].__file__ or "").read_bytes(), re.M
-            )
-        )
+        program = Path(sys.modules["__main__"].__file__ or "").read_bytes()
+        return re.search(rb"^(from|import) cdktn\b", program, re.MULTILINE) is not None
     return False

@@ -16,7 +16,7 @@ from .dependencies import all_ready, declared_waits
 from .engine import refuse_mixing
 from .gate import Gate
 from .labels import labels_of
-from .stack_registry import Ledger
+from .ledger import Ledger
 from .text import escape, tokens_in
 from .tokens import deferred
 from .tree import everything_in, has_aspects

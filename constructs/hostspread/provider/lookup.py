@@ -2,18 +2,19 @@
 
 import re
 from itertools import count
-from typing import Any, Literal
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from constructs import Construct
 
 from hostspread.model.addresses import label_for
 from hostspread.model.limits import UUID_IN_TERRAFORM
 
-from .naming import site_of
+from . import checks
 from .outputs import local
 from .resource import Resource, UntypedResource
+from .site import Site, site_of
 from .text import is_token, quote
-from .tokens import expression, resolved
+from .tokens import expression, id_token, resolved
 
 Kind = Literal["network", "subnet", "router", "port", "security group", "image", "flavor", "balancer flavor"]
 
@@ -27,6 +28,29 @@ _SOURCES: dict[Kind, tuple[str, str]] = {
     "flavor": ("compute_flavor_v2", "flavor_id"),
     "balancer flavor": ("lb_flavor_v2", "flavor_id"),
 }
+
+
+@runtime_checkable
+class HasId(Protocol):
+    """A construct, or a resource or data source of the generated bindings."""
+
+    @property
+    def id(self) -> str: ...
+
+
+def id_of(site: Site, kind: Kind | Literal["server group"], given: HasId | str) -> str:
+    """A name, an id or a typed resource may stand wherever a construct can."""
+    if isinstance(given, str):
+        return find_id(site.scope, kind, checks.text(site, kind, given))
+    checks.intact(site, f"the {kind}", given)
+    # Class names say what a thing is, here and in the bindings: Router, DataOpenstackNetworkingRouterV2.
+    noun = {"security group": "secgroup"}.get(kind, kind).replace(" ", "")
+    names = [cls.__name__.lower().replace("securitygroup", "secgroup") for cls in type(given).__mro__]
+    if not any(name.removesuffix("v2").endswith(noun) for name in names) or not isinstance(given, HasId):
+        raise site.refusal(
+            f"the {kind} is of type {type(given).__name__}", f"give a {kind}, or the name or id of one"
+        )
+    return id_token(given, given.id)
 
 
 def is_id(scope: Construct, text: str) -> bool:

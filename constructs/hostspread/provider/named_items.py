@@ -5,7 +5,7 @@ from typing import NoReturn, TypeVar
 
 from hostspread.findings import InputError, suggest
 
-from .naming import Site
+from .site import Site
 
 T = TypeVar("T")
 

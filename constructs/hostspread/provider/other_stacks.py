@@ -6,8 +6,8 @@ from typing import Any
 from constructs import Construct
 
 from .cdk import TerraformStack
-from .naming import Site
-from .stack_registry import LEDGERS
+from .ledger import LEDGERS
+from .site import Site
 from .text import tokens_in
 from .tokens import stacks_read_by
 from .tree import providers_of
@@ -65,7 +65,8 @@ def _require_one_region(site: Site, other: TerraformStack, owner: str, named: st
 
     resource = LEDGERS[other].instances.get(owner)
     here = named or region(site.ledger.stack)
-    there = (resource and resource.arguments.get("region")) or region(other)
+    its_own = resource.arguments.get("region") if resource else None
+    there = its_own or region(other)
     if regions_differ(here, there):
         raise site.refusal(
             f"it is in region {here}, but uses {owner} of the stack {other.node.id}, in {there}",

@@ -5,8 +5,8 @@ from constructs import Construct
 from hostspread.model.addresses import label_for
 
 from .cdk import TerraformVariable
-from .naming import site_of
-from .stack_registry import Output
+from .ledger import Output
+from .site import site_of
 from .text import Raw, escape
 
 

@@ -9,8 +9,8 @@ from constructs import Construct
 from . import bindings
 from .block import Block
 from .cdk import HAS_BINDINGS, Fn
-from .naming import Site, site_of
 from .other_stacks import note_stacks_read
+from .site import Site, site_of
 from .text import escape, quote
 from .tokens import string_token
 

@@ -20,7 +20,7 @@ from .cdk import (
 from .engine import refuse_mixing
 from .gate import SWITCH
 from .mistakes import mistake_in, without_tokens
-from .naming import site_of
+from .site import site_of
 from .text import escape
 from .tree import everything_in, has_child
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from hostspread.model.consent import LONGEST_HOURS, OFFERED_HOURS
 from hostspread.provider.cdk import TerraformResource
-from hostspread.provider.stack_registry import Ledger
+from hostspread.provider.ledger import Ledger
 from hostspread.provider.tree import everything_in
 
 from .blocks import Blocks

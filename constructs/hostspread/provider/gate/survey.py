@@ -9,7 +9,7 @@ from attrs import define, field, frozen
 from hostspread.model.addresses import label_for
 from hostspread.model.intent import PROTECTED, Intent
 from hostspread.provider.block import Block
-from hostspread.provider.stack_registry import Ledger
+from hostspread.provider.ledger import Ledger
 from hostspread.provider.text import is_token, quote
 from hostspread.provider.tokens import resolved
 

@@ -14,8 +14,8 @@ from .cdk import Annotations, TerraformStack
 from .engine import refuse_mixing
 from .handover import Handover
 from .hooks import install_hooks
+from .ledger import Ledger, Path
 from .mistakes import without_tokens
-from .stack_registry import Ledger, Path
 
 install_hooks()
 
