@@ -77,8 +77,8 @@ def _variable(text: str) -> tuple[str, str]:
 
 
 def _minimum(text: str) -> tuple[str, MinUp]:
-    """An address may hold `=` in a key, so only a number after the last one is a count."""
+    """An address may hold `=` in a key, so only a number or `majority` after the last one is a quorum."""
     name, _, number = text.rpartition("=")
     if name and number.strip().isdecimal():
         return name.strip(), int(number)
-    return text, "majority"
+    return text.removesuffix("=majority"), "majority"
