@@ -25,16 +25,9 @@ def run(arguments: Namespace) -> int:
     if (rule := rules().get(wanted)) is None:
         fix = suggest(wanted, rules())
         raise input_error(None, f"there is no rule {arguments.rule!r}", fix)
-    effect = (
-        []
-        if rule.verdict == "fits"
-        else [f"With this finding, the verdict of `check` is {rule.verdict} at best."]
-    )
-    paragraphs = [
-        f"{rule.id} ({' or '.join(rule.severities)})",
-        rule.meaning,
-        *effect,
-        f"What to do: {rule.fix}",
-    ]
+    paragraphs = [f"{rule.id} ({' or '.join(rule.severities)})", rule.meaning]
+    if rule.verdict != "fits":
+        paragraphs.append(f"With this finding, the verdict of `check` is {rule.verdict} at best.")
+    paragraphs.append(f"What to do: {rule.fix}")
     print(*(fill(each, 100, break_on_hyphens=False) for each in paragraphs), sep="\n\n")
     return 0

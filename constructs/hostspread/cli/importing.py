@@ -52,11 +52,8 @@ def run(arguments: Namespace) -> int:
     )
     report.print_findings(result.findings)
     what = f"{counted(result.servers, 'server')}, {counted(result.resources, 'resource')} in all"
-    print(
-        report.printable(
-            f"Wrote the stack {result.stack} to {folder / 'main.py'}: {what}. The cloud is unchanged."
-        )
-    )
+    wrote = f"Wrote the stack {result.stack} to {folder / 'main.py'}: {what}. The cloud is unchanged."
+    print(report.printable(wrote))
     first = "Add any user data to main.py, and deploy. The plan must create nothing in the cloud:"
     print_next_steps(folder, result.stack, result.home, arguments.engine, first)
     return 0

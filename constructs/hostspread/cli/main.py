@@ -29,9 +29,8 @@ COMMANDS = {
 
 
 def module_of(command: str) -> ModuleType:
-    return import_module(
-        f"hostspread.cli.{'importing' if command == 'import' else command.replace('-', '_')}"
-    )
+    name = "importing" if command == "import" else command.replace("-", "_")
+    return import_module(f"hostspread.cli.{name}")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -80,10 +79,9 @@ def _run(words: list[str]) -> int:
     except FindingsError as error:
         findings = error.findings
     except MemoryError:
+        summary = "there is not enough memory for this input"
         fix = "give the command more, or a smaller input"
-        findings = input_error(
-            None, "there is not enough memory for this input", fix, rule="too-large"
-        ).findings
+        findings = input_error(None, summary, fix, rule="too-large").findings
     from hostspread.cli.report import print_findings  # not at the top, to keep --help quick
 
     print_findings(findings, stderr=True)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from attrs import asdict
 from rich.cells import cell_len
 
-from hostspread.findings import Finding, markdown
+from hostspread.findings import Finding, counted, markdown
 from hostspread.findings.waivers import Waiver, waive
 from hostspread.findings.wording import printable as printable
 
@@ -69,27 +69,28 @@ def report(
     """
     findings = waive(findings, waivers(arguments))
     findings = sorted(findings, key=lambda finding: list(COLOURS).index(finding.severity))
+    severities = [finding.severity for finding in findings]
+    count = ", ".join(counted(severities.count(word), word) for word in ("error", "warning"))
+    result = f"{closing} ({count})" if closing else count
     if arguments.format == "json":
         others = {key: value for key, value in (data or {}).items() if key != "findings"}
         print(json.dumps({**others, "findings": [asdict(each) for each in findings]}, indent=2))
     elif arguments.format == "markdown":
-        print(_as_markdown(findings, opening, closing))
+        print(_as_markdown(findings, opening, result))
     else:
-        if lines := [
-            line for part in opening for line in (table(*part) if isinstance(part, Table) else [part])
-        ]:
+        lines = []
+        for part in opening:
+            lines += table(*part) if isinstance(part, Table) else [part]
+        if lines:
             print(*map(printable, lines), "", sep="\n")
         print_findings(findings)
-        print(printable(f"{closing} ({_count(findings)})" if closing else _count(findings)))
+        print(printable(result))
     return exit_status(findings, arguments)
 
 
-def _as_markdown(findings: Sequence[Finding], opening: Iterable[str | Table], closing: str | None) -> str:
+def _as_markdown(findings: Sequence[Finding], opening: Iterable[str | Table], result: str) -> str:
     """The result comes first, and the whole fits in a pull request's comment."""
-    parts = [
-        f"### hostspread: "
-        f"{markdown.escaped(f'{closing} ({_count(findings)})' if closing else _count(findings))}"
-    ]
+    parts = [f"### hostspread: {markdown.escaped(result)}"]
     figures = [
         "\n".join(markdown.table(*part)) if isinstance(part, Table) else markdown.escaped(part)
         for part in opening
@@ -132,9 +133,3 @@ def table(heading: Sequence[str], rows: Iterable[Sequence[object]], *, indent: i
     widths = [max(map(cell_len, column)) + 2 for column in zip(*cells, strict=True)]
     padded = ([c + " " * (w - cell_len(c)) for c, w in zip(row, widths, strict=True)] for row in cells)
     return [" " * indent + "".join(row).rstrip() for row in padded]
-
-
-def _count(findings: Sequence[Finding]) -> str:
-    severities = [finding.severity for finding in findings]
-    counts = {severity: severities.count(severity) for severity in ("error", "warning")}
-    return ", ".join(f"{count} {word}{'s' * (count != 1)}" for word, count in counts.items())

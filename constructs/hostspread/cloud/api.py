@@ -29,9 +29,9 @@ class Api:
         return Api(self._connection, {**self._newest, service: version})
 
     def records(self, kind: type[R], service: str, path: str, **query: object) -> Iterator[R]:
-        return (read_record(kind, each) for each in self.items(service, path, None, **query))
+        return (read_record(kind, each) for each in self.items(service, path, **query))
 
-    def items(self, service: str, path: str, key: str | None = None, **query: object) -> Iterator[Json]:
+    def items(self, service: str, path: str, key: str | None = None, /, **query: object) -> Iterator[Json]:
         """Pages by marker, because the address in a `next` link is wrong behind some proxies.
 
         `key` names the list in each reply. Left out, it is the name that ends the path.

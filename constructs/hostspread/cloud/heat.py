@@ -29,8 +29,7 @@ def read_stack(connection: "Connection", name: str) -> RunningStack:
     parameters = api.get("orchestration", path, resolve_outputs=False)["stack"]["parameters"]
 
     def listed(kind: str) -> list[Json]:
-        where = f"/{kind.replace('_', '-')}"
-        return list(api.items("network", where, kind, project_id=connection.current_project_id))
+        return list(api.items("network", f"/{kind}", project_id=connection.current_project_id))
 
     place = place_of(connection)
     return RunningStack(
@@ -41,7 +40,7 @@ def read_stack(connection: "Connection", name: str) -> RunningStack:
         resources=dict(_resources(api, path, ())),
         ports=listed("ports"),
         floating_ips=listed("floatingips"),
-        rules=listed("security_group_rules"),
+        rules=listed("security-group-rules"),
     )
 
 
@@ -49,9 +48,8 @@ def _resources(
     api: Api, path: str, names: tuple[str, ...], *, scales: bool = False
 ) -> Iterator[tuple[tuple[str, ...], str]]:
     found = api.get("orchestration", f"{path}/resources")["resources"]
-    for number, each in enumerate(
-        sorted(found, key=lambda one: (one["creation_time"], one["resource_name"]))
-    ):
+    found.sort(key=lambda each: (each["creation_time"], each["resource_name"]))
+    for number, each in enumerate(found):
         own = (*names, str(number) if scales else each["resource_name"])
         if nested := next((link["href"] for link in each["links"] if link["rel"] == "nested"), None):
             inner = nested[nested.index("/stacks/") :]

@@ -111,7 +111,7 @@ class Nova(Service):
     def _listed(self, other_project: str | None, everyone: bool, **filters: str) -> Iterator[Server]:
         query = {"all_tenants": True, "project_id": other_project} if other_project or everyone else {}
         live_hosts = cache(self._live_hosts)
-        for record in self._api.items("compute", "/servers/detail", "servers", **query, **filters):
+        for record in self._api.items("compute", "/servers/detail", **query, **filters):
             server = parse_server(record, live_hosts)
             yield evolve(server, other_project=record.get("tenant_id")) if query else server
 
@@ -162,7 +162,9 @@ def parse_server(record: Mapping[str, Any], live_hosts: Callable[[], set[str]] =
     host_name, host_state = record.get("OS-EXT-SRV-ATTR:host"), _HOSTS.get(record.get("host_status", ""))
     if record.get("host_status") == "MAINTENANCE" and host_name in live_hosts():
         host_state = "disabled"
-    volumes = record.get("os-extended-volumes:volumes_attached")
+    attached = None
+    if (volumes := record.get("os-extended-volumes:volumes_attached")) is not None:
+        attached = {each["id"]: bool(each.get("delete_on_termination")) for each in volumes}
     live = LiveServer(
         status=record.get("status"),
         locked=bool(record.get("locked")),
@@ -172,9 +174,7 @@ def parse_server(record: Mapping[str, Any], live_hosts: Callable[[], set[str]] =
         host_name=host_name,
         node=record.get("OS-EXT-SRV-ATTR:hypervisor_hostname"),
         host_state=host_state,
-        attached=None
-        if volumes is None
-        else {v["id"]: bool(v.get("delete_on_termination")) for v in volumes},
+        attached=attached,
         ephemeral_gb=(record.get("flavor") or {}).get("ephemeral") or 0,
         zone=record.get("OS-EXT-AZ:availability_zone") or None,
         fault=(record.get("fault") or {}).get("message"),

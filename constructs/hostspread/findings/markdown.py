@@ -13,7 +13,8 @@ _SIGNS = re.compile(r"[\\`*_\[\]|~#$]|:(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]")
 
 def escaped(text: str) -> str:
     """An invisible joiner after `@` and `#` keeps a name from calling a user or linking to an issue."""
-    short = text.strip()[:LONGEST_LINE] + " …" * (len(text.strip()) > LONGEST_LINE)
+    if len(short := text.strip()) > LONGEST_LINE:
+        short = f"{short[:LONGEST_LINE]} …"
     plain = html.escape(_SIGNS.sub(r"\\\g<0>", printable(short)), quote=False)
     return re.sub(r"(?<!\w)@|#(?=\d)", r"\g<0>&#8288;", plain)
 
@@ -24,10 +25,10 @@ def heading(finding: Finding) -> str:
 
 def evidence(finding: Finding) -> Iterator[str]:
     """A list that ends with the fix."""
-    more = len(finding.details) - MOST_DETAILS
-    for line in (finding.place, *finding.details[:MOST_DETAILS], f"and {more} more" * (more > 0)):
-        if line:
-            yield f"- {escaped(line)}"
+    for line in filter(None, (finding.place, *finding.details[:MOST_DETAILS])):
+        yield f"- {escaped(line)}"
+    if more := finding.details[MOST_DETAILS:]:
+        yield f"- and {len(more)} more"
     yield f"- **Fix:** {escaped(finding.fix)}"
 
 

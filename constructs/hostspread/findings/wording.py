@@ -11,7 +11,7 @@ def listed(names: Sequence[str], most: int = 4) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def in_order(name: str) -> list[tuple[int, str]]:

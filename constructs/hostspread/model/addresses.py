@@ -3,6 +3,7 @@
 Addresses are stored in users' states, so what these rules give must never change.
 """
 
+import json
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -18,6 +19,11 @@ KEY = re.compile(r'\[(?:\d{1,9}|"(?:[^"\\]|\\.)*")\]')
 """What `count` or `for_each` adds to the name of a resource or module."""
 
 _DEPOSED = re.compile(r" \(deposed \w+\)$")
+
+
+def written_key(index: str | int | None) -> str:
+    """What ends the address of the instance with this `count.index` or `each.key`, if it has one."""
+    return "" if index is None else f"[{json.dumps(index, ensure_ascii=False)}]"
 
 
 @lru_cache(maxsize=4096)

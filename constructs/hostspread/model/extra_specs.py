@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Iterator, Mapping
+from math import ceil
 from typing import Any
 
 from hostspread.model.catalog import Flavor
@@ -61,7 +62,7 @@ def for_aggregates(flavor: Flavor) -> dict[str, str]:
 
 def demand(flavor: Flavor, *, boots_from_volume: bool, image_policy: str | None = None) -> dict[str, int]:
     """What Placement is asked for, by resource class. `image_policy` is the image's `hw_cpu_policy`."""
-    disk = (0 if boots_from_volume else flavor.disk_gb) + flavor.ephemeral_gb + -(-flavor.swap_mb // 1024)
+    disk = (0 if boots_from_volume else flavor.disk_gb) + flavor.ephemeral_gb + ceil(flavor.swap_mb / 1024)
     amounts = {VCPUS: flavor.vcpus, RAM: flavor.ram_mb, DISK: disk}
     policy = flavor.extra_specs.get("hw:cpu_policy", image_policy)
     if policy in ("dedicated", "mixed") or flavor.extra_specs.get("resources:PCPU", "0") != "0":
@@ -75,7 +76,11 @@ def demand(flavor: Flavor, *, boots_from_volume: bool, image_policy: str | None 
 
 def traits(specs: Mapping[str, str], kind: str) -> set[str]:
     """Those that are `required`, or `forbidden`."""
-    return {key[6:] for key, value in specs.items() if key.startswith("trait:") and value == kind}
+    return {
+        key.removeprefix("trait:")
+        for key, value in specs.items()
+        if key.startswith("trait:") and value == kind
+    }
 
 
 def not_modelled(specs: Mapping[str, str]) -> Iterator[str]:

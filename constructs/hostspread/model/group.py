@@ -33,5 +33,5 @@ class Group:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """All that a flag may call it."""
+        """The names and id that a flag may use."""
         return self.name, self.key, *filter(None, [self.id]), *self.aliases

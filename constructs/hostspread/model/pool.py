@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Literal, TypeVar
 
 from attrs import evolve, frozen
@@ -73,17 +74,12 @@ def find_pools(servers: Sequence[Server], minimums: Iterable[Minimum] = ()) -> l
     """
     pools: dict[frozenset[str], Pool] = {}
     minimums = list(minimums)
-    for pool in (
-        *_by_intent(servers),
-        *_by_group(servers),
-        *_by_block(servers, minimums),
-        *_by_balancer(servers),
-    ):
+    found = _by_intent(servers), _by_group(servers), _by_block(servers, minimums), _by_balancer(servers)
+    for pool in chain(*found):
         first = pools.setdefault(key := _addresses(pool.members), pool)
         if first is not pool:
-            pools[key] = evolve(
-                first, aliases=(*first.aliases, *pool.names), declared=first.declared or pool.declared
-            )
+            aliases, declared = (*first.aliases, *pool.names), first.declared or pool.declared
+            pools[key] = evolve(first, aliases=aliases, declared=declared)
     for minimum in minimums:
         pattern = minimum.pattern
         keys = [key for key, pool in pools.items() if pattern.names(pool.names)]
@@ -151,12 +147,8 @@ def _by_block(servers: Sequence[Server], minimums: Sequence[Minimum]) -> Iterato
         roles = {"": members} if as_one else by_role(members)
         for role, some in roles.items():
             if _are_several(some):
-                yield Pool(
-                    kind="resource",
-                    name=f"{name} ({role})" if roles.keys() != {role} else name,
-                    members=tuple(some),
-                    declared=False,
-                )
+                own_name = f"{name} ({role})" if len(roles) > 1 else name
+                yield Pool(kind="resource", name=own_name, members=tuple(some), declared=False)
 
 
 def _by_balancer(servers: Sequence[Server]) -> Iterator[Pool]:

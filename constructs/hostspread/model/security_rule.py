@@ -4,7 +4,7 @@ from contextlib import suppress
 from ipaddress import ip_network
 from typing import Any, Literal
 
-from attrs import evolve, field, frozen
+from attrs import asdict, evolve, field, frozen
 
 from hostspread.model.limits import PROTOCOLS, WITH_PORTS, Cidr
 
@@ -33,12 +33,8 @@ class Rule:
         ports = self.port_range_min, self.port_range_max
         if protocol in WITH_PORTS and ports == (1, 65535):
             ports = None, None
-        return evolve(
-            self,
-            protocol=None if protocol == "any" else protocol,
-            port_range_min=ports[0],
-            port_range_max=ports[1],
-        )
+        named = None if protocol == "any" else protocol
+        return evolve(self, protocol=named, port_range_min=ports[0], port_range_max=ports[1])
 
     def key(self) -> "Rule":
         """Equal for any two rules that Neutron would refuse to hold together."""
@@ -52,26 +48,15 @@ class Rule:
         """What ends its Terraform address, which is stored in users' state."""
         plain = self.normalised()
         ports = dict.fromkeys(str(port) for port in (plain.port_range_min, plain.port_range_max) if port)
-        return "-".join(
-            [plain.protocol or "all", *ports, "from" if self.direction == "ingress" else "to", peer]
-        )
+        way = "from" if self.direction == "ingress" else "to"
+        return "-".join([plain.protocol or "all", *ports, way, peer])
 
     def arguments(self) -> dict[str, Any]:
         rule = self.normalised()
-        first, last = rule.port_range_min, rule.port_range_max
         # The provider wants both bounds or neither, and does not send a zero.
-        if first is not None and last is None:
-            last = first if rule.protocol in WITH_PORTS else 0
-        return {
-            "direction": rule.direction,
-            "ethertype": rule.ethertype,
-            "protocol": rule.protocol,
-            "port_range_min": first,
-            "port_range_max": last,
-            "remote_ip_prefix": rule.remote_ip_prefix,
-            "remote_group_id": rule.remote_group_id,
-            "description": rule.description,
-        }
+        if rule.port_range_min is not None and rule.port_range_max is None:
+            rule = evolve(rule, port_range_max=rule.port_range_min if rule.protocol in WITH_PORTS else 0)
+        return asdict(rule, recurse=False)
 
 
 DEFAULT_EGRESS = (Rule(direction="egress", ethertype="IPv4"), Rule(direction="egress", ethertype="IPv6"))

@@ -143,10 +143,8 @@ class Server:
     def expecting_addresses(self, addresses: Iterable[str]) -> "Server":
         """Only for a server that runs does Nova's list tell that a port is detached."""
         known = self.live.status == "ACTIVE" and self.live.attached is not None
-        missing = tuple(
-            each for each in dict.fromkeys(addresses) if known and each not in self.live.fixed_ips
-        )
-        return evolve(self, live=evolve(self.live, missing_addresses=missing))
+        missing = dict.fromkeys(each for each in addresses if known and each not in self.live.fixed_ips)
+        return evolve(self, live=evolve(self.live, missing_addresses=tuple(missing)))
 
     def expecting(self, volume_ids: Iterable[str]) -> "Server":
         """Note which of the volumes that it should have are not attached, if Nova has said."""

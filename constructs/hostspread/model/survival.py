@@ -1,6 +1,6 @@
 """What the loss of one host or one zone leaves of a pool."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 
 from attrs import frozen
@@ -31,9 +31,8 @@ def guaranteed(pool: Pool) -> Survival:
     """Only hard policies and pinned zones count. A member with no known zone may be in the lost one."""
     members, size = pool.members, len(pool.members)
     compute = {each.spec.known_zone for each in members}
-    storage = {
-        volume.zone for each in members for volume in each.spec.volumes if isinstance(volume.zone, str)
-    }
+    volumes = (volume for each in members for volume in each.spec.volumes)
+    storage = {volume.zone for volume in volumes if isinstance(volume.zone, str)}
     on_one_host = max(
         _most_on_one_host([each for each in members if each.spec.known_zone in (zone, None)])
         for zone in compute
@@ -53,18 +52,12 @@ def guaranteed(pool: Pool) -> Survival:
 
 
 def _most_on_one_host(servers: Sequence[Server]) -> int:
-    named = Counter(each.spec.wanted_host for each in servers if isinstance(each.spec.wanted_host, str))
-    hosts: list[str | None] = [*named] or [None]
-    return max(
-        _most_together(
-            [
-                each
-                for each in servers
-                if each.spec.wanted_host == host or not isinstance(each.spec.wanted_host, str)
-            ]
-        )
-        for host in hosts
-    )
+    """A server that names no host may join those that name any one."""
+    pinned: dict[str | None, list[Server]] = defaultdict(list)
+    for server in servers:
+        pinned[host if isinstance(host := server.spec.wanted_host, str) else None].append(server)
+    free = pinned.pop(None, [])
+    return max(map(_most_together, [[*free, *some] for some in pinned.values()] or [free]))
 
 
 def _most_together(servers: Sequence[Server]) -> int:

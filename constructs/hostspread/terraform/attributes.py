@@ -28,6 +28,11 @@ class Reference(Unknown):
     id_of: str = field(default="", kw_only=True)
     """A type of resource, if the value is sure to be the `id` of one."""
 
+    @classmethod
+    def to(cls, address: str, kind: str, reason: str, **more: Any) -> "Reference":
+        """One that is sure to belong to this resource, which is of the type `kind`."""
+        return cls(reason, lambda wanted: [address] if wanted == kind else [], **more)
+
 
 @define
 class Attributes:
@@ -114,15 +119,15 @@ class Attributes:
         marked = dict(enumerate(marks)) if isinstance(marks, list) else {}
         blocks = []
         for n, item in enumerate(value if isinstance(value, list) else [value]):
-            item = self.origin((*self.path, key, n)) or {} if marked.get(n) is True else item
+            path = (*self.path, key, n)
+            if marked.get(n) is True:
+                item = self.origin(path) or {}
             if isinstance(item, Unknown):
                 return item
             if not isinstance(item, Mapping):
                 raise mistyped(f"{self.place}.{key}", "a block", value)
             inner = marked[n] if isinstance(marked.get(n), dict) else {}
-            blocks.append(
-                Attributes(item, f"{self.place}.{key}[{n}]", inner, self.origin, (*self.path, key, n))
-            )
+            blocks.append(Attributes(item, f"{self.place}.{key}[{n}]", inner, self.origin, path))
         return blocks
 
     def known_blocks(self, key: str) -> "list[Attributes]":
@@ -147,9 +152,8 @@ class Attributes:
         if marks is True:
             return self.origin(path)
         if isinstance(marks, dict) and isinstance(value, dict):
-            return value | {
-                key: self._with_unknowns(value.get(key), marks[key], (*path, key)) for key in marks
-            }
+            marked = {key: self._with_unknowns(value.get(key), marks[key], (*path, key)) for key in marks}
+            return value | marked
         if isinstance(marks, list) and isinstance(value, list) and len(marks) == len(value):
             return [self._with_unknowns(item, marks[n], (*path, n)) for n, item in enumerate(value)]
         return value

@@ -1,13 +1,13 @@
 """Evaluates a folder of `*.tf.json` into a deployment, with no Terraform, Node or credentials."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from hostspread.findings import Finding, input_error, not_known
+from hostspread.findings import Finding, input_error
+from hostspread.model.addresses import written_key
 from hostspread.model.gate import GATE
 from hostspread.model.unknown import Unknown
 from hostspread.terraform.attributes import Attributes, Reference
@@ -15,7 +15,7 @@ from hostspread.terraform.deployment import PLAN_IT, Deployment
 from hostspread.terraform.gate import Gate
 from hostspread.terraform.language.evaluation import Evaluator, Names, TooLarge
 from hostspread.terraform.language.syntax import Unreadable, parse_template, references
-from hostspread.terraform.language.values import Failure, NotYet, as_text, entries
+from hostspread.terraform.language.values import Failure, NotYet, as_text, entries, listed
 from hostspread.terraform.resource import Resource
 from hostspread.terraform.resource_types import SERVER
 from hostspread.terraform.shapes import mistyped
@@ -77,9 +77,8 @@ class _Module:
     def deployment(self, name: str) -> Deployment:
         for block in self._blocks:
             if block.startswith("module."):
-                self._unread.append(
-                    not_known(block, "what the module holds", "only a plan shows it", PLAN_IT)
-                )
+                unknown = Unknown("only a plan shows it", fix=PLAN_IT)
+                self._unread.append(unknown.finding(block, "what the module holds"))
             elif not block.startswith(("var.", "local.")):
                 self._named[block]
         resources = [each for block in self._blocks for each in self._resources.get(block, ())]
@@ -97,7 +96,7 @@ class _Module:
         """A reference waits for a whole block, but with its key written out, for that instance alone."""
 
         def awaited(block: str, key: object) -> str:
-            spellings = (f"{block}[{_quoted(str(key))}]", f"{block}[{key}]") if key is not None else ()
+            spellings = (block + written_key(str(key)), f"{block}[{key}]") if key is not None else ()
             return next(filter(addresses.__contains__, spellings), f"end {block}")
 
         graph: dict[str, set[str]] = {}
@@ -140,12 +139,8 @@ class _Module:
         if repeat == "count":
             count = Attributes({"count": value}, place).number("count")
             if not isinstance(count, int) or count < 0:
-                raise input_error(
-                    f"{place}.count",
-                    "expected 0 or more",
-                    "give a whole number that is not negative",
-                    rule="wrong-type",
-                )
+                fix = "give a whole number that is not negative"
+                raise input_error(f"{place}.count", "expected 0 or more", fix, rule="wrong-type")
             self._reserve(count, block, place)
             return [self._instance(block, f"[{n}]", {"count": {"index": n}}) for n in range(count)]
         if isinstance(value, list) and all(isinstance(item, str) for item in value):
@@ -154,13 +149,14 @@ class _Module:
             raise mistyped(f"{place}.for_each", "a map or a set of text", value)
         self._reserve(len(value), block, place)
         return {
-            key: self._instance(block, f"[{_quoted(key)}]", {"each": {"key": key, "value": item}})
+            key: self._instance(block, written_key(key), {"each": {"key": key, "value": item}})
             for key, item in entries(value)
         }
 
     def _reserve(self, count: int, block: str, place: str) -> None:
         self._instances += count
-        self._servers += count * block.startswith(f"{SERVER}.")
+        if block.startswith(f"{SERVER}."):
+            self._servers += count
         if self._instances > MAX_INSTANCES or self._servers > MAX_SERVERS:
             summary = f"the configuration holds more than the limit of {MAX_SERVERS:,} servers"
             summary += f" or {MAX_INSTANCES:,} resources"
@@ -193,9 +189,7 @@ class _Module:
             reason = f"{address}.{name} is known only after apply"
             if name not in ("id", "flavor_id", "image_id", "vip_port_id"):
                 return Unknown(reason)
-            return Reference(
-                reason, lambda wanted: [address] if wanted == kind else [], id_of=kind if name == "id" else ""
-            )
+            return Reference.to(address, kind, reason, id_of=kind if name == "id" else "")
 
         return _Lazy(attribute, dict.fromkeys(["id", *body]))
 
@@ -205,8 +199,7 @@ class _Module:
             for (label,), dynamic in labelled(body.get("dynamic") or {}, 1, f"{place}.dynamic"):
                 if label == key:
                     more = self._dynamic(label, dynamic, names, f"{place}.dynamic.{label}")
-                    written = value if isinstance(value, list) else [value] * (value is not None)
-                    value = more if isinstance(more, Unknown) else [*written, *more]
+                    value = more if isinstance(more, Unknown) else [*listed(value), *more]
             return value
 
     def _dynamic(self, label: str, dynamic: dict[str, Any], names: Names, place: str) -> list[Any] | Unknown:
@@ -241,10 +234,6 @@ def _references(data: Any) -> set[tuple[str, object]]:
 
 def _holds_a_map(value: Any) -> bool:
     return isinstance(value, dict) or (isinstance(value, list) and any(map(_holds_a_map, value)))
-
-
-def _quoted(key: str) -> str:
-    return json.dumps(key, ensure_ascii=False)
 
 
 @contextmanager

@@ -53,8 +53,9 @@ class Groups:
 
 
 def max_per_host(values: Attributes) -> int | Unknown | None:
-    rules = values.blocks("rules")
-    return rules if isinstance(rules, Unknown) else rules[0].number("max_server_per_host") if rules else 1
+    if isinstance(rules := values.blocks("rules"), Unknown):
+        return rules
+    return rules[0].number("max_server_per_host") if rules else 1
 
 
 def _group(source: Resource, values: Attributes) -> Group:

@@ -54,17 +54,14 @@ def messages(output: str) -> Iterator[dict[str, Any]]:
 def created_ids(output: str) -> dict[str, str]:
     """By address. A remote run may print none."""
     hooks = (message["hook"] for message in messages(output) if message["type"] == "apply_complete")
-    return {
-        each["resource"]["addr"]: each.get("id_value", "") for each in hooks if each["action"] == "create"
-    }
+    created = (each for each in hooks if each["action"] == "create")
+    return {each["resource"]["addr"]: each.get("id_value", "") for each in created}
 
 
 def plain_errors(output: str) -> list[str]:
     """A remote run prints its errors as they came, and not as JSON."""
-    lines = (
-        _COLOURS.sub("", line).strip("│╷╵ \r") for line in output.splitlines() if not line.startswith("{")
-    )
-    said = list(filter(None, lines))
+    lines = (_COLOURS.sub("", line) for line in output.splitlines() if not line.startswith("{"))
+    said = [text for line in lines if (text := line.strip("│╷╵ \r"))]
     return said[next((n for n, line in enumerate(said) if line.startswith("Error")), -_LAST_LINES) :]
 
 

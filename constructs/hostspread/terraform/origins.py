@@ -7,8 +7,7 @@ from functools import cached_property
 from hostspread.model.addresses import without_last_key
 from hostspread.model.unknown import Unknown
 from hostspread.terraform.attributes import Reference, Step
-from hostspread.terraform.blocks import Blocks
-from hostspread.terraform.references import References
+from hostspread.terraform.references import PlanConfiguration, References
 from hostspread.terraform.resource import Resource
 from hostspread.terraform.resource_types import FLAVOR, IMAGE, SERVER, VOLUME_TYPE
 
@@ -39,15 +38,13 @@ _NEVER_NAMES = (
 )
 
 Used = Mapping[str, set[str]]
-"""By the address of a resource or its block, the attributes that the plan's changes read. Empty text is
-all.
-"""
+"""By the address of a resource or its block, the attributes that the changes read. Empty text is all."""
 
 
 class Origins:
     """`resources` may still be growing: nothing looks at it until a value is asked for."""
 
-    def __init__(self, blocks: Blocks, resources: Sequence[Resource], used: Used | None) -> None:
+    def __init__(self, blocks: PlanConfiguration, resources: Sequence[Resource], used: Used | None) -> None:
         self._blocks, self._resources, self._used = blocks, resources, used
         self._nulls: dict[tuple[str, str], bool] = {}
         self._within_reach: dict[str, Callable[[str], Sequence[str]]] = {}
@@ -76,14 +73,11 @@ class Origins:
         return self._within_reach[module]
 
     def _is_used(self, source: Resource) -> bool:
-        return self._used is None or not self._used.keys().isdisjoint(
-            (source.address, without_last_key(source.address))
-        )
+        names = source.address, without_last_key(source.address)
+        return self._used is None or any(name in self._used for name in names)
 
     def _must_be_null(self, resource: Resource, argument: str) -> bool:
-        """A null that passes through a local looks unknown. It is null if nothing unknown could be its
-        value.
-        """
+        """A null that passes through a local looks unknown. It is null if nothing unknown could give it."""
         if self._used is None or argument not in _FILLED_IN:
             return False
         if (resource.module, argument) not in self._nulls:

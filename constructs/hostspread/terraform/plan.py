@@ -13,12 +13,12 @@ from attrs import evolve
 from hostspread.files import read_json
 from hostspread.findings import InputError, input_error, not_known
 from hostspread.terraform.attributes import Attributes
-from hostspread.terraform.blocks import Blocks, Json
 from hostspread.terraform.deployment import Deployment
 from hostspread.terraform.gate import is_own, read_gate, refusal_in, show_image_names
 from hostspread.terraform.origins import Origins, Used
+from hostspread.terraform.references import PlanConfiguration
 from hostspread.terraform.resource import Resource
-from hostspread.terraform.shapes import each, expect, optional
+from hostspread.terraform.shapes import Json, each, expect, optional
 
 _HOW = "run `terraform plan -out plan.bin`, then `terraform show -json plan.bin > plan.json`"
 _ACTIONS = frozenset({"no-op", "read", "create", "update", "delete", "forget"})
@@ -48,9 +48,8 @@ def read_terraform_json(path: str | Path) -> Any:
 
 
 def is_state_or_plan(data: object) -> bool:
-    return isinstance(data, dict) and not data.keys().isdisjoint(
-        ("format_version", "terraform_version", "resource_changes", "planned_values", "lineage")
-    )
+    keys = "format_version", "terraform_version", "resource_changes", "planned_values", "lineage"
+    return isinstance(data, dict) and any(key in data for key in keys)
 
 
 def parse_state(data: Any, file: str) -> Deployment:
@@ -87,7 +86,7 @@ def _of_known_format(data: Any, file: str) -> Json:
 
 class _Reader:
     def __init__(self, root: Json, file: str, state: Json, place: str) -> None:
-        self._root, self._file, self._blocks = root, file, Blocks(root, file)
+        self._root, self._file, self._blocks = root, file, PlanConfiguration(root, file)
         module = optional(optional(state, "values", dict, place), "root_module", dict, f"{place}.values")
         self._recorded = dict(_recorded(module, f"{place}.values.root_module"))
         self._resources: list[Resource] = []
@@ -109,7 +108,9 @@ class _Reader:
         resources += filterfalse(is_own, untouched)
         if with_uses:
             resources[:] = [evolve(one, uses=origins.references.used_by(one)) for one in resources]
-        deferred = each(self._root, "deferred_changes", dict, f"{file}: ")
+        unread = []
+        if each(self._root, "deferred_changes", dict, f"{file}: "):
+            unread.append(not_known(file, "part of the plan", "it is deferred", "plan again"))
         return Deployment(
             name=Path(file).name,
             planned=True,
@@ -117,9 +118,7 @@ class _Reader:
             dependencies=lambda: origins.references.dependencies(),
             drift=list(self._changes("resource_drift")),
             gate=read_gate(self._root, gates, f"{file}: "),
-            unread=[
-                not_known(file, "part of the plan", "it is deferred", "plan again") for _ in deferred[:1]
-            ],
+            unread=unread,
         )
 
     def _changes(self, key: str) -> Iterator[Resource]:

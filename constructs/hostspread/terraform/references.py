@@ -4,22 +4,57 @@ A plan lists what each expression refers to, but neither the expression itself, 
 content of `dynamic` blocks. What passes through those cannot be followed.
 """
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from hostspread.model.addresses import KEY
+from hostspread.model.addresses import KEY, without_keys, written_key
 from hostspread.terraform.attributes import Step
-from hostspread.terraform.blocks import Blocks, Json
 from hostspread.terraform.resource import Resource
-from hostspread.terraform.shapes import each, optional
+from hostspread.terraform.shapes import Json, each, expect, optional
 
 _STEP = re.compile(rf'([^.\[\]"]+)({KEY.pattern})?')
 
 Part = tuple[str, str]
 """A name, and the key after it as it is written, such as `("db", "[0]")`."""
+
+
+class PlanConfiguration:
+    """The `configuration` of a plan: each block, module call and output, by its address.
+
+    `module` is a module's instance, with its keys. What the plan does not show reads as empty.
+    """
+
+    def __init__(self, plan: Json, file: str) -> None:
+        self.place = f"{file}: .configuration"
+        self._outputs: dict[str, dict[str, Json]] = {}
+        self._calls: dict[str, Json] = {}
+        self._blocks: dict[tuple[str, str], Json] = {}
+        configuration = optional(plan, "configuration", dict, f"{file}: ")
+        self._add("", optional(configuration, "root_module", dict, self.place))
+
+    def block(self, module: str, name: str) -> Json:
+        return self._blocks.get((without_keys(module), name), {})
+
+    def call(self, module: str) -> Json:
+        return self._calls.get(without_keys(module), {})
+
+    def outputs(self, module: str) -> dict[str, Json]:
+        return self._outputs.get(without_keys(module), {})
+
+    def _add(self, path: str, module: Json) -> None:
+        place = f"{self.place}, {path or 'root_module'}"
+        self._outputs[path] = optional(module, "outputs", dict, place)
+        for name, output in self._outputs[path].items():
+            expect(output, dict, f"{place}.outputs.{name}")
+        for block in each(module, "resources", dict, place):
+            self._blocks[path, optional(block, "address", str, f"{place}.resources")] = block
+        for name, call in optional(module, "module_calls", dict, place).items():
+            child = f"{path}.module.{name}".removeprefix(".")
+            self._calls[child] = expect(call, dict, f"{place}.module_calls.{name}")
+            optional(call, "expressions", dict, f"{place}.module_calls.{name}")
+            self._add(child, optional(call, "module", dict, f"{place}.module_calls.{name}"))
 
 
 class _User(NamedTuple):
@@ -31,7 +66,7 @@ class _User(NamedTuple):
 
 
 class References:
-    def __init__(self, blocks: Blocks, resources: Iterable[Resource]) -> None:
+    def __init__(self, blocks: PlanConfiguration, resources: Iterable[Resource]) -> None:
         self._blocks, self._place = blocks, blocks.place
         self._instances: dict[tuple[str, str], dict[str, Resource]] = defaultdict(dict)
         self._children: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
@@ -40,7 +75,7 @@ class References:
         for resource in resources:
             if resource.action != "delete":
                 self._contents[resource.module][resource] = None
-                self._instances[resource.module, resource.local_name][_key(resource.index)] = resource
+                self._instances[resource.module, resource.local_name][written_key(resource.index)] = resource
         for module in {module for module, _ in self._instances}:
             while module:
                 parent, name, key = _split(module)
@@ -54,7 +89,7 @@ class References:
         if (expression := _expression_at(block, path)) is None:
             return [] if block and (len(path) == 1 or _is_written_out(resource, block, path[0])) else None
         siblings = len(self._instances.get((resource.module, resource.local_name), ()))
-        user = _User(_key(resource.index), siblings, block.get("for_each_expression"))
+        user = _User(written_key(resource.index), siblings, block.get("for_each_expression"))
         found = dict.fromkeys(self._follow(expression, resource.module, user, set()))
         return None if None in found else [source for source in found if source]
 
@@ -107,9 +142,8 @@ class References:
                 for name, given in optional(call, "expressions", dict, self._place).items():
                     pending.append((f"var {module} {name}", parent, [given], {}))
                 for name, output in self._blocks.outputs(module).items():
-                    pending.append(
-                        (f"output {parent} {called}.{name}", module, [output.get("expression")], output)
-                    )
+                    node = f"output {parent} {called}.{name}"
+                    pending.append((node, module, [output.get("expression")], output))
         for node, module, expressions, block in pending:
             waits = graph.setdefault(node, set())
             for text in [*self._texts(expressions), *each(block, "depends_on", str, self._place)]:
@@ -122,8 +156,6 @@ class References:
                 return [f"var {module} {name}"]
             case [("module", _), (name, _), (output, _), *_]:
                 return [f"output {module} {name}.{output}"]
-            case [("data", _), (kind, _), (name, key), *_]:
-                return [self._awaited(module, f"data.{kind}.{name}", key)]
             case [(kind, _), (name, key), *_]:
                 return [self._awaited(module, f"{kind}.{name}", key)]
         return []
@@ -150,7 +182,7 @@ class References:
                     pass
                 case [("each", _), *_]:
                     found = list(self._follow(user.for_each, module, user, seen))
-                    yield from [one for one in found if one and _key(one.index) == user.key] or found
+                    yield from [one for one in found if one and written_key(one.index) == user.key] or found
                 case [("local", _), *_]:
                     yield None
                 case [("module", _), (name, key), *rest]:
@@ -158,8 +190,6 @@ class References:
                         for output, body in self._blocks.outputs(child).items():
                             if not rest or rest[0][0] == output:
                                 yield from self._follow(body.get("expression"), child, _User(), seen)
-                case [("data", _), (kind, _), (name, key), *_]:
-                    yield from _chosen(self._instances.get((module, f"data.{kind}.{name}"), {}), key, indexed)
                 case [(kind, _), (name, key), *_]:
                     yield from _chosen(self._instances.get((module, f"{kind}.{name}"), {}), key, indexed)
 
@@ -202,17 +232,17 @@ def _is_written_out(resource: Resource, block: Json, key: Step) -> bool:
 
 
 def _parts(text: str) -> list[Part]:
-    return _STEP.findall(text)
+    """`data` and the type after it count as one part, so a data source reads like a resource."""
+    match parts := _STEP.findall(text):
+        case [("data", _), (kind, _), *rest]:
+            return [(f"data.{kind}", ""), *rest]
+    return parts
 
 
 def _split(module: str) -> tuple[str, str, str]:
     """A module instance's parent, and its own name and key."""
     *above, (name, key) = _parts(module) or [("", "")]
     return ".".join(map("".join, above[:-1])), name, key
-
-
-def _key(index: Step | None) -> str:
-    return "" if index is None else f"[{json.dumps(index, ensure_ascii=False)}]"
 
 
 def _chosen(by_key: dict[str, Any], key: str, indexed: _User | None) -> list[Any]:

@@ -92,9 +92,8 @@ class Resource:
 
     def is_sensitive(self, *path: Step) -> bool:
         """Whether the value, or any part of it, is sensitive before or after. Never print one that is."""
-        return _marked(self.raw.get("before_sensitive"), path) or _marked(
-            self.raw.get("after_sensitive"), path
-        )
+        before, after = self.raw.get("before_sensitive"), self.raw.get("after_sensitive")
+        return _marked(before, path) or _marked(after, path)
 
 
 def _marked(marks: object, path: tuple[Step, ...]) -> bool:

@@ -42,9 +42,7 @@ def read_servers(index: Index, groups: Groups) -> Iterator[tuple[Resource, Serve
             region=old.known_text("region"),
             stack=stack if isinstance(stack := new.known_mapping("metadata").get(STACK), str) else None,
             intent=intent(new),
-            group=before.group or groups.joined_by(new)
-            if action in ("keep", "delete")
-            else groups.joined_by(new),
+            group=before.group if before.group and action in ("keep", "delete") else groups.joined_by(new),
             grouped=bool(before.group),
             spec=ServerSpec(stays_off=resource.after.known_text("power_state").lower() in POWERED_OFF),
             live=LiveServer(existence="missing") if vanished else _recorded(old),

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 from hostspread.findings import InputError, input_error
 
 T = TypeVar("T")
+Json = dict[str, Any]
 
 _WORDS = {
     dict: "an object",
@@ -20,9 +21,8 @@ _WORDS = {
 def mistyped(place: str, wanted: str, found: object) -> InputError:
     """The value itself is never shown: it may be a secret."""
     summary = f"expected {wanted}, found {_WORDS.get(type(found), 'an object')}"
-    return input_error(
-        place, summary, f"give {wanted} there, or have the file written again", rule="wrong-type"
-    )
+    fix = f"give {wanted} there, or have the file written again"
+    return input_error(place, summary, fix, rule="wrong-type")
 
 
 def expect(value: object, kind: type[T], place: str) -> T:
@@ -31,7 +31,7 @@ def expect(value: object, kind: type[T], place: str) -> T:
     raise mistyped(place, _WORDS[kind], value)
 
 
-def optional(parent: dict[str, Any], key: str, kind: type[T], place: str) -> T:
+def optional(parent: Json, key: str, kind: type[T], place: str) -> T:
     """The value of a key, or an empty one where it is missing or null."""
     value = parent.get(key)
     if isinstance(value, kind):
@@ -39,7 +39,7 @@ def optional(parent: dict[str, Any], key: str, kind: type[T], place: str) -> T:
     return kind() if value is None else expect(value, kind, f"{place}.{key}")
 
 
-def each(parent: dict[str, Any], key: str, kind: type[T], place: str) -> list[T]:
+def each(parent: Json, key: str, kind: type[T], place: str) -> list[T]:
     """The items of the list under a key."""
     items: list[Any] = optional(parent, key, list, place)
     for index, item in enumerate(items):

@@ -1,7 +1,8 @@
 """Gathers the blocks of one module from its `*.tf.json` files, and gives its variables their values."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,26 +11,19 @@ from attrs import field, frozen
 from hostspread.findings import input_error, suggest
 from hostspread.model.unknown import Unknown
 from hostspread.terraform.boundary import Boundary
-from hostspread.terraform.language.evaluation import Evaluator
-from hostspread.terraform.language.syntax import Tree, Unreadable, parse_expression
+from hostspread.terraform.language.evaluation import Evaluator, constant
+from hostspread.terraform.language.syntax import Tree, parse_expression
 from hostspread.terraform.language.values import Failure, NotYet, as_bool, as_number, as_set, as_text
 from hostspread.terraform.shapes import expect
 from hostspread.terraform.tfvars import automatic_tfvars, read_tfvars
 
-_LABELS = {"resource": 2, "data": 2, "variable": 1, "module": 1}
+LABELS = {
+    **dict.fromkeys(("resource", "data", "ephemeral", "action"), 2),
+    **dict.fromkeys(("provider", "module", "variable", "output", "check"), 1),
+    **dict.fromkeys(("terraform", "language", "locals", "moved", "import", "removed"), 0),
+}
+"""Each kind of block, and the number of its labels."""
 _PREFIXES = {"resource": (), "data": ("data",), "variable": ("var",), "module": ("module",)}
-_NOT_READ = (
-    "//",
-    "terraform",
-    "provider",
-    "output",
-    "moved",
-    "import",
-    "removed",
-    "check",
-    "ephemeral",
-    "action",
-)
 _SCALARS = {"string": as_text, "number": as_number, "bool": as_bool}
 
 
@@ -58,7 +52,7 @@ NO_VARIABLES = Variables()
 def gather(files: Mapping[Path, Any]) -> dict[str, Block]:
     """Blocks by the name that refers to them, such as `TYPE.NAME`, `var.a` or `local.b`."""
     blocks: dict[str, Block] = {}
-    for path in sorted(files, key=lambda path: (_overrides(path), path)):
+    for path in in_order_of_loading(files):
         for name, body in _declared(files[path], str(path)):
             if name not in blocks:
                 blocks[name] = Block(body, str(path))
@@ -80,11 +74,14 @@ def variables(blocks: Mapping[str, Block], folder: Path, given: Variables) -> di
         if name not in declared:
             fix = suggest(name, declared) if declared else "leave it out"
             raise input_error("--var", f"the configuration has no variable {name!r}", fix)
-        return _constant(text) if "(" in str(declared[name].get("type")) else text
+        if "(" not in str(declared[name].get("type")):
+            return text
+        unknown = Unknown("a variable's value cannot be read")
+        return constant(text, unknown, lambda _: unknown)
 
-    values |= {
-        name: read(name, os.environ[key]) for name in declared if (key := f"TF_VAR_{name}") in os.environ
-    }
+    for name in declared:
+        if (text := os.environ.get(f"TF_VAR_{name}")) is not None:
+            values[name] = read(name, text)
     automatic = automatic_tfvars(folder)
     Boundary.around(folder).require(path for path in automatic if path.is_symlink())
     for path in (*automatic, *given.files):
@@ -112,25 +109,25 @@ def _declared(data: Any, file: str) -> Iterator[tuple[str, Any]]:
             if kind == "locals":
                 for _, body in labelled(value, 0, place):
                     yield from ((f"local.{name}", item) for name, item in body.items() if name != "//")
-            elif kind in _LABELS:
-                for labels, body in labelled(value, _LABELS[kind], place):
+            elif kind in _PREFIXES:
+                for labels, body in labelled(value, LABELS[kind], place):
                     yield ".".join([*_PREFIXES[kind], *labels]), body
-            elif kind not in _NOT_READ:
-                summary = f"{kind[:60]!r} is not a block of a Terraform configuration"
-                fix = suggest(kind[:60], [*_LABELS, "locals", *_NOT_READ[1:]])
-                raise input_error(file, summary, fix, rule="unknown-key")
+            elif kind != "//":
+                require_block_kind(kind, file)
+
+
+def require_block_kind(kind: str, file: str) -> None:
+    if kind not in LABELS:
+        summary = f"{kind[:60]!r} is not a block of a Terraform configuration"
+        raise input_error(file, summary, suggest(kind[:60], LABELS), rule="unknown-key")
+
+
+def in_order_of_loading(paths: Iterable[Path]) -> list[Path]:
+    return sorted(paths, key=lambda path: (_overrides(path), path))
 
 
 def _overrides(path: Path) -> bool:
-    return f"_{path.name}".endswith("_override.tf.json")
-
-
-def _constant(text: str) -> Any:
-    unknown = Unknown("a variable's value cannot be read")
-    try:
-        return Evaluator(lambda _: unknown).value(parse_expression(text), {})
-    except (Unreadable, Failure):
-        return unknown
+    return bool(re.search(r"(^|_)override\.(tf|tofu)(\.json)?$", path.name))
 
 
 def _value(name: str, body: dict[str, Any], values: Mapping[str, Any]) -> Any:
@@ -140,7 +137,7 @@ def _value(name: str, body: dict[str, Any], values: Mapping[str, Any]) -> Any:
         return _conform(values[name], parse_expression(str(body.get("type", "any"))))
     except NotYet as error:
         return error.unknown
-    except (Unreadable, Failure):
+    except Failure:
         return Unknown(f"var.{name} does not suit its type")
 
 

@@ -6,9 +6,7 @@ from typing import Any, NoReturn
 from hostspread.files import read_json, read_text
 from hostspread.findings import InputError, input_error
 from hostspread.model.unknown import Unknown
-from hostspread.terraform.language.evaluation import Evaluator
-from hostspread.terraform.language.syntax import Unreadable, parse_expression
-from hostspread.terraform.language.values import Failure, NotYet
+from hostspread.terraform.language.evaluation import constant
 from hostspread.terraform.shapes import expect
 from hostspread.terraform.syntax_tree import SyntaxTree, descendants, entries, line_of
 
@@ -49,10 +47,7 @@ def _evaluated(source: str, place: str) -> Any:
     def refuse_name(_: str) -> NoReturn:
         raise _bad_syntax(place, "a file of values cannot refer to a name", "put text in double quotes")
 
-    try:
-        return Evaluator(refuse_name).value(parse_expression(source), {})
-    except (Unreadable, Failure, NotYet):
-        return Unknown(f"the value at {place} cannot be read")
+    return constant(source, Unknown(f"the value at {place} cannot be read"), refuse_name)
 
 
 def _bad_syntax(place: str, summary: str, fix: str) -> InputError:

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from math import ceil
 
 from attrs import define, field
 
@@ -25,27 +26,23 @@ class Catalog:
     private: set[str] = field(factory=set)
 
     def flavors(self) -> Json:
-        listed = self._api.items("compute", "/flavors/detail", "flavors", is_public="none")
+        listed = self._api.items("compute", "/flavors/detail", is_public="none")
         return _by_name([self._flavor(each) for each in self._usable(listed, self._may_use_flavor)])
 
     def images(self) -> Json:
         def images(**query: str) -> list[Json]:
-            listed = self._api.items("image", "/images", "images", status="active", limit=1000, **query)
+            listed = self._api.items("image", "/images", status="active", limit=1000, **query)
             return self._usable(listed, self._may_use_image)
 
-        by_id = {
-            each["id"]: _image(each) for each in (*images(visibility="community"), *images(os_hidden="true"))
-        }
-        listed = images()
+        unlisted = {each["id"]: each for each in (*images(visibility="community"), *images(os_hidden="true"))}
+        listed, named = images(), []
         counts = Counter(each["name"] for each in listed)
-        named = [
-            _image(each)
-            | {"name": each["name"] or each["id"]}
-            | ({"created_at": each.get("created_at")} if counts[each["name"]] > 1 else {})
-            for each in listed
-        ]
-        unlisted = sorted(by_id.keys() - {each["id"] for each in named})
-        return {key: by_id[key] for key in unlisted} | _by_name(named)
+        for image in listed:
+            unlisted.pop(image["id"], None)
+            named.append(_image(image) | {"name": image["name"] or image["id"]})
+            if counts[image["name"]] > 1:
+                named[-1]["created_at"] = image.get("created_at")
+        return {id: _image(unlisted[id]) for id in sorted(unlisted)} | _by_name(named)
 
     def _usable(self, records: Iterable[Json], may_use: Callable[[Json], bool]) -> list[Json]:
         usable = []
@@ -66,11 +63,9 @@ class Catalog:
         visibility = image.get("visibility", "public")
         if visibility in ("public", "community") or image.get("owner") in (self._project, None):
             return True
-        members = (
-            self._api.get("image", f"/images/{image['id']}/members")["members"]
-            if visibility == "shared"
-            else ()
-        )
+        if visibility != "shared":
+            return False
+        members = self._api.get("image", f"/images/{image['id']}/members")["members"]
         return any(each["member_id"] == self._project for each in members)
 
     def _flavor(self, flavor: Json) -> Json:
@@ -90,7 +85,7 @@ class Catalog:
 
 def _image(image: Json) -> Json:
     # A disk must hold the image, whatever minimum its owner declared.
-    sizes = (-(-(image.get(key) or 0) // 2**30) for key in ("size", "virtual_size"))
+    sizes = (ceil((image.get(key) or 0) / 2**30) for key in ("size", "virtual_size"))
     return {
         "id": image["id"],
         "min_ram": image["min_ram"],
@@ -101,17 +96,13 @@ def _image(image: Json) -> Json:
 
 
 def _root_volume(image: Json) -> Json:
-    """The snapshot of a server that booted from a volume is an empty image that names the volume's
-    snapshot.
-    """
+    """The snapshot of a server that booted from a volume is an empty image that names a volume's snapshot."""
+    mapping = image.get("block_device_mapping") or image.get("img_block_device_mapping", "[]")
     with suppress(ValueError, TypeError, AttributeError):  # any user can write anything there
-        for device in json.loads(
-            image.get("block_device_mapping") or image.get("img_block_device_mapping", "[]")
-        ):
-            root = str(device.get("boot_index")) == "0" or device.get("device_name") == image.get(
-                "root_device_name", ""
-            )
-            if root and device.get("destination_type", "volume") == "volume":
+        for device in json.loads(mapping):
+            named_root = device.get("device_name") == image.get("root_device_name", "")
+            is_root = named_root or str(device.get("boot_index")) == "0"
+            if is_root and device.get("destination_type", "volume") == "volume":
                 return {"root_volume_gb": int(device.get("volume_size") or image["min_disk"])}
     return {}
 

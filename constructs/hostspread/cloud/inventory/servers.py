@@ -12,11 +12,7 @@ from hostspread.model.server import Server
 
 def group_entries(groups: Iterable[Group]) -> Json:
     return {
-        each.key: {
-            "name": each.name,
-            "policy": each.policy,
-            "max_server_per_host": each.max_per_host,
-        }
+        each.key: {"name": each.name, "policy": each.policy, "max_server_per_host": each.max_per_host}
         for each in groups
     }
 
@@ -48,9 +44,8 @@ def server_entries(
 
 
 def _size(server: Server, by_id: dict[str | None, Flavor]) -> Json:
-    flavor = (
-        by_id.get(server.spec.flavor.id) if isinstance(server.spec.flavor, Lookup) else server.spec.flavor
-    )
+    given = server.spec.flavor
+    flavor = by_id.get(given.id) if isinstance(given, Lookup) else given
     if not isinstance(flavor, Flavor):  # it was deleted, and Nova is too old to have kept a copy
         return {"vcpus": 0, "ram_mb": 0, "disk_gb": 0}
     disk_gb = demand(flavor, boots_from_volume=not server.spec.image).get(DISK, 0)

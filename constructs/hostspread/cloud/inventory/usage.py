@@ -67,40 +67,32 @@ class Usage:
     def _from_neutron(self, kind: str) -> list[Json]:
         """A cloud that has no routers, for one, answers 404."""
         with suppress(NotFound):
-            return list(
-                self._api.items("network", f"/{kind.replace('_', '-')}", kind, project_id=self._project)
-            )
+            return list(self._api.items("network", f"/{kind.replace('_', '-')}", project_id=self._project))
         return []
 
     def cinder(self) -> Json:
         query = {} if self._is_own else {"all_tenants": True, "project_id": self._project}
-        volumes = list(self._api.items("block_storage", "/volumes/detail", "volumes", **query))
+        volumes = list(self._api.items("block_storage", "/volumes/detail", **query))
         self._existing["volumes"] = _names(volumes)
         self.holds["volumes"] = _by_name(volumes, {each["id"]: each["size"] for each in volumes})
         details = self._api.get("block_storage", f"/os-quota-sets/{self._project}", usage=True)["quota_set"]
         return _limits("cinder", details)
 
     def octavia(self) -> Json:
-        def listed(path: str, key: str) -> list[Json]:
-            return list(self._api.items("load_balancer", f"/lbaas/{path}", key, project_id=self._project))
+        def listed(path: str) -> list[Json]:
+            return list(self._api.items("load_balancer", f"/lbaas/{path}", project_id=self._project))
 
         limits = self._api.get("load_balancer", f"/lbaas/quotas/{self._project}")["quota"]
         if None in limits.values():  # a project that has one quota of its own shows none of the defaults
             defaults = self._api.get("load_balancer", f"/lbaas/quotas/{self._project}/default")["quota"]
             limits = {name: defaults[name] if limit is None else limit for name, limit in limits.items()}
-        records = {name: listed(key, key) for name, (key, _) in _OCTAVIA_LISTS.items()}
-        members = [
-            each for pool in records["pool"] for each in listed(f"pools/{pool['id']}/members", "members")
-        ]
+        records = {name: listed(key) for name, (key, _) in _OCTAVIA_LISTS.items()}
+        members = [each for pool in records["pool"] for each in listed(f"pools/{pool['id']}/members")]
         self._existing |= {kind: _names(records[name]) for name, (_, kind) in _OCTAVIA_LISTS.items()}
         self._existing["members"] = _names(members)
-        records |= {
-            "member": members,
-            "l7rule": [rule for each in records["l7policy"] for rule in each["rules"]],
-        }
-        return {
-            name: {"limit": limits[name], "used": len(records[name])} for name in records if name in limits
-        }
+        used = {name: len(found) for name, found in records.items()}
+        used |= {"member": len(members), "l7rule": sum(len(each["rules"]) for each in records["l7policy"])}
+        return {name: {"limit": limits[name], "used": used[name]} for name in used if name in limits}
 
     def _settle_zeros(self, limits: Json) -> None:
         """Under unified limits, Nova shows 0 for a limit that is not registered, and does not enforce it."""

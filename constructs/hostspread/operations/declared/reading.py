@@ -9,6 +9,7 @@ from attrs import evolve
 from hostspread.files import FilePath, read_json
 from hostspread.findings import InputError, input_error, listed
 from hostspread.model.catalog import Flavor, Image, Lookup, Volume
+from hostspread.model.group import Group
 from hostspread.model.intent import PREFIX
 from hostspread.model.limits import LAST_PORT
 from hostspread.model.server import Server
@@ -80,7 +81,7 @@ def _server(server: Server, index: Index, volume_names: dict[str, str | None]) -
         image=_name(spec.boot_image),
         pool=server.intent.pool if server.intent else None,
         quorum=server.intent.min_up if server.intent else None,
-        group=group.name if group else UNKNOWN if server.group else None,
+        group=_text(server.group.name if isinstance(server.group, Group) else server.group),
         policy=group.policy if group else None,
         security_groups=tuple(dict.fromkeys(filter(None, groups))),
         root_volume=_volume(spec.boot_volume, volume_names) if spec.boot_volume else None,

@@ -43,10 +43,9 @@ class Origin:
 
     def admit(self, text: object) -> URL | None:
         url, prefix = _safe(text), self.url.path.rstrip("/") + "/"
-        same = url and (url.scheme, url.host, url.port) == (self.url.scheme, self.url.host, self.url.port)
-        return (
-            url if url and same and url.path.startswith(prefix) and ".." not in url.path.split("/") else None
-        )
+        if not url or (url.scheme, url.host, url.port) != (self.url.scheme, self.url.host, self.url.port):
+            return None
+        return url if url.path.startswith(prefix) and ".." not in url.path.split("/") else None
 
 
 @frozen(kw_only=True)
@@ -165,9 +164,6 @@ def _safe(text: object) -> URL | None:
     with suppress(ValueError, TypeError):
         url = URL(text)  # type: ignore[arg-type]
         if url.host and not url.user and not url.password and url.port and url.scheme in ("http", "https"):
-            return (
-                url
-                if url.scheme == "https" or url.host == "localhost" or ip_address(url.host).is_loopback
-                else None
-            )
+            is_safe = url.scheme == "https" or url.host == "localhost" or ip_address(url.host).is_loopback
+            return url if is_safe else None
     return None

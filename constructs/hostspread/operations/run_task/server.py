@@ -78,9 +78,8 @@ class Server:
         sent = None
         with suppress(ValueError, RecursionError):
             sent = json.loads(body)
-        if not isinstance(sent, dict) or not re.fullmatch(
-            r"[!-~]+", token := str(sent.get("access_token") or "")
-        ):
+        token = str(sent.get("access_token") or "") if isinstance(sent, dict) else ""
+        if not sent or not re.fullmatch(r"[!-~]+", token):
             raise web.HTTPBadRequest(text="This is not the request of a run task.")
         if token == _REGISTRATION:
             return None

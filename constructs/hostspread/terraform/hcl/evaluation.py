@@ -12,7 +12,6 @@ from hostspread.files import read_text
 from hostspread.findings import Finding, input_error, not_known
 from hostspread.model.inventory import Inventory
 from hostspread.terraform.binary import Terraform, TerraformError, terraform_in
-from hostspread.terraform.blocks import Json
 from hostspread.terraform.boundary import real_path
 from hostspread.terraform.deployment import Deployment
 from hostspread.terraform.hcl import mocks, provider
@@ -26,6 +25,7 @@ from hostspread.terraform.hcl.tree import ModuleTree, own_file
 from hostspread.terraform.hcl.unmocking import unmocked
 from hostspread.terraform.log import messages
 from hostspread.terraform.plan import parse_plan
+from hostspread.terraform.shapes import Json
 from hostspread.terraform.sources import Variables
 from hostspread.terraform.tfvars import automatic_tfvars
 
@@ -132,22 +132,22 @@ class _Copy:
 
     def _plan(self, *options: str) -> Json:
         terraform, saved = self._terraform, self.scratch / "plan"
-        terraform.run(
-            "plan", "-input=false", "-json", "-lock=false", f"-out={saved}", *terraform.variables, *options
-        )
+        options = (f"-out={saved}", *terraform.variables, *options)
+        terraform.run("plan", "-input=false", "-json", "-lock=false", *options)
         return dict(json.loads(with_addresses(terraform.run("show", "-json", str(saved)))))
 
     def _gaps(self, modules: list[Module], *, tofu: bool) -> list[Finding]:
-        only_for_tofu = (
-            [] if tofu else [*self._original.glob("[!.]*.tofu"), *self._original.glob("[!.]*.tofu.json")]
-        )
-        reason, fix = "only OpenTofu reads such a file", "pass --terraform tofu"
-        gaps = [not_known(str(path), "what it holds", reason, fix) for path in sorted(only_for_tofu)]
+        gaps = []
+        if not tofu:
+            reason, fix = "only OpenTofu reads such a file", "pass --terraform tofu"
+            unread = sorted([*self._original.glob("[!.]*.tofu"), *self._original.glob("[!.]*.tofu.json")])
+            gaps += [not_known(str(path), "what it holds", reason, fix) for path in unread]
         if sum(module.provider.clouds for module in modules) > 1:
-            reason, fix = "the OpenStack provider is configured for several", "check each module alone"
-            gaps.append(
-                not_known(None, "whether the servers share a cloud", reason, fix, rule="not-modelled")
+            what, reason = (
+                "whether the servers share a cloud",
+                "the OpenStack provider is configured for several",
             )
+            gaps.append(not_known(None, what, reason, "check each module alone", rule="not-modelled"))
         return gaps
 
 

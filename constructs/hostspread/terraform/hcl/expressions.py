@@ -14,7 +14,7 @@ from hostspread.terraform.hcl.files import quoted
 from hostspread.terraform.hcl.names import ALL_OF, LATER, STAND_IN, UNKNOWN, name_for
 from hostspread.terraform.syntax_tree import Edits, SyntaxTree, descendants
 
-_LET_IN = re.compile(
+_LET_IN = frozenset(
     """
     abs ceil floor log max min parseint pow signum sum
     chomp endswith format formatlist indent join lower regex regexall replace split startswith strcontains
@@ -30,9 +30,7 @@ _LET_IN = re.compile(
     can convert ephemeralasnull issensitive nonsensitive sensitive tobool tolist tomap tonumber toset
     tostring try
     list map object optional set tuple
-    """.strip()
-    .replace("\n    ", " ")
-    .replace(" ", "|")
+    """.split()  # noqa: SIM905
 )
 _AFTER_APPLY = re.compile("provider::.*|bcrypt|timestamp|uuid")
 # A mock leaves these lists empty where the provider leaves them unknown, and an index into them would fail.
@@ -90,7 +88,7 @@ class Rewriter:
 
     def _call(self, call: Node, tree: SyntaxTree) -> Edits:
         name = tree.text(call.children[0]).removeprefix("core::")
-        if _LET_IN.fullmatch(name):
+        if name in _LET_IN:
             return {}
         if name not in GUARDED and not _AFTER_APPLY.fullmatch(name):
             reason = f"it calls `{name[:60]}`, which is not a function that `check` lets in"

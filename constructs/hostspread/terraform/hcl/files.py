@@ -3,7 +3,7 @@
 import json
 import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -12,15 +12,10 @@ from tree_sitter import Node
 from hostspread.files import parse_json
 from hostspread.findings import InputError, input_error
 from hostspread.terraform.deployment import PLAN_IT
-from hostspread.terraform.sources import labelled
+from hostspread.terraform.language.values import listed
+from hostspread.terraform.sources import LABELS, labelled
 from hostspread.terraform.syntax_tree import Edits, SyntaxTree, descendants, entries
 
-LABELS = {
-    **dict.fromkeys(("resource", "data", "ephemeral", "action"), 2),
-    **dict.fromkeys(("provider", "module", "variable", "output", "check"), 1),
-    **dict.fromkeys(("terraform", "language", "locals", "moved", "import", "removed"), 0),
-}
-"""Each kind of block, and the number of its labels."""
 PROVIDER_PAIR = re.compile(r'([\w.-]+)"?\s*[=:]\s*"?([\w.-]+)')
 """An entry in a module's `providers`."""
 _PLAIN_TEXT = ("default", "description", "type")  # in a variable's JSON, these are not templates
@@ -49,7 +44,8 @@ class Block(Protocol):
 
 
 class File(Protocol):
-    blocks: list[Block]
+    @property
+    def blocks(self) -> Sequence[Block]: ...
 
     def rewritten(self, editor: Editor) -> "File":
         """With the editor's changes to every expression."""
@@ -77,9 +73,8 @@ class _HclFile:
         self.edits: Edits = {}
         if line := self.tree.error_line():  # what cannot be read cannot be made safe to run
             raise _not_hcl(f"{path}:{line}")
-        self.blocks: list[Block] = [
-            _HclBlock(node, self) for node in entries(self.tree.root) if node.type == "block"
-        ]
+        nodes = (node for node in entries(self.tree.root) if node.type == "block")
+        self.blocks = [_HclBlock(node, self) for node in nodes]
 
     def rewritten(self, editor: Editor) -> File:
         tree = _HclFile(self.edited(), self._path).tree
@@ -100,10 +95,8 @@ class _HclBlock:
         self._file.edits[self._node.byte_range] = ""
 
     def get(self, name: str) -> str:
-        found = self._named(name)
-        return "\n".join(
-            self._text(each.children[-1] if each.type == "attribute" else each) for each in found
-        )
+        found = (each.children[-1] if each.type == "attribute" else each for each in self._named(name))
+        return "\n".join(map(self._text, found))
 
     def arguments(self) -> dict[str, str]:
         found = (each for each in entries(self._node) if each.type == "attribute")
@@ -139,18 +132,17 @@ class _JsonFile:
             data = json.loads(text, object_pairs_hook=_merged)
         except ValueError:
             data = parse_json(text, str(path))  # which says what is wrong
-        self._blocks = [
+        self.blocks = [
             _JsonBlock(kind, labels, body)
             for _, root in labelled(data, 0, str(path))
             for kind, value in root.items()
             if kind != "//"
             for labels, body in labelled(value, LABELS.get(kind, 0), f"{path}: {kind}")
         ]
-        self.blocks: list[Block] = list(self._blocks)
 
     def rewritten(self, editor: Editor) -> File:
         copy = _JsonFile(self.edited(), self._path)
-        for block in copy._blocks:
+        for block in copy.blocks:
             for name, value in block.body.items():
                 if name == "depends_on" and block.kind != "locals":
                     edited = self._edit(f"{name} = ", block.arguments()[name], "\n", editor)
@@ -178,7 +170,7 @@ class _JsonFile:
         return tree.edited(editor(tree))[len(before) : -len(after)]
 
     def edited(self) -> str:
-        return json.dumps([block.written() for block in self._blocks if not block.removed], indent=1)
+        return json.dumps([block.written() for block in self.blocks if not block.removed], indent=1)
 
 
 class _JsonBlock:
@@ -256,6 +248,5 @@ def _as_hcl(value: Any) -> str:
 def _merged(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
-        parts = (found.get(key), value) if key in found and key != "//" else ()
-        found[key] = [x for part in parts for x in (part if isinstance(part, list) else [part])] or value
+        found[key] = listed(found[key]) + listed(value) if key in found and key != "//" else value
     return found

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from hostspread.model.inventory import Inventory
 from hostspread.terraform.resource_types import (
@@ -15,8 +14,7 @@ from hostspread.terraform.resource_types import (
     SUBNET,
     VOLUME,
 )
-
-Json = dict[str, Any]
+from hostspread.terraform.shapes import Json
 
 MADE_UP = "hostspread-made-up"
 MADE_UP_RANGE = "198.19."
@@ -77,11 +75,8 @@ def flavor_sizes(inventory: Inventory) -> dict[str, dict[str, int]]:
 
 def test_file(configurations: Iterable[Json], answered: Json) -> Json:
     """With a mock for each configuration of the provider. It only plans."""
-    mock = {
-        "mock_resource": {
-            kind: {"override_during": "plan", "defaults": each} for kind, each in WITH_IDS.items()
-        },
-        "mock_data": {kind: {"defaults": each} for kind, each in answered.items()},
-    }
+    resources = {kind: {"override_during": "plan", "defaults": each} for kind, each in WITH_IDS.items()}
+    data = {kind: {"defaults": each} for kind, each in answered.items()}
+    mock = {"mock_resource": resources, "mock_data": data}
     mocked = [{"openstack": each | mock} for each in configurations]
     return {"run": {"check": {"command": "plan"}}} | ({"mock_provider": mocked} if mocked else {})

@@ -14,7 +14,8 @@ from hostspread.terraform.hcl.limits import bounded
 from hostspread.terraform.hcl.names import ALL_OF, LATER, NULLS, OURS, PROBE, UNKNOWN, name_for
 from hostspread.terraform.hcl.nulls import null_tests
 from hostspread.terraform.hcl.provider import ProviderUse
-from hostspread.terraform.hcl.tree import ModuleTree, constant
+from hostspread.terraform.hcl.tree import ModuleTree
+from hostspread.terraform.language.evaluation import constant
 from hostspread.terraform.language.syntax import Unreadable, parse_expression, references
 from hostspread.terraform.resource_types import FLAVOR
 
@@ -31,9 +32,8 @@ class Module:
         self._is_root = folder == tree.root
         self.text = "\n".join(file.edited() for file in self._files.values())
         self.provider = ProviderUse(list(self._blocks("terraform", "provider")), is_root=self._is_root)
-        self.uses_openstack = any(
-            block.labels[0].startswith("openstack_") for block in self._blocks("resource", "data")
-        )
+        kinds = (block.labels[0] for block in self._blocks("resource", "data"))
+        self.uses_openstack = any(kind.startswith("openstack_") for kind in kinds)
         self._stand_ins = {
             address: _stand_in(address, _arguments(blocks))
             for address, blocks in self._by_address(*_PROVIDED).items()
@@ -63,12 +63,9 @@ class Module:
     ) -> None:
         """Only the data sources whose types are `answered` are read."""
         added = {LATER.partition(".")[2]: {}, **self._set_aside(), **self._probe(answered, flavor_sizes)}
-        resources = {
-            address: blocks
-            for address, blocks in self._by_address("resource").items()
-            if self._lets_in(blocks[0])
-        }
-        if tests := null_tests({address: _arguments(blocks) for address, blocks in resources.items()}):
+        resources = self._by_address("resource").items()
+        kept = {address: _arguments(blocks) for address, blocks in resources if self._lets_in(blocks[0])}
+        if tests := null_tests(kept):
             added[NULLS] = {"input": tests}
         for block in filter(self._lets_in, self._blocks("resource", "data", "module")):
             for name in filter(block.get, _REPEATS):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from hostspread.terraform.blocks import Json
 from hostspread.terraform.hcl.names import NULLS
+from hostspread.terraform.shapes import Json
 
 SURELY_UNKNOWN = "surely_unknown"
 _MAY_BE_NULL = re.compile(r"\b(local\.|var\.|module\.|each\.value|null\b)")

@@ -13,7 +13,8 @@ from hostspread.files import read_text
 from hostspread.terraform.binary import Terraform, TerraformError
 from hostspread.terraform.boundary import NotRead
 from hostspread.terraform.hcl.files import PROVIDER_PAIR, Block, parse
-from hostspread.terraform.hcl.tree import constant, own_file
+from hostspread.terraform.hcl.tree import own_file
+from hostspread.terraform.language.evaluation import constant
 
 OPENSTACK = "terraform-provider-openstack/openstack"
 _LOCK = ".terraform.lock.hcl"
@@ -56,9 +57,8 @@ class ProviderUse:
             for inner, outer in PROVIDER_PAIR.findall(written):
                 if outer.partition(".")[0] in self._names:
                     passed[re.sub(r"^[^.]*", "openstack", inner)] = self._ours(outer)
-            block.put(
-                "providers", f"{{{', '.join(f'{inner} = {outer}' for inner, outer in passed.items())}}}"
-            )
+            pairs = ", ".join(f"{inner} = {outer}" for inner, outer in passed.items())
+            block.put("providers", f"{{{pairs}}}")
         else:
             block.drop("providers")
 
@@ -95,7 +95,5 @@ def _is_for_the_provider(entry: object) -> bool:
 def _locked_versions(folder: Path) -> list[str]:
     if not (path := own_file(folder, _LOCK)):
         return []
-    blocks = (
-        each for each in parse(read_text(path), path).blocks if "".join(each.labels).endswith(OPENSTACK)
-    )
-    return [str(constant(block.get("version"))) for block in blocks][:1]
+    own = (each for each in parse(read_text(path), path).blocks if "".join(each.labels).endswith(OPENSTACK))
+    return [str(constant(block.get("version"))) for block in own][:1]

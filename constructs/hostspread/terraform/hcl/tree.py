@@ -9,16 +9,14 @@ from typing import Any
 from attrs import frozen
 
 from hostspread.files import read_json, read_text
-from hostspread.findings import input_error, suggest
-from hostspread.model.unknown import Unknown
+from hostspread.findings import input_error
 from hostspread.terraform.boundary import Boundary, NotRead, real_path
-from hostspread.terraform.hcl.files import LABELS, Block, File, parse
+from hostspread.terraform.hcl.files import Block, File, parse
 from hostspread.terraform.hcl.limits import MAX_CALLS
 from hostspread.terraform.hcl.names import OURS
-from hostspread.terraform.language.evaluation import Evaluator
-from hostspread.terraform.language.syntax import Unreadable, parse_expression
-from hostspread.terraform.language.values import Failure
+from hostspread.terraform.language.evaluation import constant
 from hostspread.terraform.shapes import each, expect
+from hostspread.terraform.sources import LABELS, in_order_of_loading, require_block_kind
 
 GET_THEM = "run `terraform get` in the folder first"
 _LOCAL = re.compile(r"(?:file::)?(?:file://)?((?:\.\.?)?[/\\][^\0]*)")
@@ -83,12 +81,9 @@ class ModuleTree:
         ending = r"\.(tf|tofu)(\.json)?" if self._tofu else r"\.tf(\.json)?"
         paths = {path for path in folder.glob("[!.]*") if re.fullmatch(f".*{ending}", path.name, re.DOTALL)}
         paths = {path for path in paths if path.is_symlink() or path.is_file()}
-        shadowed = {
-            path.with_name(re.sub(r"\.tofu(\.json)?$", r".tf\1", path.name))
-            for path in paths
-            if _for_tofu(path)
-        }
-        return sorted(paths - shadowed, key=lambda path: (_overrides(path), path))
+        for_tofu = (path for path in paths if path.name.endswith((".tofu", ".tofu.json")))
+        shadowed = {path.with_name(re.sub(r"\.tofu(\.json)?$", r".tf\1", path.name)) for path in for_tofu}
+        return in_order_of_loading(paths - shadowed)
 
     def _call(self, parent: Call, name: str, source: object) -> Call:
         key, place = f"{parent.key}.{name}".removeprefix("."), f"{parent.folder}: module.{name}"
@@ -99,7 +94,8 @@ class ModuleTree:
             if not os.path.isdir(folder):  # noqa: PTH112 - Path.is_dir raises for a name that is too long
                 raise input_error(place, f"there is no folder {source}", "correct its `source`")
             way = os.path.relpath(folder, parent.folder)
-            way = "../" if way == ".." else way if way.startswith("../") else f"./{way}"
+            if not way.startswith("../"):  # without a leading dot and slash, it would name a registry
+                way = "../" if way == ".." else f"./{way}"
             self.local_sources[parent.folder, name] = way
             return Call(key, folder, way)
         entry = self._fetched.get(key, {})
@@ -121,26 +117,8 @@ def own_file(root: Path, name: str) -> Path | None:
     return path if real_path(path) == path and path.is_file() else None
 
 
-def _overrides(path: Path) -> bool:
-    return bool(re.search(r"(^|_)override\.(tf|tofu)(\.json)?$", path.name))
-
-
-def constant(source: str) -> Any:
-    """The value of an expression, with `Unknown` for whatever it refers to."""
-    try:
-        return Evaluator(Unknown).value(parse_expression(source), {})
-    except (Unreadable, Failure):
-        return None
-
-
-def _for_tofu(path: Path) -> bool:
-    return path.name.endswith((".tofu", ".tofu.json"))
-
-
 def _check_heading(block: Block, path: Path) -> None:
-    if block.kind not in LABELS:
-        summary = f"{block.kind[:60]!r} is not a block of a Terraform configuration"
-        raise input_error(str(path), summary, suggest(block.kind[:60], list(LABELS)), rule="unknown-key")
+    require_block_kind(block.kind, str(path))
     named = all(re.fullmatch(r"[^\W\d][\w-]*", label) for label in block.labels)
     if len(block.labels) != LABELS[block.kind] or not named:
         summary = f"a `{block.kind}` block has a wrong name, or the wrong number of names"

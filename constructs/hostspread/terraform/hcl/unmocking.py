@@ -1,17 +1,17 @@
 """Takes what the mocks made up out of a plan again. A made-up id becomes a reference to its owner."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from attrs import evolve
-
+from hostspread.model.addresses import written_key
 from hostspread.model.unknown import Unknown
 from hostspread.terraform.attributes import Reference
-from hostspread.terraform.blocks import Blocks, Json
 from hostspread.terraform.hcl.mocks import MADE_UP, MADE_UP_RANGE, WITH_IDS
 from hostspread.terraform.hcl.names import PROBE
+from hostspread.terraform.language.values import entries
+from hostspread.terraform.references import PlanConfiguration
+from hostspread.terraform.shapes import Json
 
 _ID_ARGUMENTS = "flavor_id", "network_id", "subnet_id", "router_id", "secgroup_id"
 _ONLY_THE_CLOUD = Unknown("only the cloud knows it", fix="write the value out, or check a plan")
@@ -22,7 +22,7 @@ def _looked_up(plan: Json) -> list[Json]:
     return [each for change in plan["resource_changes"] if _is_probe(change) for each in _instances(change)]
 
 
-def _given(change: Json, blocks: Blocks) -> Json:
+def _given(change: Json, blocks: PlanConfiguration) -> Json:
     """The arguments of a data source that its configuration sets."""
     block = blocks.block(change.get("module_address", ""), f"data.{change['type']}.{change['name']}")
     values, written = change["change"]["after"], block.get("expressions") or {}
@@ -32,15 +32,14 @@ def _given(change: Json, blocks: Blocks) -> Json:
 
 
 def unmocked(plan: Json) -> Json:
-    blocks, owners = Blocks(plan, "the plan"), dict[str, Reference]()
+    blocks, owners = PlanConfiguration(plan, "the plan"), dict[str, Reference]()
     changes = [each for each in plan["resource_changes"] if not _is_probe(each)]
     for change in changes:
         if change["mode"] == "managed" and change["type"] in WITH_IDS:
             values = change["change"]["after"]
             owners[values["id"]] = _reference(change)
-            values |= {key: None for key in WITH_IDS[change["type"]] if values.get(key) == MADE_UP} | {
-                "id": None
-            }
+            made_up = [key for key in WITH_IDS[change["type"]] if values.get(key) == MADE_UP]
+            values |= dict.fromkeys(["id", *made_up])
     for change in _looked_up(plan):
         values, arguments = change["change"]["after"], _given(change, blocks)
         own = ("id", *(key for key in _ID_ARGUMENTS if key not in arguments))
@@ -68,21 +67,14 @@ def _is_probe(change: Json) -> bool:
 
 def _instances(probe: Json) -> Iterator[Json]:
     shown, module = probe["change"]["after"].get("input") or {}, probe.get("module_address", "")
-    many = shown.get("many") or {}
-    instances = (
-        {None: shown["one"]} if "one" in shown else dict(enumerate(many)) if isinstance(many, list) else many
-    )
-    for key, values in instances.items():
+    instances = {None: shown["one"]} if "one" in shown else shown.get("many") or {}
+    for key, values in entries(instances):
         if values and values.get("id"):  # or else it waits for something, and the plan has it as it is
-            ending = "" if key is None else f"[{json.dumps(key, ensure_ascii=False)}]"
-            address = f"{module}.data.{shown['type']}.{shown['name']}{ending}".removeprefix(".")
+            address = f"{module}.data.{shown['type']}.{shown['name']}{written_key(key)}".removeprefix(".")
             where = {"address": address, "module_address": module, "mode": "data", "index": key}
             yield where | {"type": shown["type"], "name": shown["name"], "change": {"after": values}}
 
 
 def _reference(change: Json) -> Reference:
-    address, kind = change["address"], change["type"]
-    reference = Reference(
-        f"the id of {address} is known only after apply", lambda wanted: [address] * (wanted == kind)
-    )
-    return evolve(reference, fix=_ONLY_THE_CLOUD.fix)
+    reason = f"the id of {change['address']} is known only after apply"
+    return Reference.to(change["address"], change["type"], reason, fix=_ONLY_THE_CLOUD.fix)

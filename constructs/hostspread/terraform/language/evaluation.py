@@ -7,7 +7,7 @@ from typing import Any
 
 from hostspread.model.unknown import Unknown
 from hostspread.terraform.language.functions import FUNCTIONS, MAX_LENGTH
-from hostspread.terraform.language.syntax import ITEM, Tree, Unreadable, parse_template
+from hostspread.terraform.language.syntax import ITEM, Tree, Unreadable, parse_expression, parse_template
 from hostspread.terraform.language.values import (
     Failure,
     NotYet,
@@ -18,6 +18,7 @@ from hostspread.terraform.language.values import (
     as_text,
     entries,
     known,
+    listed,
     wholly_known,
 )
 
@@ -58,13 +59,11 @@ class Evaluator:
             if isinstance(data, str):
                 return self._template(parse_template(data), names) if "{" in data else data
             if isinstance(data, dict):
-                items = data.items()
-                return self._bounded(
-                    {as_text(self.json(key, names)): self.json(item, names) for key, item in items}
-                )
-            return (
-                self._bounded([self.json(item, names) for item in data]) if isinstance(data, list) else data
-            )
+                pairs = {as_text(self.json(key, names)): self.json(item, names) for key, item in data.items()}
+                return self._bounded(pairs)
+            if isinstance(data, list):
+                return self._bounded([self.json(item, names) for item in data])
+            return data
         except NotYet as error:
             return error.unknown
         except Unreadable:
@@ -103,7 +102,10 @@ class Evaluator:
 
     def _walk(self, *values: Any) -> None:
         """Count what an operation may have to look at."""
-        self._steps += sum(map(self._size, values)) // _ITEMS_IN_A_STEP
+        self._spend(sum(map(self._size, values)) // _ITEMS_IN_A_STEP)
+
+    def _spend(self, steps: int) -> None:
+        self._steps += steps
         if self._steps > MAX_STEPS:
             raise TooLarge
 
@@ -133,8 +135,8 @@ class Evaluator:
                 self._walk(*(operands := [self.value(left, names), self.value(right, names)]))
                 return _operate(symbol, *operands)
             case ("splat", target, of_item):
-                value = known(self.value(target, names))
-                items = self._spend(value if isinstance(value, list) else [] if value is None else [value])
+                items = listed(known(self.value(target, names)))
+                self._spend(len(items))
                 return [self.value(of_item, {**names, ITEM: item}) for item in items]
             case ("call", name, expand, *arguments):
                 return self._call(name, arguments, names, expand=expand)
@@ -163,8 +165,9 @@ class Evaluator:
 
     def _for(self, tree: Tree, names: Names) -> Any:
         _, key_name, value_name, over, key, value, condition, grouped = tree
-        pairs = []
-        for index, item in self._spend(entries(self.value(over, names))):
+        pairs, turns = [], entries(self.value(over, names))
+        self._spend(len(turns))
+        for index, item in turns:
             inner = {**names, key_name: index, value_name: item}
             if as_bool(self.value(condition, inner)):
                 pairs.append((as_text(self.value(key, inner)) if key else "", self.value(value, inner)))
@@ -177,11 +180,13 @@ class Evaluator:
             raise Failure
         return groups if grouped else dict(pairs)
 
-    def _spend(self, items: list[Any]) -> list[Any]:
-        self._steps += len(items)
-        if self._steps > MAX_STEPS:
-            raise TooLarge
-        return items
+
+def constant(source: str, otherwise: object = None, resolve: Callable[[str], Any] = Unknown) -> Any:
+    """The value of an expression, with `Unknown` for whatever it refers to. `otherwise` is for an error."""
+    try:
+        return Evaluator(resolve).value(parse_expression(source), {})
+    except Failure:
+        return otherwise
 
 
 def _get(target: Any, key: Any) -> Any:

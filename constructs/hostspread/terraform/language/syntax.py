@@ -13,6 +13,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from hostspread.terraform.language.values import Failure
+
 Tree = tuple[Any, ...]
 
 ITEM = "*"
@@ -31,7 +33,7 @@ _LEVELS = [("||",), ("&&",), ("==", "!="), ("<", ">", "<=", ">="), ("+", "-"), (
 _PRECEDENCE = {operator: level for level, operators in enumerate(_LEVELS) for operator in operators}
 
 
-class Unreadable(ValueError):
+class Unreadable(Failure):
     """The text is not an expression, or uses a form that is not read: a `%{}` directive."""
 
 

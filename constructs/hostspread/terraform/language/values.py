@@ -50,8 +50,10 @@ def as_number(value: Any) -> int | float:
             number = float(value)
         except (ValueError, OverflowError):
             raise Failure from None
+        if isinstance(value, int):
+            return value
         if math.isfinite(number):
-            return value if isinstance(value, int) else int(number) if number.is_integer() else number
+            return int(number) if number.is_integer() else number
     raise Failure
 
 
@@ -87,6 +89,13 @@ def as_set(value: Any) -> Set:
     if any(isinstance(item, list | Mapping) for item in items):
         raise NotYet(Unknown("the order of a set of collections is not evaluated"))
     return Set(sorted(set(map(as_text, items))))
+
+
+def listed(value: Any) -> list[Any]:
+    """One value stands for a list of one, and null for an empty list."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 def entries(value: Any) -> list[tuple[Any, Any]]:
