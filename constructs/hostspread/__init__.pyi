@@ -76,7 +76,7 @@ from .patterns.kubernetes import KubernetesCluster as KubernetesCluster
 from .patterns.node_group import NodeGroup as NodeGroup
 from .placement.quota import QuotaNeed as QuotaNeed
 from .placement.resilience import HostsNeeded as HostsNeeded
-from .placement.stack_report import StackReport as StackReport
+from .placement.verdict import StackReport as StackReport
 from .provider import OpenStackStack as OpenStackStack
 from .provider import TerraformCloud as TerraformCloud
 from .provider import moved as moved

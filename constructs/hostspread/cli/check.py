@@ -14,8 +14,7 @@ from hostspread.model.survival import Survival
 from hostspread.operations.check import check
 from hostspread.operations.check.report import CheckReport
 from hostspread.placement.quota import MEMBERS, QuotaNeed
-from hostspread.placement.stack_report import StackReport
-from hostspread.placement.verdict import verdict_of
+from hostspread.placement.verdict import StackReport, verdict_of
 
 _POOLS_SHOWN = 20
 

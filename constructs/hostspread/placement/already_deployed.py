@@ -1,7 +1,7 @@
 """Tells which of a workload's resources the inventory already counts, so that none is counted twice."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from attrs import evolve
 
@@ -11,51 +11,54 @@ from hostspread.model.group import Group
 from hostspread.model.inventory import BALANCER_KINDS, Inventory
 from hostspread.model.server import Server, ServerChange
 from hostspread.placement.workload import GIGABYTES, Claim, Workload
+from hostspread.terraform.resource import Resource
+from hostspread.terraform.resource_types import FLOATING_IP, PORT, SECURITY_GROUP, SECURITY_RULE
+
+# These have no name, and are found through the resource that the argument gives.
+_HOLDERS = {SECURITY_RULE: ("security_group_id", SECURITY_GROUP), FLOATING_IP: ("port_id", PORT)}
 
 
-def reconcile(workload: Workload, inventory: Inventory) -> tuple[Workload, dict[str, Server]]:
-    """Return the workload with the actions that follow, and the existing server for each address."""
+def reconcile(workload: Workload, inventory: Inventory) -> Workload:
+    """The workload with its `deployed` servers. A configuration also gets the actions that follow."""
+    listed_servers = inventory.servers or ()
     if workload.planned:
-        by_id = {each.id: each for each in inventory.servers or () if each.id}
-        by_name = _match_by_name([each for each in workload.servers if each.id], inventory, with_ids=False)
+        by_id = {each.id: each for each in listed_servers if each.id}
+        without_ids = [each for each in listed_servers if not each.id]
+        by_name = _match_by_name([each for each in workload.servers if each.id], without_ids)
         found = {each.address: by_id[each.id] for each in workload.servers if each.id in by_id}
-        elsewhere = _notice({address: each for address, each in found.items() if each.other_project})
-        return evolve(workload, findings=(*workload.findings, *elsewhere)), by_name | found
-    deployed = _match_by_name(list(workload.servers), inventory, with_ids=True)
+        elsewhere = _notice([each for each in found.values() if each.other_project])
+        return evolve(workload, deployed=by_name | found, findings=(*workload.findings, *elsewhere))
+    deployed = _match_by_name(workload.servers, listed_servers)
     groups = _existing_groups(workload, deployed, inventory)
     servers = [_as_found(each, deployed.get(each.address), groups) for each in workload.servers]
     projects = {each.other_project for each in deployed.values()} or {None}
-    matched = set(map(id, deployed.values()))
-    stacks = {each.stack for each in servers if each.stack}
-    for number, each in enumerate(inventory.servers or ()):
+    matched, stacks = set(map(id, deployed.values())), {each.stack for each in servers if each.stack}
+    for number, each in enumerate(listed_servers):
         if each.stack in stacks and each.other_project in projects and id(each) not in matched:
             deployed[address := f"{each.name} (removed, {number})"] = each
-            servers.append(
-                Server(address=address, name=each.name, id=each.id, change=ServerChange(action="delete"))
-            )
-    removed = [deployed[each.address].name for each in servers if each.change.action == "delete"]
-    existing = {*groups, *(each.address for each in servers if each.change.action != "create")}
-    claims = _kept(workload.claims, existing, inventory.existing, {s.address: s for s in servers})
-    claims = tuple(_as_held(claims, inventory.holds))
+            deletion = ServerChange(action="delete")
+            servers.append(Server(address=address, name=each.name, id=each.id, change=deletion))
+    removed = [each.name for each in servers if each.change.deleted]
+    claims = tuple(_as_held(workload, _existing(workload, servers, groups, inventory), inventory))
     kept = {claim.address for claim in claims if claim.action == "keep"}
     return evolve(
         workload,
         servers=tuple(servers),
+        deployed=deployed,
         claims=claims,
         volumes=tuple(each for each in workload.volumes if each.address not in kept),
-        findings=(*workload.findings, *_notice(deployed, removed)),
-    ), deployed
+        findings=(*workload.findings, *_notice(list(deployed.values()), removed)),
+    )
 
 
-def _match_by_name(servers: list[Server], inventory: Inventory, *, with_ids: bool) -> dict[str, Server]:
+def _match_by_name(servers: Iterable[Server], among: Iterable[Server]) -> dict[str, Server]:
     """Within one project: the inventory's own, or else the only other that has servers of these names."""
     projects: dict[str | None, dict[tuple[object, object], list[Server]]] = defaultdict(dict)
     keys = {each.address: (each.name, each.stack) for each in servers}
     wanted = {*keys.values(), *((name, None) for name, _ in keys.values())}
-    for existing_server in inventory.servers or ():
-        key = existing_server.name, existing_server.stack
-        if key in wanted and (with_ids or not existing_server.id):
-            projects[existing_server.other_project].setdefault(key, []).append(existing_server)
+    for each in among:
+        if (each.name, each.stack) in wanted:
+            projects[each.other_project].setdefault((each.name, each.stack), []).append(each)
     named = next(iter(projects.values())) if len(projects) == 1 else projects[None]
     return {
         address: found.pop(0)
@@ -69,119 +72,98 @@ def _existing_groups(
 ) -> dict[str, str]:
     """The inventory's key for each of the workload's groups that has a member in it, or has its name."""
     known = {group.key: group for group in inventory.groups or ()}
-    own = set(inventory.existing.get("server_groups", [group.name for group in known.values()]))
     names = Counter(group.name for group in known.values())
-    by_name = {
-        group.name: key for key, group in known.items() if group.name in own and names[group.name] == 1
-    }
+    own = set(inventory.existing.get("server_groups", names))
+    by_name = {each.name: key for key, each in known.items() if each.name in own and names[each.name] == 1}
     found: dict[str, str] = {}
     for server in workload.servers:
         if (group := server.known_group) and not group.id:
-            existing_server = deployed.get(server.address)
-            key = (
-                (existing_server and existing_server.group_key)
-                or found.get(group.key)
-                or by_name.get(group.name)
-            )
-            if key and _essence(known.get(key, group)) == _essence(group):
+            by_member = deployed[server.address].group_key if server.address in deployed else None
+            key = by_member or found.get(group.key) or by_name.get(group.name)
+            if key and _settings(known.get(key, group)) == _settings(group):
                 found[group.key] = key
     return found
 
 
-def _essence(group: Group) -> object:
+def _settings(group: Group) -> object:
     return group.name, group.policy, group.max_per_host
 
 
-def _as_found(server: Server, existing_server: Server | None, groups: Mapping[str, str]) -> Server:
-    group = server.known_group
+def _as_found(server: Server, running: Server | None, groups: Mapping[str, str]) -> Server:
+    group, spec = server.known_group, server.spec
     if group and group.key in groups:
         server = evolve(server, group=(group := evolve(group, id=groups[group.key])))
-    if existing_server is None:
+    if running is None:
         return server
-    moved = (
-        server.spec.known_zone and existing_server.live.zone and server.spec.zone != existing_server.live.zone
-    )
-    regrouped = existing_server.group_key and group and existing_server.group_key not in (group.id, group.key)
-    if existing_server.live.failed_to_boot or moved or regrouped:
-        return evolve(server, id=existing_server.id, change=ServerChange(action="replace"))
-    resized = isinstance(server.spec.flavor, Flavor) and existing_server.spec.flavor_name not in (
-        None,
-        server.spec.flavor.name,
-    )
-    return evolve(server, id=existing_server.id, change=ServerChange(resized=resized, before=existing_server))
+    moved = spec.known_zone and running.live.zone and spec.zone != running.live.zone
+    regrouped = running.group_key and group and running.group_key not in (group.id, group.key)
+    if running.live.failed_to_boot or moved or regrouped:
+        return evolve(server, id=running.id, change=ServerChange(action="replace"))
+    resized = isinstance(spec.flavor, Flavor) and running.spec.flavor_name not in (None, spec.flavor.name)
+    return evolve(server, id=running.id, change=ServerChange(resized=resized, before=running))
 
 
-def _kept(
-    claims: tuple[Claim, ...],
-    existing: set[str],
-    resources: Mapping[str, tuple[str, ...]],
-    servers: Mapping[str, Server],
-) -> tuple[Claim, ...]:
+def _existing(
+    workload: Workload, servers: Sequence[Server], groups: Iterable[str], inventory: Inventory
+) -> set[str]:
     """A resource with a name exists if the name does. One without is taken to, if all that it uses does."""
-    names = {kind: Counter(some) for kind, some in resources.items()}
-    for claim in claims:
-        if claim.name and names.get(claim.kind, Counter())[claim.name] > 0:
-            names[claim.kind][claim.name] -= 1
+    running = {each.address for each in servers if each.change.action != "create"}
+    existing, server_addresses = {*groups, *running}, {each.address for each in servers}
+    unmatched = Counter((kind, name) for kind, names in inventory.existing.items() for name in names)
+    named: list[Resource] = []
+    nameless: list[Resource] = []
+    for claim in workload.claims:
+        if claim.name and unmatched[claim.kind, claim.name] > 0:
+            unmatched[claim.kind, claim.name] -= 1
             existing.add(claim.address)
-    # An inventory of version 1 does not list the parts of load balancers.
-    unlisted = {
-        claim.address for claim in claims if claim.kind in BALANCER_KINDS and claim.kind not in resources
-    }
-    named = [c for c in claims if (c.name and c.address not in unlisted) or c.address in servers]
-    new_blocks = {claim.block for claim in named if claim.address not in existing}
-    old_blocks = {claim.block for claim in named if claim.address in existing}
-    any_deployed = any(server.change.action != "create" for server in servers.values())
-    for claim in claims:
-        nameless = (not claim.name or claim.address in unlisted) and claim.address not in servers
-        if (
-            nameless
-            and new_blocks.isdisjoint(claim.uses)
-            and (any_deployed or not old_blocks.isdisjoint(claim.uses))
-        ):
-            existing.add(claim.address)
-    return tuple(
-        evolve(claim, action="keep", before=claim.after) if claim.address in existing else claim
-        for claim in claims
-    )
+        # An inventory of version 1 does not list the parts of load balancers.
+        is_unlisted = claim.kind in BALANCER_KINDS and claim.kind not in inventory.existing
+        is_named = (claim.name and not is_unlisted) or claim.address in server_addresses
+        (named if is_named else nameless).append(workload.index.at(claim.address))
+    new_blocks = {each.block for each in named if each.address not in existing}
+    old_blocks = {each.block for each in named if each.address in existing}
+    for each in nameless:
+        if new_blocks.isdisjoint(each.uses) and (running or not old_blocks.isdisjoint(each.uses)):
+            existing.add(each.address)
+    return existing
 
 
-def _as_held(claims: tuple[Claim, ...], holds: Mapping[str, Mapping[str, int]]) -> Iterator[Claim]:
+def _as_held(workload: Workload, existing: set[str], inventory: Inventory) -> Iterator[Claim]:
     """A volume has the size that the inventory gives it. What a group or port does not hold yet is new."""
     held = {
-        claim.address: holds[claim.kind][claim.name] - claim.after.get("neutron.security_group_rule", 0)
-        for claim in claims
-        if claim.action == "keep" and claim.name and claim.name in holds.get(claim.kind, ())
+        claim.address: inventory.holds[claim.kind][claim.name]
+        - claim.after.get("neutron.security_group_rule", 0)
+        for claim in workload.claims
+        if claim.address in existing and claim.name and claim.name in inventory.holds.get(claim.kind, ())
     }
-    for claim in claims:
+    for claim in workload.claims:
+        is_there = claim.address in existing
+        if is_there and (holder := _holder(workload, claim.address)) in held:
+            held[holder] -= 1
+            is_there = held[holder] >= 0
+        sizes = {}
         if claim.kind == "volumes" and claim.address in held:
             sizes = {name: held[claim.address] for name in claim.after if name.startswith(GIGABYTES)}
-            yield evolve(claim, before={**claim.before, **sizes})
-        elif claim.action == "keep" and claim.holder and claim.holder in held:
-            held[claim.holder] -= 1
-            yield claim if held[claim.holder] >= 0 else evolve(claim, action="create", before={})
-        else:
-            yield claim
+        yield evolve(claim, action="keep", before={**claim.after, **sizes}) if is_there else claim
 
 
-def _notice(deployed: Mapping[str, Server], removed: Sequence[str] = ()) -> list[Finding]:
-    if not deployed:
-        return []
-    project = next(iter(deployed.values())).other_project
-    outcome = (
-        f" in another project, {project}, whose quotas and other resources it does not describe"
-        if project
-        else ", so what is found by name is not counted again"
-    )
-    return [
-        new_finding(
-            "already-deployed",
-            f"the inventory lists {counted(len(deployed), 'server')} of this stack{outcome}",
-            "take the inventory with --project for the project that you deploy to"
-            if project
-            else "to judge a change exactly, replacements included, check its plan",
-            severity="warning" if project else "info",
-            details=(f"not in the configuration, so taken to be deleted: {listed(removed)}",)
-            if removed
-            else (),
-        )
-    ]
+def _holder(workload: Workload, address: str) -> str:
+    """The address of a rule's security group, or of a floating IP's port."""
+    if (resource := workload.index.at(address)).type not in _HOLDERS:
+        return ""
+    key, kind = _HOLDERS[resource.type]
+    holder = workload.index.owner(resource.after.text(key), kind)
+    return holder.address if holder else ""
+
+
+def _notice(deployed: Sequence[Server], removed: Sequence[str] = ()) -> Iterator[Finding]:
+    summary = f"the inventory lists {counted(len(deployed), 'server')} of this stack"
+    details = [f"not in the configuration, so taken to be deleted: {listed(removed)}"] if removed else []
+    if deployed and (project := deployed[0].other_project):
+        summary += f" in another project, {project}, whose quotas and other resources it does not describe"
+        fix = "take the inventory with --project for the project that you deploy to"
+        yield new_finding("already-deployed", summary, fix, details=details, severity="warning")
+    elif deployed:
+        summary += ", so what is found by name is not counted again"
+        fix = "to judge a change exactly, replacements included, check its plan"
+        yield new_finding("already-deployed", summary, fix, details=details)

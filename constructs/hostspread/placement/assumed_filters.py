@@ -20,16 +20,13 @@ _CLOSING = {
 
 def as_suggested(inventory: Inventory, workload: Workload) -> tuple[Inventory, list[str]]:
     """The inventory with the filters that its aggregates suggest for this workload, and their names."""
-    if not inventory.config_is_assumed:
-        return inventory, []
     aggregates, settings = (*inventory.aggregates, *workload.aggregates), inventory.settings
     keys = {key for aggregate in aggregates for key in aggregate.metadata} - {ZONE_KEY}
     needs = set(map(Requirements.of, workload.scheduled))
+    flavors = [each.flavor for each in needs if each.flavor]
     read_by = {
         IMAGE_FILTER: {key for each in needs for key in each.properties},
-        EXTRA_SPECS_FILTER: {
-            key for each in needs if each.flavor for key in extra_specs.for_aggregates(each.flavor)
-        },
+        EXTRA_SPECS_FILTER: {key for flavor in flavors for key in extra_specs.for_aggregates(flavor)},
     }
     filters = [name for name, read in read_by.items() if keys & read and name not in settings.filters]
     suggested, closed = dict.fromkeys(filters), set[str]()
@@ -42,14 +39,11 @@ def as_suggested(inventory: Inventory, workload: Workload) -> tuple[Inventory, l
             if values and not (inventory.project and inventory.project in ",".join(values)):
                 suggested[name] = None
                 closed.update(aggregate.hosts)
-    stricter = evolve(
-        inventory,
-        hosts=tuple(
-            evolve(each, enabled=False) if each.name in closed else each for each in inventory.hosts or ()
-        ),
-        settings=evolve(settings, filters=(*settings.filters, *filters), isolated_aggregates=is_isolated),
+    hosts = tuple(
+        evolve(host, enabled=False) if host.name in closed else host for host in inventory.hosts or ()
     )
-    return stricter, list(suggested)
+    settings = evolve(settings, filters=(*settings.filters, *filters), isolated_aggregates=is_isolated)
+    return evolve(inventory, hosts=hosts, settings=settings), list(suggested)
 
 
 def doubt(suggested: Sequence[str], otherwise: Finding) -> Finding:

@@ -1,7 +1,7 @@
-"""Which servers Terraform is sure to create before which. Sets of servers are the bits of an integer."""
+"""Which resources Terraform is sure to create before which. Sets of them are the bits of an integer."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from hostspread.findings import input_error, listed
@@ -21,13 +21,17 @@ class Order:
             summary = f"these wait for each other: {listed(names)}"
             raise input_error(names[0], summary, "remove one of the references", rule="cycle") from None
 
-    def before(self, addresses: Sequence[str], marks: Sequence[int] | None = None) -> list[int]:
-        """For each address, the bits of those that it waits for; or the union of their `marks`."""
-        return _inherit(self._sorted, self._needs, addresses, marks)
+    def before(self, marks: Mapping[str, int]) -> Mapping[str, int]:
+        """For any address, the union of the marks of those that it waits for."""
+        return _inherit(self._sorted, self._needs, marks)
 
-    def after(self, addresses: Sequence[str]) -> list[int]:
-        """For each address, the bits of those that wait for it."""
-        return _inherit(self._sorted[::-1], self._needed_by, addresses, None)
+    def after(self, marks: Mapping[str, int]) -> Mapping[str, int]:
+        """For any address, the union of the marks of those that wait for it."""
+        return _inherit(reversed(self._sorted), self._needed_by, marks)
+
+
+def bit_for_each(addresses: Iterable[str]) -> dict[str, int]:
+    return {address: 1 << number for number, address in enumerate(dict.fromkeys(addresses))}
 
 
 def bits(mask: int) -> Iterator[int]:
@@ -37,23 +41,19 @@ def bits(mask: int) -> Iterator[int]:
         mask ^= lowest
 
 
-def mask_of(indexes: Collection[int]) -> int:
+def mask_of(indexes: Iterable[int]) -> int:
     return sum(1 << index for index in indexes)
 
 
 def _inherit(
-    nodes: list[str],
-    parents: Mapping[str, Collection[str]],
-    addresses: Sequence[str],
-    marks: Sequence[int] | None,
-) -> list[int]:
-    own = {address: marks[n] if marks else 1 << n for n, address in enumerate(addresses)}
-    inherited: dict[str, int] = {}
+    nodes: Iterable[str], parents: Mapping[str, Collection[str]], marks: Mapping[str, int]
+) -> dict[str, int]:
+    inherited: dict[str, int] = defaultdict(int)
     passed_on: dict[str, int] = {}
-    for node in nodes:
+    for node in nodes if marks else ():
         mask = 0
         for parent in parents.get(node, ()):
             mask = mask | passed_on[parent] if mask else passed_on[parent]  # shared, where it can be
         inherited[node] = mask
-        passed_on[node] = mask | own[node] if node in own else mask
-    return [inherited.get(address, 0) for address in addresses]
+        passed_on[node] = mask | marks[node] if node in marks else mask
+    return inherited

@@ -6,78 +6,50 @@ from hostspread.findings import Finding, listed, new_finding, not_known
 from hostspread.model.catalog import Flavor, Image
 from hostspread.model.inventory import Inventory, Settings
 from hostspread.model.server import Server, by_group
-from hostspread.placement.name_resolution import new_volumes
 from hostspread.placement.workload import Workload
 
 _POLICY_FILTERS = {"affinity": "ServerGroupAffinityFilter", "anti-affinity": "ServerGroupAntiAffinityFilter"}
 
 
-def refusals(workload: Workload, inventory: Inventory | None) -> Iterator[Finding]:
-    settings = inventory.settings if inventory else Settings()
+def refusals(workload: Workload, inventory: Inventory) -> Iterator[Finding]:
     # Only an administrator can manage aggregates or name a host.
     administrator = bool(workload.aggregates) or any(server.spec.wanted_host for server in workload.servers)
-    flavors = {flavor.name: flavor for flavor in (inventory and inventory.flavors) or ()}
+    flavors = {flavor.name: flavor for flavor in inventory.flavors or ()}
     for server in workload.scheduled:
-        if isinstance(server.spec.flavor, Flavor):
-            yield from _too_small(server, server.spec.flavor, administrator=administrator)
-            yield from _shrinks(server, server.spec.flavor, flavors.get(server.now.spec.flavor_name or ""))
+        if isinstance(flavor := server.spec.flavor, Flavor):
+            yield from _too_small(server, flavor, administrator=administrator)
+            if server.change.resized and (old := flavors.get(server.now.spec.flavor_name or "")):
+                yield from _shrinks(server, flavor, old)
         yield from _boot_order(server)
-        if not settings.cross_az_attach:
+        if not inventory.settings.cross_az_attach:
             yield from _volume_zones(server)
-    for volume in new_volumes(workload):
-        image, size = volume.image, volume.size_gb
-        if isinstance(image, Image) and isinstance(size, int) and size < image.min_disk:
-            summary = f"image {image.name} needs {image.min_disk} GiB of disk, but the volume has {size}"
-            yield _error("below-image-minimum", volume.address, summary, "make the volume larger")
-    for address, old, new in workload.resized_volumes:
-        if new < old:
-            summary = f"a volume cannot shrink from {old} GiB to {new}"
-            yield _error("disk-shrinks", address, summary, f"give it {old} GiB or more, or add a new volume")
-    scheduled = by_group(workload.scheduled)
-    for group, members in by_group(workload.remaining).items():
-        if group not in scheduled or group.policy is None:
-            continue
-        zones = sorted(
-            {each.spec.known_zone for each in members if each.spec.known_zone} - {settings.default_zone}
-        )
-        if group.policy == "affinity" and len(zones) > 1:
-            summary = f"{group.name} must share one host, but its members are pinned to {listed(zones)}"
-            yield _error(
-                "affinity-impossible", group.key, summary, "pin them to one zone, or use soft-affinity"
-            )
-        weigher = group.policy.replace("-", "_")
-        if _POLICY_FILTERS.get(group.policy, weigher) not in (*settings.filters, *settings.weighers):
-            needed = _POLICY_FILTERS.get(group.policy, "its weigher")
-            summary = f"the cloud cannot boot members of a group with {group.policy}: {needed} is not enabled"
-            yield _error("policy-disabled", group.key, summary, "choose another policy, or ask the operator")
+    yield from _volume_sizes(workload)
+    yield from _policies(workload, inventory.settings)
 
 
 def _too_small(server: Server, flavor: Flavor, *, administrator: bool) -> Iterator[Finding]:
     image, place = server.spec.boot_image, server.address
     if server.spec.image and not server.change.resized and not flavor.disk_gb and not administrator:
         summary = f"flavor {flavor.name} has no disk, so only an administrator may boot it from an image"
-        yield _error(
-            "needs-boot-volume", place, summary, "boot from a volume, or choose a flavor with a disk"
-        )
+        fix = "boot from a volume, or choose a flavor with a disk"
+        yield new_finding("needs-boot-volume", summary, fix, place)
     if not isinstance(image, Image):
         return
     lacks = f"image {image.name} needs "
     if flavor.ram_mb < image.min_ram:
         summary = f"{lacks}{image.min_ram} MiB of RAM, but flavor {flavor.name} has {flavor.ram_mb}"
-        yield _error("below-image-minimum", place, summary, "choose a larger flavor")
+        yield new_finding("below-image-minimum", summary, "choose a larger flavor", place)
     if not server.spec.boot_volume and 0 < flavor.disk_gb < image.min_disk:
         summary = f"{lacks}{image.min_disk} GiB of disk, but flavor {flavor.name} has {flavor.disk_gb}"
-        yield _error("below-image-minimum", place, summary, "choose a larger flavor, or boot from a volume")
+        fix = "choose a larger flavor, or boot from a volume"
+        yield new_finding("below-image-minimum", summary, fix, place)
 
 
-def _shrinks(server: Server, flavor: Flavor, old: Flavor | None) -> Iterator[Finding]:
-    if server.change.resized and old:
-        smaller_root = flavor.disk_gb < old.disk_gb and not server.spec.boot_volume
-        if smaller_root or flavor.ephemeral_gb < old.ephemeral_gb:
-            summary = (
-                f"a resize cannot shrink a local disk, and {flavor.name} has a smaller one than {old.name}"
-            )
-            yield _error("disk-shrinks", server.address, summary, "keep the disk's size, or use -replace")
+def _shrinks(server: Server, flavor: Flavor, old: Flavor) -> Iterator[Finding]:
+    smaller_root = flavor.disk_gb < old.disk_gb and not server.spec.boot_volume
+    if smaller_root or flavor.ephemeral_gb < old.ephemeral_gb:
+        summary = f"a resize cannot shrink a local disk, and {flavor.name} has a smaller one than {old.name}"
+        yield new_finding("disk-shrinks", summary, "keep the disk's size, or use -replace", server.address)
 
 
 def _boot_order(server: Server) -> Iterator[Finding]:
@@ -86,20 +58,46 @@ def _boot_order(server: Server) -> Iterator[Finding]:
         given = ", ".join(map(str, server.spec.boot_indexes))
         summary = f"the block devices have boot_index {given}, but Nova needs 0, 1, 2… with no gap or repeat"
         fix = "give the root disk a block_device with boot_index 0, and data disks -1; left out, it is 0"
-        yield _error("bad-boot-order", server.address, summary, fix)
+        yield new_finding("bad-boot-order", summary, fix, server.address)
 
 
 def _volume_zones(server: Server) -> Iterator[Finding]:
     """With `cross_az_attach` off, a volume must be in the zone of its server. Nova sees to those it makes."""
-    zone = server.spec.known_zone
+    zone, place = server.spec.known_zone, server.address
     for volume in (each for each in server.spec.volumes if not each.made_by_nova):
         if zone is None or not isinstance(volume.zone, str):
             what, reason = "whether the volume can be attached", "it or its server has no known zone"
-            yield not_known(server.address, what, reason, "give both the same zone: cross_az_attach is off")
+            yield not_known(place, what, reason, "give both the same zone: cross_az_attach is off")
         elif volume.zone != zone:
             summary = f"the server is in {zone} and its volume in {volume.zone}, and cross_az_attach is off"
-            yield _error("volume-zone-mismatch", server.address, summary, f"put {volume.address} in {zone}")
+            yield new_finding("volume-zone-mismatch", summary, f"put {volume.address} in {zone}", place)
 
 
-def _error(rule: str, place: str, summary: str, fix: str) -> Finding:
-    return new_finding(rule, summary, fix, place)
+def _volume_sizes(workload: Workload) -> Iterator[Finding]:
+    for volume in workload.new_volumes:
+        image, size = volume.image, volume.size_gb
+        if isinstance(image, Image) and isinstance(size, int) and size < image.min_disk:
+            summary = f"image {image.name} needs {image.min_disk} GiB of disk, but the volume has {size}"
+            yield new_finding("below-image-minimum", summary, "make the volume larger", volume.address)
+    for address, old, new in workload.resized_volumes:
+        if new < old:
+            fix = f"give it {old} GiB or more, or add a new volume"
+            yield new_finding("disk-shrinks", f"a volume cannot shrink from {old} GiB to {new}", fix, address)
+
+
+def _policies(workload: Workload, settings: Settings) -> Iterator[Finding]:
+    scheduled = by_group(workload.scheduled)
+    for group, members in by_group(workload.remaining).items():
+        if group not in scheduled or group.policy is None:
+            continue
+        pinned = {zone for each in members if (zone := each.spec.known_zone)}
+        if group.policy == "affinity" and len(zones := sorted(pinned - {settings.default_zone})) > 1:
+            summary = f"{group.name} must share one host, but its members are pinned to {listed(zones)}"
+            fix = "pin them to one zone, or use soft-affinity"
+            yield new_finding("affinity-impossible", summary, fix, group.key)
+        weigher = group.policy.replace("-", "_")
+        if _POLICY_FILTERS.get(group.policy, weigher) not in (*settings.filters, *settings.weighers):
+            needed = _POLICY_FILTERS.get(group.policy, "its weigher")
+            summary = f"the cloud cannot boot members of a group with {group.policy}: {needed} is not enabled"
+            fix = "choose another policy, or ask the operator"
+            yield new_finding("policy-disabled", summary, fix, group.key)

@@ -1,14 +1,18 @@
 """What can be said with no inventory: the hosts that a workload needs, and the losses that it survives."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from attrs import frozen
 
 from hostspread.findings import Finding, listed, new_finding
+from hostspread.model.balancer_drivers import has_default_amphorae, single_amphora
 from hostspread.model.pool import Pool
 from hostspread.model.server import Server, by_group
 from hostspread.model.survival import ANY_ZONE, Survival
+from hostspread.model.unknown import Unknown
+from hostspread.terraform.index import Index
+from hostspread.terraform.resource_types import BALANCER
 
 
 @frozen(kw_only=True)
@@ -34,9 +38,9 @@ def hosts_needed(servers: Sequence[Server]) -> list[HostsNeeded]:
 
 def weaknesses(pool: Pool, survival: Survival) -> Iterator[Finding]:
     """A pool of one promises nothing, so nothing is said of it."""
-    size, needed, place = survival.members, survival.needed, pool.members[0].address
+    name, size, needed, place = pool.short_name, survival.members, survival.needed, pool.members[0].address
     if size < needed:
-        summary = f"{pool.short_name} needs {needed} members up, but has only {size}"
+        summary = f"{name} needs {needed} members up, but has only {size}"
         yield new_finding("below-minimum", summary, "add members", place, severity="warning")
     if size < max(needed, 2):
         return
@@ -47,48 +51,36 @@ def weaknesses(pool: Pool, survival: Survival) -> Iterator[Finding]:
     together = bool(policies) and policies <= {"affinity", "soft-affinity"}
     if not survival.survives_host_loss and not (together and needed == 1):
         soft = " (a soft policy is no guarantee)" if "soft-anti-affinity" in policies else ""
-        yield new_finding(
-            "host-loss",
-            f"losing one host may leave {pool.short_name} {survival.after_host_loss} of {size},"
-            f" below {lost}{soft}",
-            "add members"
-            if survival.after_host_loss == size - 1
-            else "use one anti-affinity group with one server a host, or pin the members to more zones",
-            place,
-            severity="info" if needed == 1 else "warning",
-        )
-    if not survival.survives_zone_loss and (needed > 1 or len(zones) > 1 or survival.survives_host_loss):
+        left = survival.after_host_loss
+        summary = f"losing one host may leave {name} {left} of {size}, below {lost}{soft}"
+        spread = "use one anti-affinity group with one server a host, or pin the members to more zones"
+        fix = "add members" if left == size - 1 else spread
+        yield new_finding("host-loss", summary, fix, place, severity="info" if needed == 1 else "warning")
+    relies_on_zones = needed > 1 or len(zones) > 1
+    if not survival.survives_zone_loss and (relies_on_zones or survival.survives_host_loss):
         fatal = [zone for zone, left in survival.by_lost_zone.items() if left < needed]
         which = "one zone" if fatal == [ANY_ZONE] else " or ".join(fatal)
         unpinned = " (a member that is pinned to no zone may be in any)" if None in zones else ""
-        yield new_finding(
-            "zone-loss",
-            f"losing {which} may leave {pool.short_name} {survival.after_zone_loss} of {size},"
-            f" below {lost}{unpinned}",
-            f"pin the members and their volumes so that no zone has more than {size - needed}"
-            if size > needed
-            else "add members",
-            place,
-            severity="warning" if needed > 1 or len(zones) > 1 else "info",
-        )
+        left = survival.after_zone_loss
+        summary = f"losing {which} may leave {name} {left} of {size}, below {lost}{unpinned}"
+        spread = f"pin the members and their volumes so that no zone has more than {size - needed}"
+        fix = spread if size > needed else "add members"
+        yield new_finding("zone-loss", summary, fix, place, severity="warning" if relies_on_zones else "info")
     yield from _shared_storage(pool)
 
 
 def _shared_storage(pool: Pool) -> Iterator[Finding]:
-    users: dict[str | None, dict[str, None]] = {}
+    users: dict[str | None, set[str]] = defaultdict(set)
     for server in pool.members:
         for volume in server.spec.volumes:
-            if server.spec.known_zone and (volume.zone is None or isinstance(volume.zone, str)):
-                users.setdefault(volume.zone, {})[server.spec.known_zone] = None
+            if server.spec.known_zone and not isinstance(volume.zone, Unknown):
+                users[volume.zone].add(server.spec.known_zone)
     for storage, zones in users.items():
         if len(zones) > 1:
             name = f"storage zone {storage}" if storage else "Cinder's default storage zone"
-            yield new_finding(
-                "shared-storage-zone",
-                f"members of {pool.short_name} in {listed(sorted(zones))} all depend on {name}",
-                "create each member's volumes in the storage zone that goes with its own zone",
-                pool.members[0].address,
-            )
+            summary = f"members of {pool.short_name} in {listed(sorted(zones))} all depend on {name}"
+            fix = "create each member's volumes in the storage zone that goes with its own zone"
+            yield new_finding("shared-storage-zone", summary, fix, pool.members[0].address)
 
 
 def stray_volumes(servers: Sequence[Server], zones: Sequence[str]) -> Iterator[Finding]:
@@ -96,13 +88,10 @@ def stray_volumes(servers: Sequence[Server], zones: Sequence[str]) -> Iterator[F
     compute = {*zones, *(server.spec.known_zone for server in servers)}
     for server in servers:
         for volume in server.spec.volumes:
-            if server.spec.known_zone and volume.zone and volume.zone in compute - {server.spec.known_zone}:
-                yield new_finding(
-                    "volume-in-other-zone",
-                    f"a server in {server.spec.known_zone} has a volume in {volume.zone}, so needs both",
-                    f"create it in {server.spec.known_zone}: where cross_az_attach is off, the build fails",
-                    server.address,
-                )
+            if (zone := server.spec.known_zone) and volume.zone in compute - {zone, None}:
+                summary = f"a server in {zone} has a volume in {volume.zone}, so needs both"
+                fix = f"create it in {zone}: where cross_az_attach is off, the build fails"
+                yield new_finding("volume-in-other-zone", summary, fix, server.address)
 
 
 def immovable(servers: Sequence[Server]) -> Iterator[Finding]:
@@ -113,3 +102,15 @@ def immovable(servers: Sequence[Server]) -> Iterator[Finding]:
             )
             fix = "use soft-affinity if they have to outlive their host"
             yield new_finding("immovable", summary, fix, group.key)
+
+
+def single_amphorae(index: Index) -> Iterator[Finding]:
+    """The load balancers that are one server in front of a pool."""
+    for balancer in (each for each in index.of(BALANCER) if each.after):
+        # In a plan, what the program leaves to the cloud is unknown too.
+        provider, flavor = (
+            balancer.after.text(key) if balancer.written is None or key in balancer.written else None
+            for key in ("loadbalancer_provider", "flavor_id")
+        )
+        if not isinstance(provider, Unknown) and has_default_amphorae(provider, flavor):
+            yield single_amphora(balancer.address)

@@ -6,12 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from hostspread.findings import Finding, counted, listed, new_finding
 from hostspread.model.group import Group
 from hostspread.model.inventory import Host
-from hostspread.placement.scheduler.filters import (
-    EXTRA_SPECS_FILTER,
-    IMAGE_FILTER,
-    Cloud,
-    Requirements,
-)
+from hostspread.placement.scheduler.filters import EXTRA_SPECS_FILTER, IMAGE_FILTER, Cloud, Requirements
 
 _GPU = re.compile("gpu|nvidia|pci_passthrough|accel:", re.IGNORECASE)
 _NEGATIONS = {"false", "no", "none", "0", "forbidden"}
@@ -52,13 +47,9 @@ class WrongHosts:
             for name, value in (loud if worth > 0 else {soft: worth}).items():
                 culprits.setdefault(f"{name}_weight_multiplier={value:g}", []).append(host.name)
         for setting, names in culprits.items():
-            yield new_finding(
-                "soft-policy-defeated",
-                f"{setting} outweighs the {group.policy} of {group.name}",
-                f"use a hard policy, keep the members off those hosts, or raise {soft}_weight_multiplier",
-                group.key,
-                details=(f"on {listed(names)}",),
-            )
+            summary = f"{setting} outweighs the {group.policy} of {group.name}"
+            fix = f"use a hard policy, keep the members off those hosts, or raise {soft}_weight_multiplier"
+            yield new_finding("soft-policy-defeated", summary, fix, group.key, [f"on {listed(names)}"])
 
     def _leak(self, rule: str, summary: str, fix: str, needed: str, hosts: list[str], place: str) -> Finding:
         if needed not in self._cloud.settings.filters:

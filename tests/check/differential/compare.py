@@ -9,12 +9,12 @@ from attrs import define, field
 
 from hostspread import check
 from hostspread.files import Node
-from hostspread.placement import host_rules, name_resolution
-from hostspread.placement.creation_order import Order
+from hostspread.placement import name_resolution
 from hostspread.placement.inventory.parsing import parse_inventory
 from hostspread.placement.reading import read_workload
 from hostspread.placement.refusals import refusals
 from hostspread.placement.scheduler import setup
+from hostspread.placement.scheduler.filters import Cloud
 from hostspread.placement.scheduler.problem import Stranding
 from hostspread.placement.scheduler.simulation import simulate
 from hostspread.terraform.discovery import read_target
@@ -66,9 +66,7 @@ def fails(path, topology, order):
     """The simulation's answer for one order."""
     inventory = parse_inventory(Node.of(topology, "topology"))
     workload = name_resolution.resolve(read_workload(*read_target(path)), inventory)
-    problem = setup.build(
-        workload, host_rules.cloud_after(workload, inventory), Order(workload.dependencies), (), {}
-    )
+    problem = setup.build(workload, Cloud(inventory, workload.aggregates))
     indexes = {request.server.name: index for index, request in enumerate(problem.requests)}
     outcome = simulate(problem, [indexes[name] for name in order])
     return isinstance(outcome, Stranding) or any(refusals(workload, inventory))

@@ -4,7 +4,7 @@ from attrs import frozen
 
 from hostspread.findings import Verdict
 from hostspread.findings.report import Report
-from hostspread.placement.stack_report import StackReport
+from hostspread.placement.verdict import StackReport
 
 
 @frozen(kw_only=True)

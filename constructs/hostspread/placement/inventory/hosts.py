@@ -19,22 +19,22 @@ _BY_CLASS = ("resources", "ratios", "reserved", "used", "min_unit", "max_unit", 
 
 def parse_hosts(file: InventoryFile, deployed: Iterable[Server], problems: Problems) -> tuple[Host, ...]:
     in_use: dict[str | None, Counter[str]] = defaultdict(Counter)
-    for existing_server in deployed:
-        in_use[existing_server.live.host].update(existing_server.live.size)
+    for server in deployed:
+        in_use[server.live.host].update(server.live.size)
     options, defaults, entries = Options(file.origin), _given(file.host_defaults), file.hosts or {}
     fallbacks = {"reserved": options.reserved(), "ratios": options.ratios()}
     filled = {name: _layered(fallbacks, defaults, _given(entry)) for name, entry in entries.items()}
     for given in (each for each in filled.values() if each.get("shared_disk")):
         given["resources"][DISK] = _NO_LIMIT
     # A host with no disk takes no server that has one, so it must not come about by an omission.
-    required = [VCPUS, RAM, *[DISK] * any(DISK in given["resources"] for given in filled.values())]
+    has_disks = any(DISK in given["resources"] for given in filled.values())
+    required = [VCPUS, RAM, DISK] if has_disks else [VCPUS, RAM]
     zones = _zones(file, {name: given.get("zone") for name, given in filled.items()}, problems)
     for name, given in filled.items():
         origin, totals = entries[name].origin, given["resources"]
         for key in (key for key in required if key not in totals):
-            problems.error(
-                origin, f"{key!r} is missing", "add it here or to host_defaults", rule="missing-key"
-            )
+            fix = "add it here or to host_defaults"
+            problems.error(origin, f"{key!r} is missing", fix, rule="missing-key")
         for key in _BY_CLASS:
             for kind in given[key].keys() - _RATIO_KEYS.keys():
                 require(kind, totals, "resource class", origin.at(key, kind), problems)
@@ -57,19 +57,18 @@ def _given(entry: HostEntry | None) -> dict[str, Any]:
     given = asdict(entry, recurse=False, filter=lambda _, value: value is not None) if entry else {}
     for key in _BY_CLASS:
         given[key] = {CLASSES.get(kind, kind): amount for kind, amount in given.get(key, {}).items()}
-    given["resources"] = {kind: given[kind] for kind in _RATIO_KEYS if kind in given} | given["resources"]
-    given["ratios"] = {kind: given[key] for kind, key in _RATIO_KEYS.items() if key in given} | given[
-        "ratios"
-    ]
-    return given
+    totals = {kind: given[kind] for kind in _RATIO_KEYS if kind in given}
+    ratios = {kind: given[key] for kind, key in _RATIO_KEYS.items() if key in given}
+    return _layered({"resources": totals, "ratios": ratios}, given)
 
 
 def _layered(*layers: dict[str, Any]) -> dict[str, Any]:
     """The later layer wins, class by class."""
-    merged = {key: value for layer in layers for key, value in layer.items()}
-    return merged | {
-        key: dict(p for layer in layers for p in layer.get(key, {}).items()) for key in _BY_CLASS
-    }
+    merged: dict[str, Any] = {key: {} for key in _BY_CLASS}
+    for layer in layers:
+        for key, value in layer.items():
+            merged[key] = merged[key] | value if key in _BY_CLASS else value
+    return merged
 
 
 def _supply(kind: str, given: dict[str, Any], listed: int) -> Supply:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import TypeVar, get_args
+from typing import TypeVar
 
 from attrs import asdict, evolve
 
@@ -10,30 +10,13 @@ from hostspread.files import Node, Problems, structure
 from hostspread.model.catalog import Flavor, Image, Lookup
 from hostspread.model.extra_specs import demand
 from hostspread.model.group import Group
-from hostspread.model.inventory import (
-    BALANCER_KINDS,
-    DISK,
-    RAM,
-    VCPUS,
-    Aggregate,
-    Inventory,
-    Network,
-    VolumeType,
-)
+from hostspread.model.inventory import DISK, RAM, VCPUS, Aggregate, Inventory, Network, VolumeType
 from hostspread.model.live_server import LiveServer
 from hostspread.model.server import Server, ServerSpec
 from hostspread.placement.inventory.hosts import parse_hosts
 from hostspread.placement.inventory.options import Options
 from hostspread.placement.inventory.quotas import parse_quotas
-from hostspread.placement.inventory.schema import (
-    GroupEntry,
-    Holder,
-    ImageEntry,
-    InventoryFile,
-    Kind,
-    ServerEntry,
-    require,
-)
+from hostspread.placement.inventory.schema import KINDS, ImageEntry, InventoryFile, ServerEntry, require
 
 T = TypeVar("T")
 
@@ -48,20 +31,22 @@ def parse_inventory(document: Node) -> Inventory:
     settings, quotas = options.settings(file.extra_filters), parse_quotas(file, problems)
     flavors = [Flavor(**asdict(evolve(e, name=e.name or key))) for key, e in (file.flavors or {}).items()]
     images = [_image(key, entry, problems) for key, entry in (file.images or {}).items()]
-    groups = [_group(key, entry) for key, entry in (file.server_groups or {}).items()]
+    groups = [
+        Group(
+            key=key,
+            id=key,
+            name=entry.name or key,
+            policy=entry.policy,
+            max_per_host=entry.max_server_per_host,
+        )
+        for key, entry in (file.server_groups or {}).items()
+    ]
     by_name = {flavor.name: flavor for flavor in flavors}
     deployed = [_server(entry, file, by_name, problems) for entry in file.servers or ()]
     hosts = parse_hosts(file, deployed, problems)
-    for kind in file.existing:
-        require(
-            kind,
-            (*get_args(Kind), *BALANCER_KINDS),
-            "kind of resource",
-            document.at("existing", kind),
-            problems,
-        )
-    for kind in file.holds:
-        require(kind, get_args(Holder), "kind of resource", document.at("holds", kind), problems)
+    for section, kinds in KINDS.items():
+        for kind in getattr(file, section):
+            require(kind, kinds, "kind of resource", document.at(section, kind), problems)
     problems.raise_errors()
 
     def known(section: str, given: object, values: Iterable[T]) -> tuple[T, ...] | None:
@@ -144,11 +129,6 @@ def _image(key: str, entry: ImageEntry, problems: Problems) -> Image:
         created_at=entry.created_at,
         properties={name: node.spelling for name, node in entry.others.items() if node.spelling},
     )
-
-
-def _group(key: str, entry: GroupEntry) -> Group:
-    most = entry.max_server_per_host
-    return Group(key=key, id=key, name=entry.name or key, policy=entry.policy, max_per_host=most)
 
 
 def _volume_types(node: Node | None) -> list[VolumeType]:

@@ -7,12 +7,12 @@ from hostspread.findings import suggest
 from hostspread.model.inventory import DEFAULT_QUOTAS, Quota
 from hostspread.placement.inventory.schema import InventoryFile, Limit, QuotaEntry
 
-# The section of each service's configuration that sets its default quotas, and how their names start there.
+# The section of each service's configuration that sets its default quotas, and the form of their names there.
 _OPTIONS = {
-    "nova": ("quota", ""),
-    "neutron": ("quotas", "quota_"),
-    "cinder": ("DEFAULT", "quota_"),
-    "octavia": ("quotas", "default_"),
+    "nova": ("quota", "{}"),
+    "neutron": ("quotas", "quota_{}"),
+    "cinder": ("DEFAULT", "quota_{}"),
+    "octavia": ("quotas", "default_{}_quota"),
 }
 _OTHER_QUOTAS = re.compile(
     r"nova\.(injected_file\w+|fixed_ips|floating_ips|security_groups|security_group_rules)"
@@ -26,10 +26,8 @@ def parse_quotas(file: InventoryFile, problems: Problems) -> dict[str, Quota]:
     given: dict[str, Node] = {}
     for key in DEFAULT_QUOTAS:
         service, _, name = key.partition(".")
-        section, prefix = _OPTIONS[service]
-        if configured := file.origin.get(
-            "config", service, section, prefix + name + "_quota" * (service == "octavia")
-        ):
+        section, form = _OPTIONS[service]
+        if configured := file.origin.get("config", service, section, form.format(name)):
             given[key] = configured
     for service, entries in file.quotas.items():
         if service not in _OPTIONS:

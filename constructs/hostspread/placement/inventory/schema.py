@@ -8,7 +8,7 @@ from attrs import field, frozen
 from hostspread.files import Check, Node, Problems, between
 from hostspread.findings import suggest
 from hostspread.model.group import Policy
-from hostspread.model.inventory import DEFAULT_VOLUME_TYPE, VERSION
+from hostspread.model.inventory import BALANCER_KINDS, DEFAULT_VOLUME_TYPE, VERSION
 
 Size = Annotated[int, between(0, 2**31 - 1)]
 Positive = Annotated[int, between(1, 2**31 - 1)]
@@ -40,10 +40,23 @@ Section = Literal[
     "quotas.nova.key_pairs",
     "quotas.nova.metadata_items",
 ]
-Kind = Literal[
-    "networks", "subnets", "ports", "routers", "security_groups", "volumes", "server_groups", "key_pairs"
-]
-Holder = Literal["volumes", "security_groups", "ports"]
+KINDS = {
+    "existing": (
+        *(
+            "networks",
+            "subnets",
+            "ports",
+            "routers",
+            "security_groups",
+            "volumes",
+            "server_groups",
+            "key_pairs",
+        ),
+        *BALANCER_KINDS,
+    ),
+    "holds": ("volumes", "security_groups", "ports"),
+}
+"""The kinds of resource that these sections may list."""
 
 
 @frozen(kw_only=True)

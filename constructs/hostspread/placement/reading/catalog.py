@@ -6,7 +6,7 @@ from attrs import evolve
 
 from hostspread.model.catalog import Flavor, Image, Lookup
 from hostspread.model.unknown import Unknown
-from hostspread.terraform.attributes import Attributes, Text
+from hostspread.terraform.attributes import Text
 from hostspread.terraform.index import Index
 from hostspread.terraform.lookups import searched_for
 from hostspread.terraform.resource import Resource
@@ -14,13 +14,14 @@ from hostspread.terraform.resource_types import FLAVOR, IMAGE
 
 Found = Flavor | Image | Lookup | Unknown
 
-_SIZES = {
+_FLAVOR_SIZES = {
     "vcpus": "vcpus",
     "ram_mb": "ram",
     "disk_gb": "disk",
     "ephemeral_gb": "ephemeral",
     "swap_mb": "swap",
 }
+_IMAGE_SIZES = {"min_ram": "min_ram_mb", "min_disk": "min_disk_gb"}
 
 
 class Catalog:
@@ -29,10 +30,8 @@ class Catalog:
         self._found: dict[Resource, Found] = {}
 
     def flavor(self, flavor_id: Text, name: Text) -> Flavor | Lookup | Unknown:
-        found = self._find(FLAVOR, flavor_id, name) or Unknown(
-            "none is given", fix="set flavor_name or flavor_id"
-        )
-        return cast(Flavor | Lookup | Unknown, found)
+        missing = Unknown("none is given", fix="set flavor_name or flavor_id")
+        return cast(Flavor | Lookup | Unknown, self._find(FLAVOR, flavor_id, name) or missing)
 
     def image(self, image_id: Text, name: Text = None) -> Image | Lookup | Unknown | None:
         return cast(Image | Lookup | Unknown | None, self._find(IMAGE, image_id, name))
@@ -41,17 +40,13 @@ class Catalog:
         """An id that may come from several places is as good as known if they all say the same."""
         named = self._index.named(name, kind)
         sources = self._index.candidates(given_id, kind) or ([named] if named else [])
-        found = [self._read(source) for source in sources]
-        found = list(
-            {
-                evolve(each, picks_one=False) if isinstance(each, Lookup) else each: each for each in found
-            }.values()
-        )
-        return found[0] if len(found) == 1 else _lookup(given_id, name)
+        found = list(map(self._read, sources))
+        different = {evolve(each, picks_one=False) if isinstance(each, Lookup) else each for each in found}
+        return found[-1] if len(different) == 1 else _lookup(given_id, name)
 
     def _read(self, source: Resource) -> Found:
         if source not in self._found:
-            described = (_flavor if source.type == FLAVOR else _image)(source.after)
+            described = _described(source)
             # A data source may look for what the same apply makes.
             made = self._index.named(source.after.text("name"), source.type)
             if source.managed or not made or not made.managed:
@@ -78,17 +73,11 @@ def _searched(source: Resource, described: Found) -> Lookup | Unknown:
     return evolve(wanted, seen=seen)
 
 
-def _flavor(values: Attributes) -> Flavor | Unknown:
-    read: dict[str, Any] = {field: values.size(key) for field, key in _SIZES.items()}
-    read["extra_specs"] = values.whole_mapping("extra_specs")
-    return _first_unknown(read) or Flavor(name=values.known_text("name") or "(unnamed)", **read)
-
-
-def _image(values: Attributes) -> Image | Unknown:
-    read: dict[str, Any] = {"min_ram": values.size("min_ram_mb"), "min_disk": values.size("min_disk_gb")}
-    read["properties"] = values.whole_mapping("properties")
-    return _first_unknown(read) or Image(name=values.known_text("name") or "(unnamed)", **read)
-
-
-def _first_unknown(read: dict[str, Any]) -> Unknown | None:
-    return next((value for value in read.values() if isinstance(value, Unknown)), None)
+def _described(source: Resource) -> Found:
+    values, is_flavor = source.after, source.type == FLAVOR
+    sizes, mapping = (_FLAVOR_SIZES, "extra_specs") if is_flavor else (_IMAGE_SIZES, "properties")
+    fields: dict[str, Any] = {field: values.size(key) for field, key in sizes.items()}
+    fields |= {mapping: values.whole_mapping(mapping), "name": values.known_text("name") or "(unnamed)"}
+    if unknown := next((value for value in fields.values() if isinstance(value, Unknown)), None):
+        return unknown
+    return Flavor(**fields) if is_flavor else Image(**fields)

@@ -30,16 +30,15 @@ def unmodelled(index: Index) -> Iterator[Finding]:
     given = (port for key in ids for port in index.candidates(key, PORT))
     ports = [*index.made(PORT), *index.data_sources(PORT)]
     needed = {*index.made(PORT, only_new=True), *given} if any(map(_bindings, ports)) else set()
-    for port in filter(needed.__contains__, ports):
-        if any(each.text("vnic_type") not in _NO_DEVICE for each in _bindings(port)):
+    for port in ports:
+        if port in needed and any(each.text("vnic_type") not in _NO_DEVICE for each in _bindings(port)):
             what, fix = "where this port's PCI device is free", "try one server on the cloud itself"
             yield not_known(port.address, what, "PCI is not modelled", fix, rule="not-modelled")
     for kind in _BOOT_SERVERS:
         for resource in (each for each in index.made(kind) if each.pending):
-            reason, fix = "another service boots its servers", "leave room for them, and waive this"
-            yield not_known(
-                resource.address, "what this takes of hosts and quota", reason, fix, rule="not-modelled"
-            )
+            what, reason = "what this takes of hosts and quota", "another service boots its servers"
+            fix = "leave room for them, and waive this"
+            yield not_known(resource.address, what, reason, fix, rule="not-modelled")
 
 
 def _bindings(port: Resource) -> list[Attributes]:

@@ -1,12 +1,12 @@
 """Volumes, and what a server boots from."""
 
 from collections import defaultdict
-from typing import NamedTuple
 
 from attrs import evolve
 
-from hostspread.model.catalog import Image, Lookup, Volume
+from hostspread.model.catalog import Lookup, Volume
 from hostspread.model.intent import STACK
+from hostspread.model.server import ServerSpec
 from hostspread.model.unknown import Unknown
 from hostspread.placement.reading.catalog import Catalog
 from hostspread.terraform.attributes import Attributes, Text
@@ -16,15 +16,8 @@ from hostspread.terraform.resource_types import SERVER, VOLUME, VOLUME_ATTACHMEN
 from hostspread.terraform.ungated import SERVERS_ZONE
 
 _WAIVE = "waive this if the image sets no minimum, trait or property that narrows the hosts"
-
-
-class Disks(NamedTuple):
-    """The fields of a `Server` that have these names."""
-
-    image: Image | Lookup | Unknown | None
-    boot_volume: Volume | None
-    data_volumes: tuple[Volume, ...]
-    boot_indexes: tuple[int, ...] = ()
+_COPIED = Unknown("the volume is a copy of another", fix=_WAIVE)
+_FROM_SNAPSHOT = Unknown("the volume is made from a snapshot", fix=_WAIVE)
 
 
 class Volumes:
@@ -45,32 +38,29 @@ class Volumes:
             follows_server=zone == SERVERS_ZONE,
             size_gb=volume_size(values, "size"),
             type=values.text("volume_type"),
-            image=Unknown("the volume is a copy of another", fix=_WAIVE)
-            if copied
-            else self._catalog.image(values.text("image_id")),
+            image=_COPIED if copied else self._catalog.image(values.text("image_id")),
         )
 
-    def of_server(self, server: Resource) -> Disks:
+    def with_disks(self, spec: ServerSpec, server: Resource) -> ServerSpec:
         values, attached = server.latest, tuple(self._attached[server])
         devices = block_devices(values)
         if isinstance(devices, Unknown):  # taken for a volume, so that no disk counts against a host
-            return Disks(None, Volume(address=server.address, zone=devices, image=devices), attached)
+            unknown = Volume(address=server.address, zone=devices, image=devices)
+            return evolve(spec, boot_volume=unknown, data_volumes=attached)
         image = self._catalog.image(values.text("image_id"), values.text("image_name"))
         is_pinned = self._index.deployment.gate.is_there and STACK in values.known_mapping("metadata")
         if is_pinned and isinstance(image, Lookup):  # the gate gives it the newest of that name
             image = evolve(image, picks_one=True)
         if not devices:
             missing = Unknown("none is given", fix="set image_name or image_id, or boot from a block_device")
-            return Disks(image or missing, None, attached)
-        volumes = [
-            self._device(each, f"{server.address}.block_device[{n}]") for n, each in enumerate(devices)
-        ]
+            return evolve(spec, image=image or missing, data_volumes=attached)
+        volumes = [self._device(one, f"{server.address}.block_device[{n}]") for n, one in enumerate(devices)]
         indexes = tuple(n if isinstance(n := each.number("boot_index"), int) else 0 for each in devices)
-        root = indexes.index(0) if 0 in indexes else None
-        data = (*(volume for n, volume in enumerate(volumes) if volume and n != root), *attached)
-        if root is None or volumes[root]:  # the provider then sends no image
-            return Disks(None, None if root is None else volumes[root], data, indexes)
-        return Disks(self._catalog.image(devices[root].text("uuid")) or image, None, data, indexes)
+        if 0 in indexes:
+            boot_volume = volumes.pop(root := indexes.index(0))
+            local_image = self._catalog.image(devices[root].text("uuid")) or image
+            spec = evolve(spec, boot_volume=boot_volume) if boot_volume else evolve(spec, image=local_image)
+        return evolve(spec, data_volumes=(*filter(None, volumes), *attached), boot_indexes=indexes)
 
     def _device(self, device: Attributes, address: str) -> Volume | None:
         """The volume behind a `block_device`; None for a local disk."""
@@ -84,9 +74,7 @@ class Volumes:
             address=address,
             size_gb=volume_size(device, "volume_size"),
             type=device.text("volume_type"),
-            image=Unknown("the volume is made from a snapshot", fix=_WAIVE)
-            if source == "snapshot"
-            else image,
+            image=_FROM_SNAPSHOT if source == "snapshot" else image,
             made_by_nova=True,
         )
 

@@ -1,13 +1,13 @@
 """Which hosts qualify for a server that comes first, and the trail of those left after each rule."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from attrs import evolve, frozen
+from attrs import define, evolve, field, frozen
 
 from hostspread.model import extra_specs
 from hostspread.model.catalog import Flavor, Image
-from hostspread.model.inventory import DISK, RAM, VCPUS, ZONE_KEY, Aggregate, Host, Settings
+from hostspread.model.inventory import DISK, RAM, VCPUS, ZONE_KEY, Aggregate, Host, Inventory
 from hostspread.model.server import Server
 
 EXTRA_SPECS_FILTER = "AggregateInstanceExtraSpecsFilter"
@@ -16,9 +16,6 @@ IMAGE_FILTER = "AggregateImagePropertiesIsolation"
 UNITS = {VCPUS: "vCPUs", RAM: "MiB of RAM", DISK: "GiB of disk"}
 
 _OLD_NAMES = {"architecture": "hw_architecture", "hypervisor_type": "img_hv_type", "vm_mode": "hw_vm_mode"}
-
-Rule = tuple[str, Callable[[Host], bool]]
-"""What the hosts that pass have in common, and the test."""
 
 
 @frozen(kw_only=True)
@@ -34,13 +31,14 @@ class Requirements:
 
     @classmethod
     def of(cls, server: Server) -> "Requirements":
+        spec = server.spec
         return cls(
-            flavor=server.spec.flavor if isinstance(server.spec.flavor, Flavor) else None,
-            image=server.spec.boot_image if isinstance(server.spec.boot_image, Image) else None,
-            zone=server.spec.known_zone,
-            host=server.spec.wanted_host if isinstance(server.spec.wanted_host, str) else None,
-            forced=server.spec.forced,
-            boots_from_volume=server.spec.boot_volume is not None,
+            flavor=spec.flavor if isinstance(spec.flavor, Flavor) else None,
+            image=spec.boot_image if isinstance(spec.boot_image, Image) else None,
+            zone=spec.known_zone,
+            host=spec.wanted_host if isinstance(spec.wanted_host, str) else None,
+            forced=spec.forced,
+            boots_from_volume=spec.boot_volume is not None,
         )
 
     @property
@@ -67,22 +65,46 @@ class Requirements:
         return extra_specs.traits(self.specs, "required") | extra_specs.traits(self.properties, "required")
 
 
+@define
+class Candidates:
+    hosts: list[Host]
+    trail: list[str] = field(factory=list)
+
+    @property
+    def names(self) -> list[str]:
+        return [host.name for host in self.hosts]
+
+    def keep(self, in_common: str, hosts: Iterable[Host]) -> None:
+        """Leave only the hosts that pass a rule, which goes in the trail if any host fails it."""
+        before, self.hosts = len(self.hosts), list(hosts)
+        if len(self.hosts) < before:
+            self.trail.append(f"{len(self.hosts)} {in_common}")
+
+
 class Cloud:
     """Hosts with what their aggregates give them."""
 
-    def __init__(self, hosts: Iterable[Host], aggregates: Sequence[Aggregate], settings: Settings) -> None:
+    def __init__(self, inventory: Inventory, managed: Sequence[Aggregate]) -> None:
+        """Each managed aggregate takes the place of the one with its name, and so does its zone."""
+        self.inventory, self.settings = inventory, inventory.settings
+        names = {each.name for each in managed}
+        self.aggregates = [each for each in inventory.aggregates if each.name not in names]
+        self.aggregates += [each for each in managed if each.action != "delete"]
+        self.aggregate_keys = {key for each in self.aggregates for key in each.metadata}
+        replaced = [each for each in inventory.aggregates if each.name in names]
+        rezoned = {host for each in replaced if ZONE_KEY in each.metadata for host in each.hosts}
         metadata: dict[str, dict[str, frozenset[str]]] = defaultdict(dict)
-        for aggregate in aggregates:
+        for aggregate in self.aggregates:
             for key, text in aggregate.metadata.items():
                 values = frozenset(each.strip() for each in text.split(","))
                 for name in aggregate.hosts:
                     metadata[name][key] = metadata[name].get(key, frozenset()) | values
-        self.hosts = [
-            evolve(host, metadata=metadata[host.name], zone=host.zone or min(zones, default=None))
-            for host in hosts
-            for zones in [metadata[host.name].get(ZONE_KEY, ())]
-        ]
-        self.aggregates, self.settings = aggregates, settings
+        self.hosts: list[Host] = []
+        for host in inventory.hosts or ():
+            own_zone = None if host.name in rezoned else host.zone
+            zone = own_zone or min(metadata[host.name].get(ZONE_KEY, ()), default=None)
+            self.hosts.append(evolve(host, metadata=metadata[host.name], zone=zone))
+        self.index = {host.name: index for index, host in enumerate(self.hosts)}
         self.zones = {host.zone for host in self.hosts}
         self.in_use = any(supply.used for host in self.hosts for supply in host.supplies.values())
         self.classes = {name for host in self.hosts for name in host.supplies}
@@ -95,75 +117,49 @@ class Cloud:
     def knows_trait(self, trait: str) -> bool:
         return self.lists_standard_traits or trait.startswith("CUSTOM_")
 
-    def allowed(self, needs: Requirements) -> tuple[list[int], list[str]]:
-        """The hosts that it may go to if they have room, by index, and the trail."""
-        return self.narrow(range(len(self.hosts)), self._rules(needs))
+    def zones_of(self, name: str) -> list[str]:
+        """A host has several if its aggregates disagree."""
+        if name not in self.index:
+            return []
+        host = self.hosts[self.index[name]]
+        return sorted({*host.metadata.get(ZONE_KEY, ()), *filter(None, [host.zone])})
 
-    def narrow(self, hosts: Iterable[int], rules: Iterable[Rule]) -> tuple[list[int], list[str]]:
-        left, trail = list(hosts), []
-        for common, passes in rules:
-            before, left = len(left), [index for index in left if passes(self.hosts[index])]
-            if len(left) < before:
-                trail.append(f"{len(left)} {common}")
-        return left, trail
-
-    def _rules(self, needs: Requirements) -> Iterator[Rule]:
+    def allowed(self, needs: Requirements) -> Candidates:
+        """The hosts that it may go to if they have room."""
+        left, filters = Candidates(self.hosts), self.settings.filters
         if needs.host:
-            yield f"named {needs.host}", lambda host: host.name == needs.host
-        # Asking for the default zone constrains nothing, unless an aggregate defines it or the filter is on.
-        default = self.settings.default_zone if "AvailabilityZoneFilter" in self.settings.filters else None
-        if needs.zone and not needs.forced:
-            if needs.zone == default:
-                yield f"in {needs.zone}", lambda host: host.zone in (default, None)
-            elif needs.zone in self.zones or needs.zone != self.settings.default_zone:
-                yield f"in {needs.zone}", lambda host: host.zone == needs.zone
-        yield "enabled and up", lambda host: host.enabled
-        yield from map(_trait_rule, filter(self.knows_trait, sorted(needs.required_traits)))
+            left.keep(f"named {needs.host}", (host for host in left.hosts if host.name == needs.host))
+        if (zone := needs.zone) and not needs.forced:
+            # The default zone constrains nothing, unless an aggregate defines it or the filter is on.
+            if zone == self.settings.default_zone and "AvailabilityZoneFilter" in filters:
+                left.keep(f"in {zone}", (host for host in left.hosts if host.zone in (zone, None)))
+            elif zone != self.settings.default_zone or zone in self.zones:
+                left.keep(f"in {zone}", (host for host in left.hosts if host.zone == zone))
+        left.keep("enabled and up", (host for host in left.hosts if host.enabled))
+        for trait in filter(self.knows_trait, sorted(needs.required_traits)):
+            left.keep(f"with trait {trait}", (host for host in left.hosts if trait in host.traits))
         if forbidden := extra_specs.traits(needs.specs, "forbidden"):
-            yield f"without {', '.join(sorted(forbidden))}", lambda host: forbidden.isdisjoint(host.traits)
+            without = (host for host in left.hosts if forbidden.isdisjoint(host.traits))
+            left.keep(f"without {', '.join(sorted(forbidden))}", without)
         if self.settings.isolated_aggregates:
-            closed = {
-                name
-                for aggregate in self.aggregates
-                if not extra_specs.traits(aggregate.metadata, "required") <= needs.required_traits
-                for name in aggregate.hosts
-            }
-            yield "outside isolated aggregates", lambda host: host.name not in closed
-        if needs.flavor and not needs.forced and EXTRA_SPECS_FILTER in self.settings.filters:
+            closed: set[str] = set()
+            for aggregate in self.aggregates:
+                if not extra_specs.traits(aggregate.metadata, "required") <= needs.required_traits:
+                    closed.update(aggregate.hosts)
+            left.keep("outside isolated aggregates", (host for host in left.hosts if host.name not in closed))
+        if needs.flavor and not needs.forced and EXTRA_SPECS_FILTER in filters:
             for key, wanted in extra_specs.for_aggregates(needs.flavor).items():
-                yield f"with {key}={wanted} for flavor {needs.flavor.name}", _spec_test(key, wanted)
-        if needs.image and not needs.forced and IMAGE_FILTER in self.settings.filters:
+                offering = (host for host in left.hosts if _offers(host, key, wanted))
+                left.keep(f"with {key}={wanted} for flavor {needs.flavor.name}", offering)
+        if needs.image and not needs.forced and IMAGE_FILTER in filters:
             for key, value in needs.properties.items():
-                yield f"accepting {key}={value} of image {needs.image.name}", _property_test(key, value)
+                accepting = (host for host in left.hosts if value in host.metadata.get(key, (value,)))
+                left.keep(f"accepting {key}={value} of image {needs.image.name}", accepting)
+        return left
 
 
-def size_rules(demand: Mapping[str, int], free: Callable[[Host, str], int]) -> Iterator[Rule]:
-    for name, amount in demand.items():
-        yield from _size_rules(name, amount, free)
-
-
-def _size_rules(name: str, amount: int, free: Callable[[Host, str], int]) -> Iterator[Rule]:
-    wanted = f"{amount} {UNITS.get(name, name)}"
-    yield (
-        f"allowing one server {wanted}",
-        lambda host: name in host.supplies and host.supplies[name].allows(amount),
-    )
-    yield f"with {wanted} free", lambda host: free(host, name) >= amount
-
-
-def _trait_rule(trait: str) -> Rule:
-    return f"with trait {trait}", lambda host: trait in host.traits
-
-
-def _spec_test(key: str, wanted: str) -> Callable[[Host], bool]:
-    def passes(host: Host) -> bool:
-        try:
-            return any(extra_specs.matches(offered, wanted) for offered in host.metadata.get(key, ()))
-        except ValueError:
-            return True  # `limits` reports it
-
-    return passes
-
-
-def _property_test(key: str, value: str) -> Callable[[Host], bool]:
-    return lambda host: value in host.metadata.get(key, (value,))
+def _offers(host: Host, key: str, wanted: str) -> bool:
+    try:
+        return any(extra_specs.matches(offered, wanted) for offered in host.metadata.get(key, ()))
+    except ValueError:
+        return True  # `limits` reports it

@@ -9,12 +9,7 @@ from hostspread.findings import Finding, new_finding, not_known
 from hostspread.model import extra_specs
 from hostspread.model.inventory import DEFAULT_FILTERS, DISK, Host
 from hostspread.model.server import Server
-from hostspread.placement.scheduler.filters import (
-    EXTRA_SPECS_FILTER,
-    IMAGE_FILTER,
-    Cloud,
-    Requirements,
-)
+from hostspread.placement.scheduler.filters import EXTRA_SPECS_FILTER, IMAGE_FILTER, Cloud, Requirements
 
 _HINT_FILTERS = {
     "different_host": "DifferentHostFilter",
@@ -38,10 +33,9 @@ _SAME = {"kvm": "qemu", "amd64": "x86_64"}
 
 
 def of_cloud(cloud: Cloud) -> Iterator[Finding]:
-    keys = [key for aggregate in cloud.aggregates for key in aggregate.metadata]
     for name in cloud.settings.filters:
         key = _DORMANT_WITHOUT_KEY.get(name)
-        dormant = key and not any(each.startswith(key) for each in keys)
+        dormant = key and not any(each.startswith(key) for each in cloud.aggregate_keys)
         if not dormant and name not in _MODELLED | _DORMANT | _NOW_BUILT_IN:
             finding = _not_modelled(None, f"the filter {name}")
             meant = get_close_matches(name, _MODELLED, 1, 0.9)
@@ -54,17 +48,14 @@ def of_requirements(
     needs: Requirements, hosts: Sequence[Host], cloud: Cloud, place: str
 ) -> Iterator[Finding]:
     """`hosts` are those that the modelled rules allow."""
-    filters, flavor, image = (
-        cloud.settings.filters,
-        needs.flavor and needs.flavor.name,
-        needs.image and needs.image.name,
-    )
+    filters = cloud.settings.filters
+    flavor, image = needs.flavor and needs.flavor.name, needs.image and needs.image.name
     for key in extra_specs.not_modelled(needs.specs):
         yield _not_modelled(place, f"{key} of flavor {flavor}")
     for key in extra_specs.not_modelled(needs.properties):
         yield _not_modelled(place, f"{key} of image {image}")
-    for key in needs.specs if "ComputeCapabilitiesFilter" in filters else ():
-        if key.startswith(("capabilities:", *_HOST_STATE)):
+    for key in needs.specs:
+        if "ComputeCapabilitiesFilter" in filters and key.startswith(("capabilities:", *_HOST_STATE)):
             yield _not_modelled(place, f"{key} of flavor {flavor}")
     for key, capability in _CAPABILITIES.items():
         wanted = _spelled(needs.properties.get(key, ""))
@@ -78,13 +69,11 @@ def of_requirements(
     if DISK in needs.demand and any(host.shared_disk for host in hosts):
         fix = "ask the operator how much is free, or boot from a volume"
         yield not_known(place, "the free disk", "some hosts share their storage", fix, rule="not-modelled")
-    if needs.flavor:
-        for name in needs.demand:
-            if name not in cloud.classes and cloud.hosts:
-                yield _missing(place, f"the free {name} for flavor {flavor}", "no host lists any")
-        for key, wanted in (
-            extra_specs.for_aggregates(needs.flavor).items() if EXTRA_SPECS_FILTER in filters else ()
-        ):
+    for name in needs.demand:
+        if name not in cloud.classes and cloud.hosts:
+            yield _missing(place, f"the free {name} for flavor {flavor}", "no host lists any")
+    if needs.flavor and EXTRA_SPECS_FILTER in filters:
+        for key, wanted in extra_specs.for_aggregates(needs.flavor).items():
             try:
                 for offered_value in {value for host in hosts for value in host.metadata.get(key, ())}:
                     extra_specs.matches(offered_value, wanted)
@@ -98,8 +87,7 @@ def of_hints(server: Server, cloud: Cloud) -> Iterator[Finding]:
     for hint in server.spec.hints:
         if hint in _HINT_FILTERS and _HINT_FILTERS[hint] not in cloud.settings.filters:
             summary = f"the hint {hint} does nothing, because {_HINT_FILTERS[hint]} is not enabled"
-            fix = "use a server group"
-            yield new_finding("ignored-hint", summary, fix, server.address)
+            yield new_finding("ignored-hint", summary, "use a server group", server.address)
         else:
             yield _not_modelled(server.address, f"the hint {hint}")
 

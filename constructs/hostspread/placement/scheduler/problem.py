@@ -1,7 +1,7 @@
 """Scheduling reduced to numbers. Hosts and requests are indexes, and sets of them are bits of an integer."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Literal
 
@@ -94,6 +94,13 @@ class Problem:
         chosen = [index for index, request in enumerate(self.requests) if request.role in roles]
         return sorted(chosen, key=lambda index: self.requests[index].before.bit_count())
 
+    def addresses(self, indexes: Iterable[int]) -> list[str]:
+        return [self.requests[index].server.address for index in indexes]
+
+    def slots(self, host: int, demand: Amounts) -> int:
+        """How many times a host has room for a demand that is not all zero."""
+        return min(free // amount for free, amount in zip(self.free[host], demand, strict=True) if amount)
+
     def rivals(self, victim: int) -> int:
         """Whatever may be on the hosts when a request arrives."""
         request = self.requests[victim]
@@ -104,12 +111,9 @@ class Problem:
         head, tail = 1 << first | self.requests[first].before, later
         for index in bits(later):
             tail |= self.requests[index].after
-        requests = [
-            evolve(
-                request,
-                before=request.before | head * (tail >> index & 1),
-                after=request.after | tail * (head >> index & 1),
-            )
-            for index, request in enumerate(self.requests)
-        ]
+        requests = list(self.requests)
+        for index in bits(tail):
+            requests[index] = evolve(requests[index], before=requests[index].before | head)
+        for index in bits(head):
+            requests[index] = evolve(requests[index], after=requests[index].after | tail)
         return evolve(self, requests=tuple(requests))

@@ -12,12 +12,7 @@ _MOST_ORDERINGS = 4
 
 def remedy(problem: Problem, stranding: Stranding, placement: Placement, deadline: float) -> str:
     """`placement` is one that works. Pinning every server to its host there always does, so it comes last."""
-    if problem.indexes("leaving") and any(problem.requests[n].role == "leaving" for n in stranding.placement):
-        old = [
-            problem.requests[n].server.address
-            for n in stranding.placement
-            if problem.requests[n].role == "leaving"
-        ]
+    if old := problem.addresses(n for n in stranding.placement if problem.requests[n].role == "leaving"):
         return f"apply the change to {', '.join(old)} first, with -target, or add a host"
     out_of_time = False
     try:
@@ -30,10 +25,8 @@ def remedy(problem: Problem, stranding: Stranding, placement: Placement, deadlin
                 return "; ".join([f"pin {', '.join(pins)}", *orderings])
     except Undecided:
         out_of_time = True
-    hosts = problem.cloud.hosts
-    pins = [
-        f"{problem.requests[n].server.address} to {hosts[placement[n]].name}" for n in problem.indexes("new")
-    ]
+    hosts, requests = problem.cloud.hosts, problem.requests
+    pins = [f"{requests[n].server.address} to {hosts[placement[n]].name}" for n in problem.indexes("new")]
     advice = _largest_first(problem)
     if out_of_time:
         advice.append("the search for a sure fix that a tenant can follow ran out of time")
@@ -55,7 +48,7 @@ def _largest_first(problem: Problem) -> list[str]:
         first |= problem.requests[index].before & mask_of(new)
     if first == mask_of(new):
         return []
-    names = ", ".join(problem.requests[index].server.address for index in bits(first))
+    names = ", ".join(problem.addresses(bits(first)))
     return [f"creating the largest servers first may help, which is no proof: apply with -target for {names}"]
 
 
@@ -79,7 +72,7 @@ def _orderings(problem: Problem, stranding: Stranding | None, deadline: float) -
 
 
 def _wording(problem: Problem, first: int, later: int) -> str:
-    names = [problem.requests[index].server.address for index in bits(later)]
+    names = problem.addresses(bits(later))
     return f"make {', '.join(names)} depend on {problem.requests[first].server.address}"
 
 

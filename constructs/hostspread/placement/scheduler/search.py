@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from hostspread.placement.creation_order import bits, mask_of
+from hostspread.placement.creation_order import mask_of
 from hostspread.placement.scheduler import solver
 from hostspread.placement.scheduler.counting import unproved
 from hostspread.placement.scheduler.problem import Placement, Problem, Stranding
@@ -30,11 +30,10 @@ def find_placement(problem: Problem, deadline: float) -> Placement | None:
 
 def find_stranding(problem: Problem, deadline: float) -> Stranding | None:
     """None is a proof that every server always finds a host. Raises `Undecided`."""
-    alike = {
-        (request.shape, request.hard_team, request.before, request.after, request.gone): index
-        for index in unproved(problem)
-        for request in [problem.requests[index]]
-    }
+    alike = {}
+    for index in unproved(problem):
+        request = problem.requests[index]
+        alike[request.shape, request.hard_team, request.before, request.after, request.gone] = index
     victims = sorted(alike.values(), key=lambda n: (len(problem.requests[n].shape.hosts), -n))
     for victim in victims[:_GREEDY_TRIES]:
         if time.monotonic() > deadline:
@@ -64,23 +63,18 @@ def shortened(problem: Problem, stranding: Stranding) -> Stranding:
 
 def _crowd_out(problem: Problem, victim: int) -> Stranding | None:
     """Send each rival to the victim's tightest host, until it has none."""
-    state, rivals, requests = State(problem), problem.rivals(victim), problem.requests
-    for index in problem.indexes("leaving"):
-        if rivals >> index & 1:
-            state.add(index, requests[index].shape.hosts[0])
-    lingering, waiting, team = mask_of(state.placement), requests[victim].before, requests[victim].hard_team
+    rivals, requests = problem.rivals(victim), problem.requests
+    state = State(problem, mask_of(problem.indexes("leaving")) & rivals)
+    waiting, team = requests[victim].before, requests[victim].hard_team
     for index in problem.indexes("running", "new"):
         if not rivals >> index & 1:
             continue
         if not len(targets := state.open_hosts(victim)) and not waiting:
             break
-        for old in bits(requests[index].gone & lingering):
-            state.remove(old)
-        lingering &= ~requests[index].gone
+        state.make_way_for(index)
         if not len(hosts := state.open_hosts(index)):
-            return (
-                Stranding(victim=index, placement=state.placement) if requests[index].role == "new" else None
-            )
+            is_new = requests[index].role == "new"
+            return Stranding(victim=index, placement=state.placement) if is_new else None
         useful = np.isin(hosts, targets, kind="table")
         if team and team.together and requests[index].hard_team is team and not useful.all():
             useful = ~useful  # under affinity, a peer does most harm where the victim cannot follow

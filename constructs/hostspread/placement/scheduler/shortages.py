@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
-from operator import and_, or_
+from operator import and_, ge, or_
 
 from hostspread.findings import Finding, counted, listed, new_finding
 from hostspread.placement.creation_order import bits
@@ -27,7 +27,7 @@ def of_groups(problem: Problem) -> Iterator[Finding]:
         yield from _apart(problem, team, members) if team.apart else _together(problem, team, members)
 
 
-def of_capacity(problem: Problem) -> Iterator[Finding]:
+def of_capacity(problem: Problem) -> Finding | None:
     """Only the first shortage, as the others tend to be the same one again."""
     for mask, within in _confined(_placed(problem)):
         hosts, shapes = list(bits(mask)), Counter(request.shape.demand for request in within)
@@ -39,17 +39,14 @@ def of_capacity(problem: Problem) -> Iterator[Finding]:
                     f"{counted(len(within), 'server')} need {wanted} {UNITS.get(name, name)},"
                     f" but {free} are free on the {counted(len(hosts), 'host')} that qualify"
                 )
-                yield _error("too-little-capacity", summary, fix, problem, within)
-                return
+                return _error("too-little-capacity", summary, fix, problem, within)
         for demand in filter(any, shapes):
-            large = [r for r in within if all(map(int.__ge__, r.shape.demand, demand))]
-            slots = sum(
-                min(f // d for f, d in zip(problem.free[host], demand, strict=True) if d) for host in hosts
-            )
+            large = [each for each in within if all(map(ge, each.shape.demand, demand))]
+            slots = sum(problem.slots(host, demand) for host in hosts)
             if len(large) > slots:
                 summary = f"there is room for {slots} of these {len(large)} servers on the hosts that qualify"
-                yield _error("too-little-capacity", summary, fix, problem, large)
-                return
+                return _error("too-little-capacity", summary, fix, problem, large)
+    return None
 
 
 def trail(problem: Problem, shape: Shape) -> str:
@@ -61,16 +58,16 @@ def _apart(problem: Problem, team: Team, members: list[Request]) -> Iterator[Fin
     tight: list[tuple[int, str]] = []
     for mask, within in _confined(members):
         hosts = mask.bit_count()
-        room = hosts * most - sum(
-            min(most, count) for host, count in team.settled.items() if mask >> host & 1
-        )
+        settled = sum(min(most, count) for host, count in team.settled.items() if mask >> host & 1)
+        room, total = hosts * most - settled, len(within) + settled
         zones = {request.server.spec.known_zone for request in within}
         where = f" in {zone}" if len(zones) == 1 and (zone := zones.pop()) else ""
-        total = len(within) + hosts * most - room
         if len(within) > room and not mask & short:
             short |= mask
-            summary = f"{name} needs {-(-total // most)} separate hosts{where}, but only {hosts} qualif"
-            summary += ("ies" if hosts == 1 else "y") + (f", at {most} servers a host" if most > 1 else "")
+            verb = "qualifies" if hosts == 1 else "qualify"
+            summary = f"{name} needs {-(-total // most)} separate hosts{where}, but only {hosts} {verb}"
+            if most > 1:
+                summary += f", at {most} servers a host"
             cap = -(-total // hosts)
             fix = f"add a host or a zone, allow max_server_per_host: {cap}, or use soft-anti-affinity"
             yield _error("too-few-hosts", summary, fix, problem, within)
@@ -78,29 +75,22 @@ def _apart(problem: Problem, team: Team, members: list[Request]) -> Iterator[Fin
             tight.append((mask, where))
     if tight and not short:
         places = listed([where.removeprefix(" in ") for _, where in tight if where])
-        yield new_finding(
-            "no-spare-host",
-            f"{name} leaves no host spare{places and ' in '}{places}:"
-            " its members may boot, but not be migrated, resized or evacuated",
-            "keep one more qualifying host than the group needs, or raise max_server_per_host",
-            team.group.key,
-        )
+        where = f" in {places}" if places else ""
+        summary = f"{name} leaves no host spare{where}:"
+        summary += " its members may boot, but not be migrated, resized or evacuated"
+        fix = "keep one more qualifying host than the group needs, or raise max_server_per_host"
+        yield new_finding("no-spare-host", summary, fix, team.group.key)
 
 
 def _together(problem: Problem, team: Team, members: list[Request]) -> Iterator[Finding]:
     common = list(bits(reduce(and_, (request.shape.mask for request in members))))
     total = [sum(column) for column in zip(*(request.shape.demand for request in members), strict=True)]
-    if not any(all(map(int.__ge__, problem.free[host], total)) for host in common):
+    if not any(all(map(ge, problem.free[host], total)) for host in common):
         sizes = ", ".join(f"{t} {UNITS.get(n, n)}" for n, t in zip(problem.classes, total, strict=True) if t)
         cause = f"has {sizes} free" if common else "qualifies for them all"
         summary = f"the {len(members)} members of {team.group.name} must share a host, but none {cause}"
-        yield _error(
-            "affinity-impossible",
-            summary,
-            "make them fewer or smaller, or use soft-affinity",
-            problem,
-            members,
-        )
+        fix = "make them fewer or smaller, or use soft-affinity"
+        yield _error("affinity-impossible", summary, fix, problem, members)
 
 
 def _placed(problem: Problem) -> list[Request]:
@@ -120,5 +110,4 @@ def _error(rule: str, summary: str, fix: str, problem: Problem, requests: Iterab
     first, *others = requests
     trails = [*dict.fromkeys(trail(problem, request.shape) for request in (first, *others))][:4]
     more = [f"with {listed([request.server.address for request in others])}"] if others else []
-    place = first.server.address
-    return new_finding(rule, summary, fix, place, details=(*more, *trails))
+    return new_finding(rule, summary, fix, first.server.address, details=(*more, *trails))

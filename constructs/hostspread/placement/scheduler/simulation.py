@@ -6,17 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hostspread.model.inventory import DISK, RAM, VCPUS, Supply
-from hostspread.placement.creation_order import bits, mask_of
+from hostspread.placement.creation_order import mask_of
 from hostspread.placement.scheduler.problem import Placement, Problem, Stranding
 from hostspread.placement.scheduler.state import State
 
 _WEIGHED = {"ram": RAM, "cpu": VCPUS, "disk": DISK}
-_SOFT = {"soft-affinity": ("soft_affinity", 1), "soft-anti-affinity": ("soft_anti_affinity", -1)}
 
 
 def simulate(problem: Problem, order: Sequence[int]) -> Placement | Stranding:
     """No builds overlap. Of hosts that tie, the first listed wins."""
-    state, hosts, settings = State(problem), problem.cloud.hosts, problem.cloud.settings
+    hosts, settings = problem.cloud.hosts, problem.cloud.settings
     multipliers = {
         name: np.array([host.multiplier(name, settings) for host in hosts]) for name in settings.weighers
     }
@@ -25,24 +24,18 @@ def simulate(problem: Problem, order: Sequence[int]) -> Placement | Stranding:
         for weigher, name in _WEIGHED.items()
         if name in problem.classes and weigher in multipliers
     ]
-    # A server that is replaced holds its host until Terraform is sure to have deleted it.
-    lingering = mask_of([each.frees for each in problem.requests if each.frees is not None])
-    for old in bits(lingering):
-        state.add(old, problem.requests[old].shape.hosts[0])
+    state = State(problem, mask_of(each.frees for each in problem.requests if each.frees is not None))
     for index in order:
-        request = problem.requests[index]
-        for old in bits(request.gone & lingering):
-            state.remove(old)
-        lingering &= ~request.gone
+        state.make_way_for(index)
         if not len(candidates := state.open_hosts(index)):
             return Stranding(victim=index, placement=state.placement)
         score = np.zeros(len(candidates))
         for weigher, kind, unseen in weighed:
             free = state.free[kind][candidates] + unseen[candidates]
             score += multipliers[weigher][candidates] * _scaled(np.maximum(free, 0))
-        weigher, sign = _SOFT.get((request.team and request.team.group.policy) or "", ("", 0))
-        if request.team and weigher in multipliers:
-            members = sign * state.members(request.team)[candidates]
+        team = problem.requests[index].team
+        if team and (weigher := str(team.group.policy).replace("-", "_")) in multipliers:
+            members = state.members(team)[candidates] * (-1 if team.group.apart else 1)
             score += multipliers[weigher][candidates] * _scaled(members - members.min())
         state.add(index, int(candidates[score.argmax()]))
     return {index: state.placement[index] for index in order}

@@ -6,6 +6,7 @@ Requests that are alike share one variable for each host, which counts how many 
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 from math import gcd, inf
 
 import highspy
@@ -52,9 +53,8 @@ def strand(problem: Problem, victim: int, deadline: float) -> Placement | None:
             program.require({present[other]: 1, present[index]: 1}, 0, 1)
     # Leaving servers help to block, but take no room from other rivals: a host may be over its limits.
     for index in leaving:
-        program.occupy(
-            requests[index].shape, requests[index].hard_team, requests[index].shape.hosts[0], present[index]
-        )
+        old = requests[index]
+        program.occupy(old.shape, old.hard_team, old.shape.hosts[0], present[index])
     for host in request.shape.hosts:
         ways = [
             program.whether(program.use[host][column], problem.free[host][column] - wanted + 1)
@@ -99,10 +99,8 @@ class _Program:
     def _count(self, shape: Shape, team: Team | None, size: int) -> dict[int, int]:
         variables = {}
         for host in shape.hosts:
-            room = [free // d for free, d in zip(self._problem.free[host], shape.demand, strict=True) if d]
-            variables[host] = self.variable(
-                min([size, *room, team.room(host) if team and team.apart else size])
-            )
+            most = min(size, self._problem.slots(host, shape.demand)) if any(shape.demand) else size
+            variables[host] = self.variable(min(most, team.room(host)) if team and team.apart else most)
             self.occupy(shape, team, host, variables[host])
         return variables
 
@@ -149,14 +147,12 @@ class _Program:
         model = highspy.HighsLp()
         model.num_col_, model.num_row_ = len(self._bounds), len(self._rows)
         model.col_cost_ = [0.0] * len(self._bounds)
-        model.col_lower_, model.col_upper_ = _column(self._bounds, 0), _column(self._bounds, 1)
+        model.col_lower_, model.col_upper_ = map(list, zip(*self._bounds, strict=True))
         model.row_lower_, model.row_upper_ = [row[1] for row in self._rows], [row[2] for row in self._rows]
         model.integrality_ = [highspy.HighsVarType.kInteger] * len(self._bounds)
-        starts = [0]
-        for terms, _, _ in self._rows:
-            starts.append(starts[-1] + len(terms))
         matrix = model.a_matrix_
-        matrix.format_, matrix.start_ = highspy.MatrixFormat.kRowwise, starts
+        matrix.format_ = highspy.MatrixFormat.kRowwise
+        matrix.start_ = [0, *accumulate(len(terms) for terms, _, _ in self._rows)]
         matrix.index_ = [variable for terms, _, _ in self._rows for variable in terms]
         matrix.value_ = [factor for terms, _, _ in self._rows for factor in terms.values()]
         highs.passModel(model)
@@ -180,7 +176,3 @@ def _scaled(terms: Terms) -> tuple[Terms, int]:
     """Small whole factors keep the solver's floating point exact."""
     unit = gcd(*map(int, terms.values())) or 1
     return {variable: factor // unit for variable, factor in terms.items()}, unit
-
-
-def _column(rows: Sequence[tuple[int, int]], position: int) -> list[float]:
-    return [row[position] for row in rows]

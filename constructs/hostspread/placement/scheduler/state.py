@@ -5,13 +5,15 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
+from hostspread.placement.creation_order import bits
 from hostspread.placement.scheduler.problem import Placement, Problem, Shape, Team
 
 Numbers = NDArray[np.int64]
 
 
 class State:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, lingering: int = 0) -> None:
+        """`lingering` are the leaving servers that still hold their hosts."""
         self.problem = problem
         self.placement: Placement = {}
         shape = len(problem.free), len(problem.classes)
@@ -19,6 +21,15 @@ class State:
         """By class, then host."""
         self._members: dict[Team, dict[int, int]] = defaultdict(dict)
         self._hosts: dict[Shape, Numbers] = {}
+        self._lingering = lingering
+        for old in bits(lingering):
+            self.add(old, problem.requests[old].shape.hosts[0])
+
+    def make_way_for(self, index: int) -> None:
+        """Take off the servers that Terraform is sure to have deleted when a request arrives."""
+        for old in bits(self.problem.requests[index].gone & self._lingering):
+            self.remove(old)
+            self._lingering ^= 1 << old
 
     def add(self, index: int, host: int) -> None:
         self.placement[index] = host

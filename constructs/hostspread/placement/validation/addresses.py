@@ -1,7 +1,7 @@
 """The addresses of the configuration's own subnets: whether there are enough, and who asks for which."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import reduce
 from operator import and_
 
@@ -9,23 +9,15 @@ from attrs import define, field
 
 from hostspread.findings import Finding, counted, listed, new_finding
 from hostspread.model import limits
-from hostspread.model.limits import Address, AddressRange, Cidr
 from hostspread.model.unknown import Unknown
-from hostspread.placement.creation_order import Order
-from hostspread.placement.validation.arguments import as_address, repeats
-from hostspread.placement.validation.networks import allocation_pools, cidr_of, gateway_of
+from hostspread.placement.creation_order import bit_for_each
+from hostspread.placement.validation.apply import Apply
+from hostspread.placement.validation.arguments import as_address
+from hostspread.placement.validation.faults import fault, repeats
+from hostspread.placement.validation.subnets import allocation_pools, cidr_of, gateway_of
+from hostspread.terraform import resource_types as types
 from hostspread.terraform.attributes import Text
-from hostspread.terraform.index import Index
 from hostspread.terraform.resource import Resource
-from hostspread.terraform.resource_types import (
-    BALANCER,
-    NETWORK,
-    PORT,
-    PORT_ATTACHMENT,
-    ROUTER_INTERFACE,
-    SERVER,
-    SUBNET,
-)
 
 _AMPHORAE = 2
 """Of an active and standby load balancer. Each takes an address beside the load balancer's own."""
@@ -34,170 +26,152 @@ _AMPHORAE = 2
 @define(eq=False)
 class _Subnet:
     source: Resource
-    cidr: Cidr
-    pools: list[AddressRange]
-    fixed: list[tuple[Address, Resource]] = field(factory=list)
+    cidr: limits.Cidr
+    pools: list[limits.AddressRange]
+    gateway: limits.Address | None
+    fixed: list[tuple[limits.Address, Resource]] = field(factory=list)
     automatic: list[Resource] = field(factory=list)
     """Those that leave the choice to Neutron."""
 
     @property
     def free(self) -> int:
-        taken = [gateway_of(self.source.after, self.cidr), *(address for address, _ in self.fixed)]
+        taken = [self.gateway, *(address for address, _ in self.fixed)]
         return limits.free_addresses(self.cidr, self.pools, filter(None, taken))
 
     @property
     def overhead(self) -> int:
         """The most that Neutron and Octavia usually take for themselves."""
-        users = *self.automatic, *(user for _, user in self.fixed)
-        balancers = [
-            each
-            for each in users
-            if each.type == BALANCER and each.after.text("loadbalancer_provider") != "ovn"
-        ]
-        dhcp = self.source.after.flag("enable_dhcp") is not False
-        return limits.DHCP_ADDRESSES * dhcp + _AMPHORAE * len(balancers)
+        taken = 0 if self.source.after.flag("enable_dhcp") is False else limits.DHCP_ADDRESSES
+        for user in *self.automatic, *(user for _, user in self.fixed):
+            if user.type == types.BALANCER and user.after.text("loadbalancer_provider") != "ovn":
+                taken += _AMPHORAE
+        return taken
 
 
-class Addresses:
-    def __init__(self, index: Index) -> None:
-        self._index = index
-        self._subnets: dict[Resource | None, _Subnet] = {}
-        self._networks: dict[Resource | None, list[_Subnet]] = defaultdict(list)
-        """The IPv4 subnets of each network that the configuration holds, with all of its subnets."""
-        self._anywhere = Counter[Resource | None]()
-        self._wrong: list[Finding] = []
-        partly_known: set[Resource | None] = set()
-        for source in index.made(SUBNET):
-            network, cidr = index.owner(source.after.text("network_id"), NETWORK), cidr_of(source.after)
-            pools, given = allocation_pools(source.after), source.after.blocks("allocation_pool")
-            if not cidr or isinstance(given, Unknown) or len(given) > len(pools):
-                partly_known.add(network)
-                continue
-            self._subnets[source] = _Subnet(source, cidr, pools)
-            if network is None and isinstance(source.after.text("network_id"), Unknown):
-                partly_known.update(index.made(NETWORK))
-            elif network and network.managed and cidr.version == 4:
-                self._networks[network].append(self._subnets[source])
-        self._networks = {key: some for key, some in self._networks.items() if key not in partly_known}
-        if self._subnets:
-            self._read_users()
-
-    def findings(self, order: Order, existing: Collection[str]) -> Iterator[Finding]:
-        """`existing` holds the addresses of the resources that are there before the apply."""
-        yield from self._wrong
-        for subnet in self._subnets.values():
-            for user, other in repeats(subnet.fixed):
-                summary = f"it asks for the same address as {other.address}"
-                yield new_finding("refused-request", summary, "give each an address of its own", user.address)
-            yield from _shortage(subnet.source, [subnet], 0, existing)
-            yield from _races(subnet, order, existing)
-        for network, subnets in self._networks.items():
-            if network and self._anywhere[network]:
-                yield from _shortage(network, subnets, self._anywhere[network], existing)
-
-    def _read_users(self) -> None:
-        index = self._index
-        for port in index.made(PORT):
-            values, network = port.after, port.after.text("network_id")
-            wanted = values.blocks("fixed_ip")
-            for block in wanted if isinstance(wanted, list) else ():
-                self._add(port, block.text("subnet_id"), network, block.text("ip_address"))
-            if not wanted and not values.flag("no_fixed_ip"):
-                self._add(port, None, network, None)
-        for server in index.made(SERVER):
-            for block in server.after.known_blocks("network"):
-                if not block.text("port"):
-                    named = index.named(block.text("name"), NETWORK)
-                    self._add(server, None, block.text("uuid") or named, block.text("fixed_ip_v4"))
-        for kind, port_key, subnet_key, network_key, address_key in (
-            (BALANCER, "vip_port_id", "vip_subnet_id", "vip_network_id", "vip_address"),
-            (PORT_ATTACHMENT, "port_id", "subnet_id", "network_id", "fixed_ip"),
-        ):
-            for user in index.made(kind):
-                given = user.after.text(port_key)
-                if not given or (
-                    isinstance(given, str) and user.action == "keep" and not index.owner(given, PORT)
-                ):
-                    self._add(user, *map(user.after.text, (subnet_key, network_key, address_key)))
-        for interface in index.made(ROUTER_INTERFACE):
-            subnet = self._subnets.get(index.owner(interface.after.text("subnet_id"), SUBNET))
-            if subnet and not index.owner(interface.after.text("port_id"), PORT):
-                gateway = gateway_of(subnet.source.after, subnet.cidr)
-                subnet.fixed += [(gateway, interface)] if gateway else []
-
-    def _add(self, user: Resource, subnet_id: Text, network_id: Text | Resource, wanted: Text) -> None:
-        network = network_id if isinstance(network_id, Resource) else self._index.owner(network_id, NETWORK)
-        named = self._subnets.get(self._index.owner(subnet_id, SUBNET))
-        subnets = [named] if named else [] if subnet_id else self._networks.get(network, [])
-        if not subnets:
-            return
-        if wanted is None and len(subnets) == 1:
-            subnets[0].automatic.append(user)
-        elif wanted is None:
-            self._anywhere[network] += 1
-        elif (address := as_address(wanted)) and (named or address.version == 4):
-            subnet = next((each for each in subnets if address in each.cidr), subnets[0])
-            if not (refusal := limits.host_address_refusal("address", address, subnet.cidr)):
-                subnet.fixed.append((address, user))
-            elif user.pending and (named or subnet.source.action != "keep") and not _hidden(user, subnet):
-                self._wrong.append(new_finding("refused-request", *refusal, user.address))
-            elif user.pending and _hidden(user, subnet):
-                summary = "its address, which is sensitive, is not a host address of its subnet"
-                self._wrong.append(
-                    new_finding("refused-request", summary, "choose one within the range", user.address)
-                )
+def faults(apply: Apply) -> Iterator[Finding]:
+    subnets, networks = _read_subnets(apply)
+    if not subnets:
+        return
+    anywhere = Counter[Resource | None]()  # by network, how many may get an address from any of its subnets
+    for user, network, subnet_id, wanted in _requests(apply):
+        named = subnets.get(apply.index.owner(subnet_id, types.SUBNET))
+        if named or (not subnet_id and network in networks):
+            choices = [named] if named else networks[network]
+            if wanted is None and len(choices) == 1:
+                choices[0].automatic.append(user)
+            elif wanted is None:
+                anywhere[network] += 1
+            elif (address := as_address(wanted)) and (named or address.version == 4):
+                subnet = next((each for each in choices if address in each.cidr), choices[0])
+                yield from _reserve(user, address, subnet, is_named=bool(named))
+    for interface in apply.index.made(types.ROUTER_INTERFACE):
+        joined = subnets.get(apply.owner(interface.after, "subnet_id"))
+        if joined and joined.gateway and not apply.owner(interface.after, "port_id"):
+            joined.fixed.append((joined.gateway, interface))
+    for subnet in subnets.values():
+        fix = "give each an address of its own"
+        yield from repeats(subnet.fixed, "it asks for the same address as {other}", fix)
+        yield from _shortage(apply, subnet.source, [subnet], 0)
+        yield from _races(apply, subnet)
+    for network, choices in networks.items():
+        if network and anywhere[network]:
+            yield from _shortage(apply, network, choices, anywhere[network])
 
 
-def _hidden(user: Resource, subnet: _Subnet) -> bool:
-    keys = "fixed_ip", "network", "vip_address"
-    return subnet.source.is_sensitive("cidr") or any(map(user.is_sensitive, keys))
+def _read_subnets(
+    apply: Apply,
+) -> tuple[dict[Resource | None, _Subnet], dict[Resource | None, list[_Subnet]]]:
+    """Those whose ranges are known; and the IPv4 ones of each network whose subnets are all known."""
+    subnets: dict[Resource | None, _Subnet] = {}
+    networks: dict[Resource | None, list[_Subnet]] = defaultdict(list)
+    partly_known: set[Resource | None] = set()
+    for source in apply.index.made(types.SUBNET):
+        network, cidr = apply.owner(source.after, "network_id"), cidr_of(source.after)
+        pools, given = allocation_pools(source.after), source.after.blocks("allocation_pool")
+        if not cidr or isinstance(given, Unknown) or len(given) > len(pools):
+            partly_known.add(network)
+            continue
+        subnets[source] = _Subnet(source, cidr, pools, gateway_of(source.after, cidr))
+        if network is None and isinstance(source.after.text("network_id"), Unknown):
+            partly_known.update(apply.index.made(types.NETWORK))
+        elif network and network.managed and cidr.version == 4:
+            networks[network].append(subnets[source])
+    return subnets, {network: some for network, some in networks.items() if network not in partly_known}
 
 
-def _shortage(
-    place: Resource, subnets: list[_Subnet], more: int, existing: Collection[str]
+def _requests(apply: Apply) -> Iterator[tuple[Resource, Resource | None, Text, Text]]:
+    """Each resource that takes an address, with the network, subnet id and address that it asks for."""
+    index = apply.index
+    for port in index.made(types.PORT):
+        network, blocks = apply.owner(port.after, "network_id"), port.after.blocks("fixed_ip")
+        if not blocks and not port.after.flag("no_fixed_ip"):
+            yield port, network, None, None
+        for block in blocks if isinstance(blocks, list) else ():
+            yield port, network, block.text("subnet_id"), block.text("ip_address")
+    for server in index.made(types.SERVER):
+        for block in (each for each in server.after.known_blocks("network") if not each.text("port")):
+            named = index.named(block.text("name"), types.NETWORK)
+            network = apply.owner(block, "uuid") if block.text("uuid") else named
+            yield server, network, None, block.text("fixed_ip_v4")
+    for kind, port_key, network_key, subnet_key, address_key in (
+        (types.BALANCER, "vip_port_id", "vip_network_id", "vip_subnet_id", "vip_address"),
+        (types.PORT_ATTACHMENT, "port_id", "network_id", "subnet_id", "fixed_ip"),
+    ):
+        for user in index.made(kind):
+            values, port_id = user.after, user.after.text(port_key)
+            # The state of one that exists shows the port that it made for itself.
+            is_kept = user.action == "keep" and isinstance(port_id, str)
+            if not port_id or (is_kept and not apply.owner(values, port_key)):
+                network = apply.owner(values, network_key)
+                yield user, network, values.text(subnet_key), values.text(address_key)
+
+
+def _reserve(
+    user: Resource, address: limits.Address, subnet: _Subnet, *, is_named: bool
 ) -> Iterator[Finding]:
+    """A network that exists may have other subnets, so only one that is named or new can refuse."""
+    keys = "fixed_ip", "network", "vip_address"
+    if not (refusal := limits.host_address_refusal("address", address, subnet.cidr)):
+        subnet.fixed.append((address, user))
+    elif user.pending and (subnet.source.is_sensitive("cidr") or any(map(user.is_sensitive, keys))):
+        summary = "its address, which is sensitive, is not a host address of its subnet"
+        yield fault(user, summary, "choose one within the range")
+    elif user.pending and (is_named or subnet.source.action != "keep"):
+        yield fault(user, *refusal)
+
+
+def _shortage(apply: Apply, place: Resource, subnets: list[_Subnet], more: int) -> Iterator[Finding]:
     users = [user for subnet in subnets for user in subnet.automatic]
-    if not more and all(user.address in existing for user in users):
+    if not more and all(user.address in apply.existing for user in users):
         return
     needed, free = len(users) + more, sum(subnet.free for subnet in subnets)
     summary = f"{counted(needed, 'port')} must get an address here, and there is room for {free}"
     fix = "use a larger `cidr`, or wider allocation pools"
     if needed > free:
-        yield new_finding("too-few-addresses", summary, fix, place.address)
+        yield fault(place, summary, fix, rule="too-few-addresses")
     elif needed + (overhead := sum(subnet.overhead for subnet in subnets)) > free:
         summary += f", but DHCP and load balancers may take {overhead} of those"
-        yield new_finding("subnet-full", summary, fix, place.address)
+        yield fault(place, summary, fix, rule="subnet-full")
 
 
-def _races(subnet: _Subnet, order: Order, existing: Collection[str]) -> Iterator[Finding]:
+def _races(apply: Apply, subnet: _Subnet) -> Iterator[Finding]:
     """Neutron picks at random from the pools, so it may give away an address that is asked for later."""
-    gateway = gateway_of(subnet.source.after, subnet.cidr)
-    exposed = {
-        user.address: None
+    exposed = bit_for_each(
+        user.address
         for address, user in subnet.fixed
-        if user.address not in existing
-        and address != gateway
+        if user.address not in apply.existing
+        and address != subnet.gateway
         and limits.in_pools(address, subnet.cidr, subnet.pools)
-    }
-    rivals = [
-        *{
-            user.address: None
-            for user in subnet.automatic
-            if user.address not in existing and user.address not in exposed
-        }
-    ]
-    if not exposed or not rivals:
+    )
+    automatic = dict.fromkeys(user.address for user in subnet.automatic)
+    rivals = [user for user in automatic if user not in apply.existing and user not in exposed]
+    if not rivals:
         return
-    marks = [1 << number for number in range(len(exposed))] + [0] * len(rivals)
-    waits = order.before([*exposed, *rivals], marks)[len(exposed) :]
-    awaited_by_all = reduce(and_, waits)
-    for number, place in enumerate(exposed):
-        if not awaited_by_all >> number & 1:
-            yield new_finding(
-                "address-race",
-                f"Neutron may give its fixed address to another port of {subnet.source.address} first",
-                "keep fixed addresses outside the subnet's allocation pools, or make the other ports "
-                "depend on it",
-                place,
-                details=(f"other ports: {listed(rivals)}",),
-            )
+    awaited = apply.workload.order.before(exposed)
+    awaited_by_all = reduce(and_, (awaited[rival] for rival in rivals))
+    for place, bit in exposed.items():
+        if not awaited_by_all & bit:
+            summary = f"Neutron may give its fixed address to another port of {subnet.source.address} first"
+            fix = "keep fixed addresses outside the subnet's allocation pools,"
+            fix += " or make the other ports depend on it"
+            yield new_finding("address-race", summary, fix, place, [f"other ports: {listed(rivals)}"])

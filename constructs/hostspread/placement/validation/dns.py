@@ -4,19 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from hostspread.findings import Finding
 from hostspread.model.dns import LONGEST_TTL, is_within, whole_name_refusal
-from hostspread.model.limits import Refusal
-from hostspread.placement.validation.arguments import (
-    Fault,
-    Rules,
-    as_address,
-    between,
-    matching,
-    of_text,
-    pending,
-    repeats,
-)
-from hostspread.placement.validation.layout import Layout
+from hostspread.placement.validation.apply import Apply
+from hostspread.placement.validation.arguments import Refusals, Rules, as_address, between, matching, of_text
+from hostspread.placement.validation.faults import fault, repeats
 from hostspread.terraform.attributes import Attributes
 from hostspread.terraform.resource_types import DNS_RECORD, DNS_ZONE
 
@@ -30,19 +22,16 @@ _FORMS = {
 }
 
 
-def _records(values: Attributes, key: str) -> Refusal | None:
+def _records(values: Attributes, key: str) -> Refusals:
     kind, records = values.known_text("type"), values.known_texts(key)
     if kind == "CNAME" and len(set(records)) > 1:
-        return Refusal("a CNAME has one record", "remove the others")
+        yield "a CNAME has one record", "remove the others"
     for text in records:
         address = as_address(text.strip("[]"))
         if kind in _IP_VERSIONS and not (address and address.version == _IP_VERSIONS[kind]):
-            return Refusal(f"{text!r} is not an {kind} record", f"give an IPv{_IP_VERSIONS[kind]} address")
+            yield f"{text!r} is not an {kind} record", f"give an IPv{_IP_VERSIONS[kind]} address"
         if kind in _FORMS and not re.fullmatch(_FORMS[kind][0], text):
-            return Refusal(
-                f"Designate refuses the {kind} record {text!r}", f"write it like {_FORMS[kind][1]}"
-            )
-    return None
+            yield f"Designate refuses the {kind} record {text!r}", f"write it like {_FORMS[kind][1]}"
 
 
 RULES: dict[str, Rules] = {
@@ -61,32 +50,17 @@ RULES: dict[str, Rules] = {
 REWRITTEN: dict[str, Rules] = {DNS_ZONE: {"ttl": between(0, LONGEST_TTL)}}
 
 
-def faults(layout: Layout) -> Iterator[Fault]:
-    index = layout.index
-    for zone in index.made(DNS_ZONE, only_new=True):
+def faults(apply: Apply) -> Iterator[Finding]:
+    for zone in apply.new(DNS_ZONE):
         if not zone.after.is_set("email") and zone.after.text("type") in (None, "PRIMARY"):
-            yield Fault(zone, "email", Refusal("Designate requires the `email` of a primary zone", "set it"))
-    for record in pending(index, DNS_RECORD):
-        owner, name = layout.find(record.after.text("zone_id"), DNS_ZONE), record.after.known_text("name")
+            yield fault(zone, "Designate requires the `email` of a primary zone", "set it", "email")
+    for record in apply.pending(DNS_RECORD):
+        owner, name = apply.managed(record.after, "zone_id"), record.after.known_text("name")
         if not (owner and (apex := owner.after.known_text("name")).endswith(".") and name.endswith(".")):
             continue
         if not is_within(name, apex):
-            yield Fault(
-                record, "name", Refusal(f"{name!r} is outside its zone", "end it with the zone's name")
-            )
+            yield fault(record, f"{name!r} is outside its zone", "end it with the zone's name", "name")
         elif name == apex and record.after.text("type") == "CNAME":
-            yield Fault(record, "name", Refusal("a zone's own name cannot be a CNAME", "use an A record"))
-    keyed = (
-        (
-            (
-                index.identity(each.after.text("zone_id"), DNS_ZONE),
-                name,
-                each.after.known_text("type") or None,
-            ),
-            each,
-        )
-        for each in index.made(DNS_RECORD)
-        if (name := each.after.known_text("name"))
-    )
-    for record, other in repeats(keyed):
-        yield Fault(record, "", Refusal(f"{other.address} has the same name and type", "join their records"))
+            yield fault(record, "a zone's own name cannot be a CNAME", "use an A record", "name")
+    records = apply.keyed(DNS_RECORD, "zone_id", "name", "type")
+    yield from repeats(records, "{other} has the same name and type", "join their records")

@@ -3,107 +3,82 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from hostspread.model.limits import Refusal
-from hostspread.placement.validation.arguments import MAY_BE_REFUSED, Fault, as_address, pending, repeats
-from hostspread.placement.validation.layout import Layout, ip_version
-from hostspread.placement.validation.waits import Wait
-from hostspread.terraform.index import Index
+from hostspread.findings import Finding
+from hostspread.placement.validation.apply import Apply
+from hostspread.placement.validation.arguments import TAGGED, Rules, an_address, as_address
+from hostspread.placement.validation.faults import MAY_BE_REFUSED, fault, repeats
+from hostspread.placement.validation.networks import a_domain, needs_dns
+from hostspread.placement.validation.subnets import ip_version
+from hostspread.terraform import resource_types as types
 from hostspread.terraform.resource import Resource
-from hostspread.terraform.resource_types import (
-    BALANCER,
-    FLOATING_IP,
-    FLOATING_IP_ASSOCIATION,
-    NETWORK,
-    PORT,
-    ROUTER,
-    ROUTER_INTERFACE,
-    SUBNET,
-)
 
-_FIX = "join an IPv4 subnet of the port to a router that has `external_network_id`"
+RULES: dict[str, Rules] = {
+    types.FLOATING_IP: {**TAGGED, "address": an_address, "fixed_ip": an_address, "dns_domain": a_domain}
+}
+BY_DEFAULT: dict[str, Rules] = {types.FLOATING_IP: {"dns_name": needs_dns, "dns_domain": needs_dns}}
 
 
-def faults(layout: Layout) -> Iterator[Fault]:
-    index, users = layout.index, list(_users(layout))
-    yield from _not_external(layout)
-    for floating_ip in index.made(FLOATING_IP, only_new=True):
+def faults(apply: Apply) -> Iterator[Finding]:
+    addresses = apply.keyed(types.FLOATING_IP, "address")
+    yield from repeats(addresses, "{other} asks for the same address", "change one", "address")
+    for kind, key in (types.ROUTER, "external_network_id"), (types.FLOATING_IP, "pool"):
+        for user in apply.pending(kind):
+            named = apply.index.named(user.after.text(key), types.NETWORK)
+            network = apply.managed(user.after, key, types.NETWORK) or named
+            if network and network.managed and not network.after.flag("external"):
+                yield fault(user, f"{network.address} is not an external network", "give one that is", key)
+    for floating_ip in apply.new(types.FLOATING_IP):
         if not floating_ip.after.is_set("pool"):
             summary = "the provider requires `pool`, unless OS_POOL_NAME is set"
-            yield Fault(floating_ip, "pool", Refusal(summary, "set it"), MAY_BE_REFUSED)
-    dead_ends = _dead_ends(index) if users and not index.deployment.unread else set()
-    for user, holder, subnets in users:
+            yield fault(floating_ip, summary, "set it", "pool", rule=MAY_BE_REFUSED)
+    yield from _associations(apply)
+
+
+def _associations(apply: Apply) -> Iterator[Finding]:
+    """The holder of a floating IP is the port or load balancer that gets it."""
+    dead_ends = set() if apply.index.deployment.unread else _dead_ends(apply)
+    interfaces, on_one_address, waits = defaultdict(list), [], []
+    for interface in apply.index.made(types.ROUTER_INTERFACE):
+        interfaces[apply.managed(interface.after, "subnet_id")].append(interface)
+    for user in *apply.pending(types.FLOATING_IP), *apply.pending(types.FLOATING_IP_ASSOCIATION):
+        holder = apply.managed(user.after, "port_id") or apply.managed(user.after, "port_id", types.BALANCER)
+        if not holder or (subnets := apply.subnets_of(holder)) is None:
+            continue
         if refusal := _address_refusal(user, holder, subnets):
-            yield Fault(user, "fixed_ip", refusal)
+            yield fault(user, *refusal, "fixed_ip")
         elif dead_ends.issuperset(subnets):
-            yield Fault(user, "", Refusal("the subnet of its port has no route to an external network", _FIX))
-    on_one_address = (
-        ((holder, user.after.known_text("pool") or None), user)
-        for user, holder, subnets in users
-        if len(subnets) == 1
-    )
-    for user, other in repeats(on_one_address):
-        yield Fault(user, "", Refusal(f"its port gets a floating IP from {other.address}", "remove one"))
+            fix = "join an IPv4 subnet of the port to a router that has `external_network_id`"
+            yield fault(user, "the subnet of its port has no route to an external network", fix)
+        if len(subnets) == 1:
+            on_one_address.append(((holder, apply.identity(user.after, "pool")), user))
+        routable = [subnet for subnet in subnets if ip_version(subnet) != 6]
+        waits.append((user, [interface for subnet in routable for interface in interfaces[subnet]]))
+    yield from repeats(on_one_address, "its port gets a floating IP from {other}", "remove one")
+    yield from apply.races(waits, "Neutron refuses a floating IP on a subnet that has no router yet")
 
 
-def waits(layout: Layout) -> Iterator[Wait]:
-    """No argument ties a floating IP to the router's interface."""
-    interfaces = defaultdict(list)
-    for interface in layout.index.made(ROUTER_INTERFACE):
-        interfaces[layout.find(interface.after.text("subnet_id"), SUBNET)].append(interface)
-    for user, _, subnets in _users(layout):
-        needed = [each for subnet in subnets if ip_version(subnet) != 6 for each in interfaces[subnet]]
-        yield Wait(user, needed, "Neutron refuses a floating IP on a subnet that has no router yet")
-
-
-def _users(layout: Layout) -> Iterator[tuple[Resource, Resource, list[Resource]]]:
-    """Each that the apply associates, with the port or load balancer that gets it, and that one's subnets."""
-    for kind in FLOATING_IP, FLOATING_IP_ASSOCIATION:
-        for user in pending(layout.index, kind):
-            given = user.after.text("port_id")
-            holder = layout.find(given, PORT) or layout.find(given, BALANCER)
-            if holder and (subnets := layout.subnets_of(holder)) is not None:
-                yield user, holder, subnets
-
-
-def _address_refusal(user: Resource, holder: Resource, subnets: list[Resource]) -> Refusal | None:
+def _address_refusal(user: Resource, holder: Resource, subnets: list[Resource]) -> tuple[str, str] | None:
     is_sent = user.action != "keep" or user.is_edited("fixed_ip")  # or else it is that of the last port
-    blocks, wanted = (
-        holder.after.known_blocks("fixed_ip"),
-        is_sent and as_address(user.after.text("fixed_ip")),
-    )
-    addresses = [as_address(each.text("ip_address")) for each in blocks]
+    wanted = as_address(user.after.text("fixed_ip")) if is_sent else None
+    addresses = [as_address(block.text("ip_address")) for block in holder.after.known_blocks("fixed_ip")]
     if not subnets:
-        return Refusal("its port has no address", "give the port a `fixed_ip`")
+        return "its port has no address", "give the port a `fixed_ip`"
     if wanted and (wanted.version == 6 or (addresses and all(addresses) and wanted not in addresses)):
-        return Refusal(f"{wanted} is not an IPv4 address of its port", "give one that is, or leave it out")
-    if blocks and not user.after.is_set("fixed_ip") and list(map(ip_version, subnets)).count(4) > 1:
-        return Refusal("its port has several IPv4 addresses", "choose one with `fixed_ip`")
+        return f"{wanted} is not an IPv4 address of its port", "give one that is, or leave it out"
+    if addresses and not user.after.is_set("fixed_ip") and list(map(ip_version, subnets)).count(4) > 1:
+        return "its port has several IPv4 addresses", "choose one with `fixed_ip`"
     return None
 
 
-def _not_external(layout: Layout) -> Iterator[Fault]:
-    index = layout.index
-    for kind, key in (ROUTER, "external_network_id"), (FLOATING_IP, "pool"):
-        for user in pending(index, kind):
-            given = user.after.text(key)
-            network = layout.find(given, NETWORK) or index.named(given, NETWORK)
-            if network and network.managed and not network.after.flag("external"):
-                yield Fault(
-                    user, key, Refusal(f"{network.address} is not an external network", "give one that is")
-                )
-
-
-def _dead_ends(index: Index) -> set[Resource]:
+def _dead_ends(apply: Apply) -> set[Resource]:
     """The new subnets that surely have no way out. One that exists may have a router that is not seen."""
-    subnets = set(index.made(SUBNET, only_new=True))
+    subnets = set(apply.new(types.SUBNET))
     ipv6 = {each for each in subnets if ip_version(each) == 6}
-    for interface in index.made(ROUTER_INTERFACE):
-        router = index.owner(interface.after.text("router_id"), ROUTER)
-        gateway = router and (
-            router.after.text("external_network_id") or router.after.text("external_gateway")
-        )
-        if gateway or not router or not router.managed:
-            if interface.after.text("subnet_id") is None:  # by a port, whose subnet is not followed
+    for interface in apply.index.made(types.ROUTER_INTERFACE):
+        router, subnet_id = apply.owner(interface.after, "router_id"), interface.after.text("subnet_id")
+        gateway_keys = "external_network_id", "external_gateway"
+        if not router or not router.managed or any(map(router.after.text, gateway_keys)):
+            if subnet_id is None:  # it joins by a port, whose subnet is not followed
                 return ipv6
-            subnets -= set(index.candidates(interface.after.text("subnet_id"), SUBNET) or subnets)
+            subnets -= set(apply.index.candidates(subnet_id, types.SUBNET) or subnets)
     return subnets | ipv6

@@ -3,56 +3,41 @@
 import re
 from collections.abc import Iterator
 
-from hostspread.model import limits
-from hostspread.model.limits import Refusal
-from hostspread.placement.validation.arguments import (
-    TAGGED,
-    Fault,
-    Rules,
-    a_cidr,
-    a_name,
-    an_address,
-    as_cidr,
-    in_blocks,
-    matching,
-    of_text,
-    one_of,
-    pending,
-    repeats,
-)
-from hostspread.placement.validation.layout import Layout
+from hostspread.findings import Finding
+from hostspread.model.limits import ADDRESS_PAIRS
+from hostspread.placement.validation import arguments
+from hostspread.placement.validation.apply import Apply
+from hostspread.placement.validation.arguments import Refusals, Rules, in_blocks, matching
+from hostspread.placement.validation.faults import fault, repeats
 from hostspread.placement.validation.networks import needs_dns
 from hostspread.terraform.attributes import Attributes
 from hostspread.terraform.resource import Resource
-from hostspread.terraform.resource_types import BALANCER, NETWORK, PORT, SUBNET
+from hostspread.terraform.resource_types import BALANCER, PORT
 
 _AUTOMATIC = "slaac", "dhcpv6-stateless"
 
 
-def _mac_address(text: str) -> Refusal | None:
+def _mac_address(values: Attributes, key: str) -> Refusals:
+    text = values.known_text(key)
     digits = re.sub("[-:.]", "", text.lower())
-    if re.fullmatch("[0-9a-f]+", digits) and digits not in ("0" * 12, "f" * 12):
-        return None
-    return Refusal(f"Neutron refuses the MAC address {text!r}", "give one such as fa:16:3e:00:00:01")
+    if text and (not re.fullmatch("[0-9a-f]+", digits) or digits in ("0" * 12, "f" * 12)):
+        yield f"Neutron refuses the MAC address {text!r}", "give one such as fa:16:3e:00:00:01"
 
 
-def _pair_address(values: Attributes, key: str) -> Refusal | None:
-    if (cidr := as_cidr(values.known_text(key))) and cidr.is_multicast:
-        return Refusal(f"an allowed address pair cannot be multicast, as {cidr} is", "remove it")
-    return a_cidr(values, key)
+def _pair_address(values: Attributes, key: str) -> Refusals:
+    yield from arguments.a_cidr(values, key)
+    if (cidr := arguments.as_cidr(values.known_text(key))) and cidr.is_multicast:
+        yield f"an allowed address pair cannot be multicast, as {cidr} is", "remove it"
 
 
-def _many_pairs(values: Attributes, key: str) -> Refusal | None:
-    if len(values.known_blocks(key)) > limits.ADDRESS_PAIRS:
-        summary = f"Neutron allows a port {limits.ADDRESS_PAIRS} address pairs by default"
-        return Refusal(summary, "join them into ranges")
-    return None
+def _many_pairs(values: Attributes, key: str) -> Refusals:
+    if len(values.known_blocks(key)) > ADDRESS_PAIRS:
+        yield f"Neutron allows a port {ADDRESS_PAIRS} address pairs by default", "join them into ranges"
 
 
-def _no_security_groups(values: Attributes, key: str) -> Refusal | None:
+def _no_security_groups(values: Attributes, key: str) -> Refusals:
     if values.flag(key) is True and _has_items(values, "security_group_ids"):
-        return Refusal("the provider refuses `no_security_groups` with `security_group_ids`", "remove one")
-    return None
+        yield "the provider refuses `no_security_groups` with `security_group_ids`", "remove one"
 
 
 def _has_items(values: Attributes, key: str) -> bool:
@@ -61,12 +46,11 @@ def _has_items(values: Attributes, key: str) -> bool:
 
 RULES: dict[str, Rules] = {
     PORT: {
-        **TAGGED,
-        "name": a_name(limits.neutron_name_refusal),
-        "mac_address": of_text(_mac_address),
-        "fixed_ip": in_blocks(ip_address=an_address),
-        "allowed_address_pairs": in_blocks(ip_address=_pair_address, mac_address=of_text(_mac_address)),
-        "extra_dhcp_option": in_blocks(ip_version=one_of("4", "6")),
+        **arguments.IN_NEUTRON,
+        "mac_address": _mac_address,
+        "fixed_ip": in_blocks(ip_address=arguments.an_address),
+        "allowed_address_pairs": in_blocks(ip_address=_pair_address, mac_address=_mac_address),
+        "extra_dhcp_option": in_blocks(ip_version=arguments.one_of("4", "6")),
         "no_security_groups": _no_security_groups,
     }
 }
@@ -76,46 +60,39 @@ REWRITTEN: dict[str, Rules] = {
 }
 
 
-def faults(layout: Layout) -> Iterator[Fault]:
-    index = layout.index
-    for port in pending(index, PORT):
-        yield from _port_security(port, layout)
+def faults(apply: Apply) -> Iterator[Finding]:
+    for port in apply.pending(PORT):
+        yield from _port_security(apply, port)
         for block in port.after.known_blocks("fixed_ip"):
-            subnet = layout.find(block.text("subnet_id"), SUBNET)
-            yield from _on_subnet(port, "network_id", subnet, layout)
-            mode = subnet.after.known_text("ipv6_address_mode") if subnet else ""
+            if not (subnet := apply.managed(block, "subnet_id")):
+                continue
+            yield from _other_network(apply, port, "network_id", subnet)
+            mode = subnet.after.known_text("ipv6_address_mode")
             if mode in _AUTOMATIC and block.known_text("ip_address") and not port.after.is_set("mac_address"):
-                fix = "remove `ip_address`, or use dhcpv6-stateful"
-                yield Fault(
-                    port,
-                    "fixed_ip",
-                    Refusal(f"on a subnet with {mode}, a port cannot choose its address", fix),
-                )
-    for balancer in index.made(BALANCER, only_new=True):
-        subnet = layout.find(balancer.after.text("vip_subnet_id"), SUBNET)
-        yield from _on_subnet(balancer, "vip_network_id", subnet, layout)
+                summary = f"on a subnet with {mode}, a port cannot choose its address"
+                yield fault(port, summary, "remove `ip_address`, or use dhcpv6-stateful", "fixed_ip")
+    for balancer in apply.new(BALANCER):
+        if subnet := apply.managed(balancer.after, "vip_subnet_id"):
+            yield from _other_network(apply, balancer, "vip_network_id", subnet)
     macs = (
-        ((index.identity(each.after.text("network_id"), NETWORK), mac), each)
-        for each in index.made(PORT)
-        if (mac := each.after.known_text("mac_address").lower())
+        ((apply.identity(port.after, "network_id"), mac.lower()), port)
+        for port in apply.index.made(PORT)
+        if (mac := port.after.known_text("mac_address"))
     )
-    for port, other in repeats(macs):
-        yield Fault(port, "mac_address", Refusal(f"{other.address} has the same MAC address", "change one"))
+    yield from repeats(macs, "{other} has the same MAC address", "change one", "mac_address")
 
 
-def _port_security(port: Resource, layout: Layout) -> Iterator[Fault]:
+def _port_security(apply: Apply, port: Resource) -> Iterator[Finding]:
     """A port that does not say takes its network's setting."""
     key, values = "port_security_enabled", port.after
     wanted = [each for each in ("security_group_ids", "allowed_address_pairs") if _has_items(values, each)]
-    if not wanted:
-        return
-    network = layout.network(values.text("network_id")) if values.flag(key) is None else None
-    if (network or port).after.flag(key) is False:
-        summary = f"a port with no port security cannot have `{wanted[0]}`"
-        yield Fault(port, key, Refusal(summary, f"remove it, or set {key} = true on the port"))
+    if wanted:
+        network = apply.network(values) if values.flag(key) is None else None
+        if (network or port).after.flag(key) is False:
+            summary = f"a port with no port security cannot have `{wanted[0]}`"
+            yield fault(port, summary, f"remove it, or set {key} = true on the port", key)
 
 
-def _on_subnet(user: Resource, key: str, subnet: Resource | None, layout: Layout) -> Iterator[Fault]:
-    own = subnet and layout.network(subnet.after.text("network_id"))
-    if subnet and own and layout.network(user.after.text(key)) not in (own, None):
-        yield Fault(user, key, Refusal(f"{subnet.address} is on another network", f"give {own.address}"))
+def _other_network(apply: Apply, user: Resource, key: str, subnet: Resource) -> Iterator[Finding]:
+    if (own := apply.network(subnet.after)) and apply.network(user.after, key) not in (own, None):
+        yield fault(user, f"{subnet.address} is on another network", f"give {own.address}", key)

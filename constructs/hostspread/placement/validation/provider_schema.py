@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from attrs import field, frozen
 
-from hostspread.model.limits import Refusal
+from hostspread.findings import Finding
+from hostspread.placement.validation.apply import Apply
 from hostspread.placement.validation.arguments import (
     Rules,
     between,
@@ -13,8 +14,9 @@ from hostspread.placement.validation.arguments import (
     is_given,
     one_of,
 )
+from hostspread.placement.validation.faults import fault
 from hostspread.terraform import resource_types as types
-from hostspread.terraform.attributes import Attributes
+from hostspread.terraform.resource import Resource
 
 
 @frozen
@@ -24,29 +26,28 @@ class Schema:
     exclusive: tuple[str, ...] = ()
     """Of the names in each, only one may be set."""
     needs: Mapping[str, str] = field(factory=dict)
+    """An argument, and the one that it cannot be set without."""
     rules: Rules = field(factory=dict)
 
-    def refusals(self, values: Attributes) -> Iterator[tuple[str, Refusal]]:
-        keys = values.keys
+    def faults(self, resource: Resource) -> Iterator[Finding]:
+        values = resource.after
 
         def lacks(names: str) -> bool:
-            return all(name not in keys or values.get(name) is None for name in names.split("|"))
+            return all(name not in values or values.get(name) is None for name in names.split("|"))
 
         for names in filter(lacks, self.required.split()):
-            wanted = names.replace("|", "` or `")
-            yield names, Refusal(f"the provider requires `{wanted}`", "set it")
+            yield fault(resource, f"the provider requires `{names.replace('|', '` or `')}`", "set it", names)
         for names in self.exclusive:
-            written = [name for name in names.split() if name in keys]
+            written = [name for name in names.split() if name in values]
             if len(written) > 1 and len(both := [name for name in written if is_given(values, name)]) > 1:
-                yield both[0], Refusal(f"the provider refuses `{both[0]}` with `{both[1]}`", "remove one")
-        for key, names in self.needs.items():
-            for name in (
-                filter(lacks, names.split())
-                if key in keys and (is_given(values, key) or values.get(key) is False)
-                else ()
-            ):
-                yield key, Refusal(f"the provider refuses `{key}` without `{name}`", f"set `{name}` too")
-        yield from broken_rules(values, self.rules)
+                summary = f"the provider refuses `{both[0]}` with `{both[1]}`"
+                yield fault(resource, summary, "remove one", both[0])
+        for key, name in self.needs.items():
+            if key in values and (is_given(values, key) or values.get(key) is False) and lacks(name):
+                summary = f"the provider refuses `{key}` without `{name}`"
+                yield fault(resource, summary, f"set `{name}` too", key)
+        for key, refusal in broken_rules(values, self.rules):
+            yield fault(resource, *refusal, key)
 
 
 _IPV6_MODE = one_of("slaac", "dhcpv6-stateful", "dhcpv6-stateless")
@@ -134,3 +135,10 @@ SCHEMA = {
         },
     ),
 }
+
+
+def faults(apply: Apply) -> Iterator[Finding]:
+    for kind, schema in SCHEMA.items():
+        for resource in apply.pending(kind):
+            if not resource.raw:  # a plan has passed these checks, and also shows what the cloud filled in
+                yield from schema.faults(resource)
