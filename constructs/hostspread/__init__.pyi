@@ -38,6 +38,7 @@ from .maintenance.reports import RunEvent as RunEvent
 from .maintenance.reports import RunReport as RunReport
 from .maintenance.reports import RunStep as RunStep
 from .model.group import Policy as Policy
+from .model.notes import UpdatePolicy as UpdatePolicy
 from .model.outage import Outage as Outage
 from .model.survival import Survival as Survival
 from .network.network import ExistingNetwork as ExistingNetwork

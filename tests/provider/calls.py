@@ -110,6 +110,7 @@ CALLS = {
     h.Volume: lambda program, **given: program.pool(
         zones=["x-0"], data_volumes={"data": h.Volume(**{"size_gb": 1} | given)}
     ),
+    h.UpdatePolicy: lambda program, **given: program.pool(update_policy=h.UpdatePolicy(**given)),
     h.Port: lambda program, **given: program.pool(extra_ports={"b": h.Port(**{"subnet": ID} | given)}),
     h.Network: constructing(h.Network),
     h.Network.existing: lambda program, **given: program.instance(

@@ -37,7 +37,7 @@ TRACES = re.compile(r"TfToken|e\+2[89]\d|jsii")
 NEEDED_NOW = {
     *("id", "old", "new", "founders", "retired", "files", "file", "template", "environments", "root"),
     *("protocol.name", "NodeGroup.unsecured_networks", "TerraformCloud.*", "DeckhouseCluster.parameters"),
-    *("adopt.*", "Image.disk_format", "Volume.mount"),
+    *("adopt.*", "Image.disk_format", "Volume.mount", "from_snapshot", "from_backup", "UpdatePolicy.*"),
 }
 """Text that takes no token, as `argument`, `Owner.argument` or `Owner.*`."""
 

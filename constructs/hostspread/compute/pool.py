@@ -7,11 +7,12 @@ from typing import Literal
 from constructs import Construct
 
 from hostspread.model.intent import Intent, MinUp, members_needed
+from hostspread.model.notes import UpdatePolicy
 from hostspread.model.zones import worst_loss
 from hostspread.network.security_group import SecurityGroupLike
 from hostspread.network.subnet import SubnetLike
 from hostspread.network.virtual_ip import VirtualIP
-from hostspread.provider import Named, checks
+from hostspread.provider import Named, checks, is_token
 
 from .flavor import FlavorLike
 from .image import ImageLike
@@ -21,6 +22,7 @@ from .ports import Port
 from .roster import Roster
 from .server_group import ServerGroupLike
 from .servers import Servers, Settings
+from .update_policy import declare_policy
 from .user_data import UserData
 from .volumes import Volume
 
@@ -39,6 +41,8 @@ class ServerPool(Servers):
         member_zones: The zone of particular members, by name, in place of their turn in `zones`.
         quorum: How many members must stay up: `"majority"` (or `True`), a number, or another pool of the
             stack, to count towards that one's. Left out, one. Every command holds the pool to it.
+        update_policy: How `roll` tests and changes its members. Left out, they go one at a time, and only a
+            load balancer's monitor or a flag can test them. With another pool's quorum, it has that one's.
         founders: Names of the members that `Member.founders` lists, for user data such as etcd's. Each keeps
             its port for as long as it is named here, so the list holds even after one retires.
         retired: Names never to use again. `count` is still met, with later numbers.
@@ -66,6 +70,7 @@ class ServerPool(Servers):
         member_zones: Mapping[str, str] | None = None,
         server_group: PerMember[ServerGroupLike | None] = None,
         quorum: "bool | int | Literal['majority'] | ServerPool" = False,
+        update_policy: UpdatePolicy | None = None,
         founders: Sequence[str] = (),
         retired: Sequence[str] = (),
         first_number: int = 0,
@@ -124,6 +129,10 @@ class ServerPool(Servers):
         absent = [founder for founder in self._parts.founders if founder.name not in self.members]
         separate = checks.flag(self._site, "separate_resources", separate_resources)
         self._declare(members, intent=self._intent.to_metadata(), absent=absent, separate=separate)
+        if update_policy is not None:
+            names = [*self._site.labels(), *(one.server_name for one in members)]
+            only = [name for name in names if not is_token(name)] if isinstance(quorum, ServerPool) else []
+            declare_policy(self._site, self._intent.pool, update_policy, only)
         if quorum is True or quorum == "majority":
             self._warn_of_zone_loss()
 

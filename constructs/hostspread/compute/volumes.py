@@ -13,6 +13,7 @@ from hostspread.provider import Resource, Site, checks, expression, is_id, liter
 
 from .batch import Batch, SharedBatch
 from .member import Member, Parts, PerMember, value_for
+from .volume_sources import SOURCES, ignored_sources, require_sources, source_arguments
 
 ByZone = str | Mapping[str, str | None] | None
 
@@ -23,7 +24,8 @@ KIND = "blockstorage_volume_v3"
 class Volume:
     """A Cinder volume for each server, as its `root_volume` or one of its `data_volumes`.
 
-    `size_gb`, `type`, `storage_zone` and `name` may each be a function that takes a `Member`.
+    `size_gb`, `type`, `storage_zone`, `from_snapshot`, `from_backup` and `name` may each be a function that
+    takes a `Member`.
 
     Args:
         size_gb: It can grow in place, and never shrink.
@@ -36,6 +38,9 @@ class Volume:
         mount: Where a guest with cloud-init and systemd mounts it, before any of `user_data` runs. Only a
             blank disk is formatted. Setting or changing this replaces the server. Left out, the guest gets
             a bare disk.
+        from_snapshot: The id of a snapshot whose data it starts with. For a member that runs, `roll` swaps
+            the volume, and asks for consent to let the old one go. Taking this out again changes nothing.
+        from_backup: The same, for the id of a backup. With neither, a new volume is empty.
         attach_at_boot: Have it there from the server's first boot to its last moment. The server is shut
             down before it is deleted. Adding or removing such a volume replaces the server. Left out, it
             is plugged in once the server runs, and unplugged before the server is deleted.
@@ -52,6 +57,8 @@ class Volume:
     type: PerMember[ByZone] = None
     storage_zone: PerMember[ByZone] = None
     mount: str | None = None
+    from_snapshot: PerMember[str | None] = None
+    from_backup: PerMember[str | None] = None
     attach_at_boot: bool = False
     multiattach: bool = False
     shared: bool = False
@@ -70,6 +77,9 @@ def declare_root_volumes(
         raise site.refusal("root_volume is shared", "drop shared=True: each server boots from its own")
     if volume.mount is not None:
         raise site.refusal("root_volume has a mount", "leave it out, or put this volume in data_volumes")
+    if volume.from_snapshot is not None or volume.from_backup is not None:
+        fix = "keep data in data_volumes, or make an image of the disk and give that as image"
+        raise site.refusal("root_volume is made from the image, and from no snapshot or backup", fix)
     with_images = {member: row | {"image_id": image_ids[member]} for member, row in rows.items()}
     parts.root_volumes = Batch(site, KIND, with_images, shape=shape, part=ROOT)
     _set_lifecycle(site, ROOT, volume, parts.root_volumes, list(rows.values()))
@@ -94,6 +104,8 @@ def declare_data_volumes(
             rows, batch = list(by_member.values()), Batch(site, KIND, by_member, shape=shape, part=key)
         parts.data_volumes[key] = batch
         _set_lifecycle(site, key, volume, batch, rows)
+        for resource in batch.resources:
+            require_sources(resource)
         if volume.protected and not rows:
             # `prevent_destroy` lasts only while the resource is declared, so an emptied pool keeps one.
             empty = Resource(
@@ -136,6 +148,7 @@ def _rows(parts: Parts, members: Sequence[Member], key: str, volume: Volume) -> 
 
     return {
         member: common
+        | source_arguments(site, what, {one: value_for(member, getattr(volume, one)) for one in SOURCES})
         | {
             "name": checks.name(site, name(member)),
             "size": checks.whole(site, f"size_gb of {what}", value_for(member, volume.size_gb), least=1),
@@ -151,12 +164,13 @@ def _rows(parts: Parts, members: Sequence[Member], key: str, volume: Volume) -> 
 def _shared_row(site: Site, key: str, volume: Volume, owner: str) -> dict[str, Any]:
     what = f"shared volume {key!r}"
     common = _common(site, what, volume)
-    for argument in ("size_gb", "type", "storage_zone", "name"):
+    for argument in ("size_gb", "type", "storage_zone", "name", *SOURCES):
         if callable(value := getattr(volume, argument)) or isinstance(value, Mapping):
             raise site.refusal(f"{argument} of {what} varies, but there is one volume", "give one value")
     if volume.type is None:
         raise site.refusal(f"{what} has no type", "give type=, a volume type that allows multiattach")
     name, zone = volume.name, volume.storage_zone
+    common |= source_arguments(site, what, {one: getattr(volume, one) for one in SOURCES})
     return common | {
         "name": checks.name(site, f"{owner}-{key}" if name is None else checks.text(site, "name", name)),
         "size": volume.size_gb,
@@ -211,6 +225,8 @@ def _set_lifecycle(
     ignored = ["volume_type"] if by_id else []
     if volume.storage_zone is None and any(row["availability_zone"] for row in rows):
         ignored.append("availability_zone")  # another zone would replace the volume
+    if rows and key != ROOT:
+        ignored += ignored_sources(rows[0])
     for resource in batch.resources:
         if ignored:
             resource.set("lifecycle.ignore_changes", ignored)

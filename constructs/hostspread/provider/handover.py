@@ -9,6 +9,7 @@ import jsii
 from constructs import IValidation
 
 from hostspread.findings import InputError, input_error
+from hostspread.model.notes import COMMENT, NOTES
 
 from .block import Block, block_at, merged, path_of
 from .cdk import App, TerraformElement, TerraformOutput
@@ -49,6 +50,8 @@ class Handover(TerraformElement):
             for resource in plain:
                 _add_plain(whole, resource)
             self._add_outputs(whole)
+        if self._ledger.notes:
+            block_at(whole, [COMMENT])[NOTES] = self._ledger.notes
         for kind, blocks in self._ledger.blocks.items():
             whole[kind] = [*whole.get(kind, ()), *blocks]
         for kind, named in ("check", self._ledger.checks), ("locals", self._ledger.locals):

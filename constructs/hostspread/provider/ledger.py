@@ -63,6 +63,8 @@ class Ledger:
         self.blocks: dict[str, list[dict[str, str]]] = {"moved": [], "import": []}
         self.checks: dict[str, object] = {}
         self.locals: dict[str, object] = {}
+        self.notes: dict[str, Any] = {}
+        """The fields of `Notes`, as plain data."""
         self.outputs: dict[str, Output] = {}
         self.offered_outputs: dict[str, Output] = {}
         """These give way to any other output of the same name."""

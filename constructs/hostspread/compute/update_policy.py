@@ -1,0 +1,28 @@
+"""Checks a pool's `UpdatePolicy`, and puts it in the stack's notes."""
+
+from collections.abc import Sequence
+
+from attrs import asdict
+
+from hostspread.model.notes import COMMANDS, PoolPolicy, UpdatePolicy
+from hostspread.provider import Site, checks
+
+_LONGEST_COMMAND = 100_000
+LONGEST_HOLD_SECONDS = 86_400
+
+
+def declare_policy(site: Site, pool: str, policy: UpdatePolicy, only: Sequence[str] = ()) -> None:
+    """The arguments are those of `PoolPolicy`."""
+    checks.instance(site, "update_policy", policy, UpdatePolicy)
+    for name in COMMANDS:
+        if (command := getattr(policy, name)) is not None:
+            what = f"{name} of update_policy"
+            checks.known(site, what, command, "a shell command, which gets addresses as variables,")
+            if not checks.text(site, what, command, longest=_LONGEST_COMMAND).strip():
+                raise site.refusal(f"{what} is blank, so it would always pass", "give a shell command")
+    checks.whole(
+        site, "hold_seconds of update_policy", policy.hold_seconds, least=0, most=LONGEST_HOLD_SECONDS
+    )
+    checks.whole(site, "batch of update_policy", policy.batch, least=1)
+    entry = PoolPolicy(pool=pool, policy=policy, only=tuple(only))
+    site.ledger.notes.setdefault("policies", []).append(asdict(entry, filter=lambda _, value: bool(value)))
