@@ -33,7 +33,9 @@ def decisions(progress, facts, peer=None, ready="true", locked=True, **member):
     members = {server.address: Member(server=server) for server in servers}
     members["a"] = evolve(members["a"], **{"record": BEGUN} | member)
     view = View(members=members, fresh=frozenset(members), locked=locked)
-    goal = Goal(tasks=STEP, pools=find_pools(servers), policies={"s/db": Policy(ready=ready)})
+    goal = Goal(
+        tasks=STEP, pools=find_pools(servers), usual_policy=Policy.from_flags(ready, None, None, None)
+    )
     first = decide(view, goal, progress)
     later = (
         first if isinstance(first, do.End) else decide(evolve(view, now=1e4), goal, progress.after(first, 0))

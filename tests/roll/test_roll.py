@@ -14,15 +14,16 @@ import psutil
 import pytest
 
 from hostspread import RunEvent, RunReport, roll
+from hostspread.access.commands import Call, run_commands
 from hostspread.cli import run_views, stepping
 from hostspread.cloud.errors import Refused
 from hostspread.findings import InputError, new_finding
 from hostspread.maintenance import waiting
-from hostspread.maintenance.commands import run_commands
 from hostspread.maintenance.core.goal import Limits
 from hostspread.maintenance.plans.applier import resize_was_refused
 from hostspread.maintenance.plans.security_rules import new_rules, only_opens
 from hostspread.maintenance.services import Services
+from hostspread.model.command import Command
 from hostspread.terraform.binary import TerraformError
 from hostspread.terraform.plan import parse_plan
 from tests.support.commands import hostspread
@@ -76,7 +77,9 @@ def test_a_workspace_tied_to_version_control_is_refused_with_the_way(tmp_path):
 
 
 def run(command, name="db-0", seconds=60):
-    return run_commands([(a_server(address="a", id="1", name=name), command)], seconds)
+    return run_commands(
+        [Call(Command("ready", command), a_server(address="a", id="1", name=name))], (), seconds
+    )
 
 
 @pytest.fixture(autouse=True)

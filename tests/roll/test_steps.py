@@ -10,7 +10,7 @@ from hostspread.impact.reading import read_disruption
 from hostspread.maintenance.core.goal import Goal, Policy, describe
 from hostspread.maintenance.core.rehearsal import rehearse
 from hostspread.maintenance.core.view import Member, View
-from hostspread.maintenance.plans.chains import without_chains
+from hostspread.maintenance.plans.edits import edited_files
 from hostspread.maintenance.plans.strays import namesakes, stray_attachments, stray_servers
 from hostspread.maintenance.plans.surprises import surprises, unshown_changes
 from hostspread.maintenance.plans.targets import obstacles
@@ -160,13 +160,13 @@ def test_a_successor_takes_its_own_parts_and_pulls_no_member_that_retires():
     assert (targets[0], refusals) == ([D, f'{PORT}.db["db-d"]', f'{VOLUME}.db["db-d"]'], [])
 
 
-def test_only_the_edges_within_a_group_are_taken_out(tmp_path):
+def test_only_the_edges_within_a_group_are_taken_out():
     def block(group, *awaited):
         return {"scheduler_hints": [{"group": group}], "depends_on": list(awaited)}
 
     servers = {"a": block("g"), "b": block("g", A, f"{PORT}.x"), "c": block("other", A)}
-    (tmp_path / "cdk.tf.json").write_text(json.dumps({"resource": {SERVER: servers}}))
-    edited = json.loads(without_chains(tmp_path)["cdk.tf.json"])["resource"][SERVER]
+    files = edited_files({"resource": {SERVER: servers}}, in_order=())
+    edited = json.loads(files["cdk.tf.json"])["resource"][SERVER]
     assert [each["depends_on"] for each in edited.values()] == [[], [f"{PORT}.x"], [A]]
 
 

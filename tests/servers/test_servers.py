@@ -3,12 +3,12 @@ import shlex
 
 import pytest
 
-from hostspread import InputError
+from hostspread import CloudUnavailable, InputError
+from hostspread.access.listing import list_servers
 from hostspread.cloud.connection import Place
 from hostspread.model.group import Group
 from hostspread.model.intent import Intent
 from hostspread.model.project import Project
-from hostspread.operations.servers import list_servers
 from hostspread.operations.servers.writers import as_ansible, as_json, as_ssh, check_user
 from tests.servers.readers import ansible_inventory, ssh_options
 from tests.support.commands import hostspread
@@ -171,13 +171,17 @@ def test_a_server_with_no_address_is_reported():
         (lambda: listed(DB, bastion="bd"), "there is no server"),
         (lambda: listed(DB, server("db", id="2"), bastion="db"), "2 servers are called"),
         (lambda: listed(server("db"), bastion="db"), "has no address"),
-        (lambda: list_servers(Project.of([DB], unread=["the list broke off"]), PLACE), "not be read in full"),
         (lambda: check_user("a b"), "cannot be a login name"),
     ],
 )
 def test_refusals(call, words):
     with pytest.raises(InputError, match=words):
         call()
+
+
+def test_a_part_of_the_project_is_not_taken_for_the_whole():
+    with pytest.raises(CloudUnavailable, match="not be read in full"):
+        list_servers(Project.of([DB], unread=["the list broke off"]), PLACE)
 
 
 def test_a_live_project(project, tmp_path):

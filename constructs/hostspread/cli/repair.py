@@ -12,8 +12,8 @@ from hostspread.operations.repair import repair
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    meaning = "needed only to replace a server or to attach a volume"
-    add("folder", type=Path, nargs="?", metavar="STACK_FOLDER", help=meaning)
+    meaning = "a stack of the project here, or its folder; needed only to replace a server or attach a volume"
+    add("folder", type=Path, nargs="?", metavar="STACK", help=meaning)
     meaning = "only move every server off this host, named as on audit's map; repeatable"
     add("--drain", action="append", default=[], metavar="HOST", help=meaning)
     add("--shelve", action="store_true", help="move servers by shelving, even if migration is allowed")

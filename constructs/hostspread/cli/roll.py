@@ -2,27 +2,42 @@
 
 from argparse import ArgumentParser, Namespace
 from functools import partial
-from pathlib import Path
 
 from hostspread.cli import stepping
 from hostspread.maintenance.reports import RunReport
 from hostspread.operations.roll import roll
+from hostspread.projects.cdktf_project import folder_or_stacks
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path, metavar="STACK_FOLDER", help="such as cdktf.out/stacks/database")
+    parser.add_argument(
+        "stacks",
+        nargs="*",
+        metavar="STACK",
+        help="stacks of the project in this folder, or '*' for all; a program of one stack needs no name. "
+        "Or else one folder of Terraform files",
+    )
+    parser.add_argument(
+        "--restart",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="restart these servers in turn, with their disks intact; * stands for any text; repeatable",
+    )
     parser.add_argument(
         "--batch",
         type=partial(stepping.whole_number, "members", 1, 1000),
-        default=1,
         metavar="N",
-        help="change up to N members at once, as far as their pools can spare them; default: 1",
+        help="change up to N members at once, as far as their pools can spare them; default: as each pool's "
+        "policy says, or 1",
     )
     stepping.add_arguments(parser)
 
 
 def run(arguments: Namespace) -> int:
-    return stepping.attend(partial(roll, arguments.folder, batch=arguments.batch), arguments, _last_words)
+    folder, stacks = folder_or_stacks(arguments.stacks)
+    work = partial(roll, folder, stacks=stacks, restart=arguments.restart, batch=arguments.batch)
+    return stepping.attend(work, arguments, _last_words)
 
 
 def _last_words(report: RunReport) -> str | None:

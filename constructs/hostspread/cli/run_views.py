@@ -5,14 +5,14 @@ import sys
 import threading
 import time
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from shutil import get_terminal_size
 
 from attrs import asdict
 
 from hostspread.cli.report import print_findings, printable
-from hostspread.findings import Finding
+from hostspread.findings import Finding, listed
 from hostspread.maintenance.reports import RunEvent, RunReport
 
 REMINDER_SECONDS = 10.0
@@ -60,12 +60,12 @@ class TextView:
 
     def show_steps(self, proposal: RunReport) -> None:
         self.stop_progress()
-        self._shown = proposal.findings
+        self._shown += proposal.findings
         print_findings(proposal.findings)
-        for line in _steps(proposal):
+        for line in _release(proposal.stacks) if proposal.stacks else _steps(proposal):
             _say(line)
         if proposal.steps:
-            _say(_what_is_tested(self._arguments))
+            _say(_what_is_tested(self._arguments, proposal))
         _say()
 
     def show_end(self, report: RunReport, *, interrupted: bool = False) -> None:
@@ -82,7 +82,11 @@ class TextView:
         if interrupted:
             lines = [*_account(report), "Interrupted. Run the same command to continue."]
         elif words := self._last_words(report):
-            lines = [words] if report.acted else [_what_is_tested(self._arguments), words]
+            lines = (
+                [*_outputs(report), words]
+                if report.acted
+                else [_what_is_tested(self._arguments, report), words]
+            )
         elif report.acted:
             lines = [*_account(report), "Next: remove the cause, and run the same command again."]
         else:
@@ -108,6 +112,23 @@ class TextView:
                     print(_CLEAR_LINE + line[: get_terminal_size().columns - 1], end="", flush=True)
                 else:
                     _say(f"    still {words}")
+
+
+def _release(stacks: Sequence[RunReport]) -> Iterator[str]:
+    for part in stacks:
+        if not part.planned:
+            yield f"Stack {part.stack}: it is planned when the stacks before it are done."
+        elif part.steps or part.others or part.resumed:
+            yield f"Stack {part.stack}:"
+            yield from _steps(part)
+        else:
+            yield f"Stack {part.stack}: {'it cannot be rolled' if part.errors else 'no change'}."
+
+
+def _outputs(report: RunReport) -> Iterator[str]:
+    for part in (each for each in report.stacks if each.outputs):
+        yield f"Outputs of {part.stack}:"
+        yield from (f"    {name} = {json.dumps(value)}" for name, value in part.outputs.items())
 
 
 def _steps(proposal: RunReport) -> Iterator[str]:
@@ -136,7 +157,12 @@ def _account(report: RunReport) -> Iterator[str]:
         yield f"Not changed: {', '.join(report.unchanged)}."
 
 
-def _what_is_tested(arguments: Namespace) -> str:
+def _what_is_tested(arguments: Namespace, report: RunReport) -> str:
+    if report.own_tests:
+        return (
+            f"A member of {listed(report.own_tests)} counts as up only while it passes its policy's ready "
+            "command. For any other server, the word of the cloud and its load balancers is taken."
+        )
     if arguments.ready:
         return "A member counts as up while it is ACTIVE, has its ports and volumes, and passes --ready."
     if arguments.health:

@@ -3,9 +3,10 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
+from hostspread.access.listing import list_servers
 from hostspread.cli import flags, report
 from hostspread.files import write_privately
-from hostspread.operations.servers import list_servers, read_project
+from hostspread.operations.servers.reading import read_project
 from hostspread.operations.servers.writers import WRITERS, check_user
 
 

@@ -16,7 +16,8 @@ from hostspread.terraform.binary import stop_signals
 
 _COMMANDS = {
     "--ready": "a shell command that passes for a member that serves, whatever its version; "
-    "it gets the member in $HOSTSPREAD_NAME, $HOSTSPREAD_IP and others",
+    "it gets the member in $HOSTSPREAD_NAME, $HOSTSPREAD_IP and others. Each of these flags beats a pool's "
+    "own policy",
     "--health": "one that must pass for each changed member; it may test for the new version",
     "--before": "one to run before a member goes down, such as a switchover; if it fails, the member stays",
     "--after": "one to run when the member serves again",

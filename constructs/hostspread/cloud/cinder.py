@@ -1,10 +1,12 @@
 """A project's volumes, with their attachments and snapshots."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 from attrs import field, frozen
 
 from hostspread.cloud.api import Service
+from hostspread.cloud.errors import NotFound
 from hostspread.cloud.records import Record, read_record, sent_as
 
 _SERVICE = "block_storage"
@@ -57,10 +59,12 @@ class Attachment(Record):
 
 
 @frozen(kw_only=True)
-class Snapshot(Record):
-    """While it exists, its volume cannot be deleted."""
+class Copy(Record):
+    """A snapshot or a backup. While a snapshot exists, its volume cannot be deleted."""
 
     volume_id: str
+    status: str = ""
+    size: int = 0
 
 
 class Cinder(Service):
@@ -71,8 +75,19 @@ class Cinder(Service):
     def volume(self, volume_id: str) -> LiveVolume:
         return read_record(LiveVolume, self._api.get(_SERVICE, f"/volumes/{volume_id}")["volume"])
 
-    def snapshots(self) -> list[Snapshot]:
-        return list(self._api.records(Snapshot, _SERVICE, "/snapshots"))
+    def snapshots(self) -> list[Copy]:
+        return list(self._api.records(Copy, _SERVICE, "/snapshots"))
+
+    def find_copy(self, kind: str, id: str) -> Copy | None:
+        """`kind` is `snapshot` or `backup`."""
+        try:
+            return read_record(Copy, self._api.get(_SERVICE, f"/{kind}s/{id}")[kind])
+        except NotFound:
+            return None
+
+    def delete_volume(self, volume_id: str) -> None:
+        with suppress(NotFound):
+            self._api.send(_SERVICE, "DELETE", f"/volumes/{volume_id}")
 
     def attachments(self) -> list[Attachment]:
         api = self._api.up_to(_SERVICE, _SHOWS_ATTACHMENTS)

@@ -56,6 +56,11 @@ def has_credentials(cloud: str | None) -> bool:
     return bool(cloud or _variable("cloud") or _variable("auth_url"))
 
 
+def known_cloud(name: str | None) -> str | None:
+    """The name, if it is an entry of clouds.yaml here. A plan may have been made on another machine."""
+    return name if name and name in entry_names() else None
+
+
 def settle(cloud: str | None = None, region: str | None = None) -> Credentials:
     """`cloud` and `region` count as the provider's arguments of those names do: above any variable."""
     require_sdk()

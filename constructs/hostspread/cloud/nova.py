@@ -168,6 +168,7 @@ def parse_server(record: Mapping[str, Any], live_hosts: Callable[[], set[str]] =
     live = LiveServer(
         status=record.get("status"),
         locked=bool(record.get("locked")),
+        launched_at=record.get("OS-SRV-USG:launched_at") or "",
         task=record.get("OS-EXT-STS:task_state"),
         guest=_GUESTS.get(record.get("OS-EXT-STS:power_state", -1)),
         host=record.get("hostId") or None,

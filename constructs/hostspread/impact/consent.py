@@ -1,4 +1,4 @@
-"""Turns the consent that a plan was made with into what `guard` may allow."""
+"""Turns what a plan itself says, such as the consent that it was made with, into options."""
 
 from datetime import datetime
 
@@ -11,6 +11,19 @@ from hostspread.model.intent import Intent
 from hostspread.model.minimums import Minimum, Pattern
 from hostspread.terraform.deployment import Deployment
 from hostspread.terraform.resource_types import SERVER
+
+
+def with_new_quorums(options: GuardOptions, plan: Deployment) -> GuardOptions:
+    """Let a quorum that the program now states count, in place of the one that the members still hold."""
+    stated = {}
+    for server in (each for each in plan.resources if each.type == SERVER):
+        old, new = (
+            Intent.from_metadata(side.known_mapping("metadata")) for side in (server.before, server.after)
+        )
+        if old and new and new.min_up not in (old.min_up, 1):  # one is what a program gets by saying nothing
+            stated[f"{new.stack}/{new.pool}" if new.stack else new.pool] = new.min_up
+    minimums = (Minimum(Pattern(pool), min_up) for pool, min_up in stated.items())
+    return evolve(options, minimums=[*minimums, *options.minimums])
 
 
 def with_consent(options: GuardOptions, plan: Deployment, now: datetime) -> GuardOptions:

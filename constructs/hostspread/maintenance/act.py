@@ -1,9 +1,8 @@
 """Carries out one action. Each follows a look, so a request that was lost is simply decided again."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from typing import Literal
 
 from attrs import define, evolve, field
 
@@ -11,9 +10,9 @@ from hostspread.cloud.errors import Conflict, NotFound, Unavailable
 from hostspread.cloud.neutron import Neutron, Port
 from hostspread.cloud.nova import Verb
 from hostspread.findings import Finding, new_finding
-from hostspread.maintenance.commands import run_commands
 from hostspread.maintenance.core import decisions as do
 from hostspread.maintenance.core.goal import Goal, Step
+from hostspread.maintenance.core.membership import membership_from_now
 from hostspread.maintenance.core.view import Member, Record
 from hostspread.maintenance.mending.remedies import Remedies
 from hostspread.maintenance.observe import Observer
@@ -23,6 +22,7 @@ from hostspread.maintenance.settings import Settings
 from hostspread.maintenance.stops import Stopped, stopping_on_failure
 from hostspread.maintenance.waiting import Waiter
 from hostspread.model.backends import Backend
+from hostspread.model.command import Command
 
 POWER_CUT_SECONDS = 60
 """After this, by default, Nova cuts the power, and reports nothing of that."""
@@ -35,8 +35,14 @@ class Actor:
     settings: Settings
     applier: Applier | None = None
     remedies: Remedies | None = None
-    warnings: list[Finding] = field(factory=list, init=False)
+    to_restart: Collection[str] = ()
+    """The members that `--restart` names."""
+    _warnings: list[Finding] = field(factory=list, init=False)
     _stop_asked: dict[str, float] = field(factory=dict, init=False)
+
+    @property
+    def warnings(self) -> list[Finding]:
+        return [*self._warnings, *(self.applier.restores.left_behind() if self.applier else ())]
 
     def act(self, action: do.Action) -> None:
         """A failure raises `Stopped`."""
@@ -54,6 +60,11 @@ class Actor:
                 for member in members:
                     self._record(member, drained=member.record.drained | _ids(member.to_drain))
                     self._turn(member, member.to_drain, enabled=False)
+            case do.Leave():
+                for member in members:
+                    self._run_hook(self.goal.policy_of(member.address).leave, member, "so the member stays")
+                    self._record(member, membership="left")
+                    self._waiter.note("has left its pool", member.address)
             case do.ShutDown():
                 for member in members:
                     self._stop_asked.setdefault(member.address, time.monotonic())
@@ -66,6 +77,9 @@ class Actor:
             case do.Start():
                 for member in members:
                     self._ask(member, "start")
+            case do.Join():
+                for member in members:
+                    self._try_to_join(member)
             case do.Restore():
                 for member in members:
                     self._turn(member, member.to_restore, enabled=True)
@@ -80,18 +94,22 @@ class Actor:
                 self._mend_tags(sorted(self.goal.with_peers(self.goal.touched)))
             case do.Forget():
                 for member in members:
-                    self._record(member, replacing="")
+                    self._record(member, replacing="", restarted="")
 
     def _begin(self, step: Step) -> None:
+        if self.applier and self.settings.record and step[0].joins:
+            self.applier.create_ports(step)  # a rerun must find it in the record that the member is to join
         for task in step:
-            member = self.observer.members[task.address]
+            member, policy = self.observer.members[task.address], self.goal.policy_of(task.address)
             if task.puts_at_risk and member.live.host and (member.live.may_run or not member.record.begun):
-                self._run_hook("before", member)
+                before = _unless(policy.before, task.effect == "removes" and bool(policy.leave))
+                self._run_hook(before, member, "so the member was not touched")
             replaced = self.applier and task.address in self.applier.asked_for and not member.is_new
             self._record(
                 member,
                 begun=True,
                 unreached=False,
+                membership=membership_from_now(task, member),
                 drained=member.record.drained | _ids(member.to_drain if task.drains else ()),
                 replacing=self.settings.replacing(member.server) if replaced else member.record.replacing,
             )
@@ -101,14 +119,16 @@ class Actor:
     def _change(self, step: Step, members: Sequence[Member]) -> None:
         for member in members:
             self._note_shutdown(member)
+            if member.address in self.to_restart:
+                self._record(member, restarted=self.settings.restarted_now())
         addresses = [member.address for member in members]
         try:
             if self.applier and step[0].way == "apply":
                 self.applier.apply(step)
             elif self.remedies:
                 self.remedies.carry_out(step[0])
-            for address in addresses:
-                self.observer.expect_as_it_is(address)
+            if step[0].way != "restart":
+                self.observer.expect_as_they_are(addresses)
         finally:
             with suppress(Stopped), stopping_on_failure(unless=()):  # it must not hide another failure
                 self._mend_tags(addresses)
@@ -120,8 +140,20 @@ class Actor:
                 unchecked = "" if each.pool.monitor_seconds else ", so nothing checks it there"
                 said = f"{each.status} in load balancer {each.pool.balancer}{unchecked}"
                 self._waiter.note(said, member.address)
-            self._run_hook("after", member)
-        self._write(member.address, Record(begun=stays_begun, replacing=member.record.replacing))
+            is_new = member.record.membership in ("founding", "joined")
+            after = _unless(self.goal.policy_of(member.address).after, is_new)
+            self._run_hook(after, member, "though the member serves")
+        self._write(member.address, member.record.finished(stays_begun=stays_begun))
+
+    def _try_to_join(self, member: Member) -> None:
+        """A failure is tried again, as the guest may still be booting."""
+        if join := self.goal.policy_of(member.address).join:
+            self._waiter.awaits(str(join), [member.address])
+            if output := self.observer.run({member.address: join}, self.goal).get(member.address):
+                self.observer.note_join(member.address, output)
+            else:
+                self._record(member, membership="joined")
+                self._waiter.note("has joined its pool", member.address)
 
     def _note_shutdown(self, member: Member) -> None:
         if (asked := self._stop_asked.pop(member.address, None)) is None:
@@ -130,7 +162,7 @@ class Actor:
         if (seconds := time.monotonic() - asked) >= POWER_CUT_SECONDS:
             summary = f"the shutdown took {seconds:.0f} s, so Nova may have cut the guest's power"
             fix = "stop its service in --before, or give its image a longer os_shutdown_timeout"
-            self.warnings.append(new_finding("slow-shutdown", summary, fix, member.address))
+            self._warnings.append(new_finding("slow-shutdown", summary, fix, member.address))
 
     def _ask(self, member: Member, verb: Verb) -> None:
         try:
@@ -148,13 +180,12 @@ class Actor:
             how = "put back in" if enabled else "drained from"
             self._waiter.note(f"{how} load balancer {backend.pool.balancer}", member.address)
 
-    def _run_hook(self, name: Literal["before", "after"], member: Member) -> None:
-        if not (command := getattr(self.goal.policy_of(member.address), name)):
+    def _run_hook(self, command: Command | None, member: Member, outcome: str) -> None:
+        if not command:
             return
-        self._waiter.awaits(f"--{name}", [member.address])
-        if lines := run_commands([(member.server, command)], self.goal.limits.member).get(member.address):
-            outcome = "so the member was not touched" if name == "before" else "though the member serves"
-            summary, fix = f"the --{name} command failed, {outcome}", "remove the cause, and run it all again"
+        self._waiter.awaits(str(command), [member.address])
+        if lines := self.observer.run({member.address: command}, self.goal).get(member.address):
+            summary, fix = f"{command} failed, {outcome}", "remove the cause, and run it all again"
             raise Stopped.by("hook-failed", summary, fix, *lines, place=member.address)
 
     def _record(self, member: Member, **changes: object) -> None:
@@ -198,6 +229,11 @@ class Actor:
     @property
     def _waiter(self) -> Waiter:
         return self.observer.waiter
+
+
+def _unless(hook: Command | None, is_coming_or_going: bool) -> Command | None:
+    """A policy's `before` and `after` are for members that stay. A flag is for all."""
+    return None if hook and is_coming_or_going and not hook.is_flag else hook
 
 
 def _ids(backends: Iterable[Backend]) -> frozenset[str]:

@@ -2,16 +2,16 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cached_property, partial
 from itertools import islice
 
 from attrs import evolve
 
+from hostspread.access.commands import Call, Failures, run_commands
 from hostspread.cloud.errors import CloudError, Forbidden, NoService
 from hostspread.cloud.neutron import Port
 from hostspread.findings import new_finding
-from hostspread.maintenance.commands import run_commands
 from hostspread.maintenance.core.goal import Goal
 from hostspread.maintenance.core.view import Member, Record, View
 from hostspread.maintenance.lock import RunLock
@@ -20,6 +20,7 @@ from hostspread.maintenance.services import Services
 from hostspread.maintenance.stops import Stopped
 from hostspread.maintenance.waiting import PAUSE_SECONDS, ticks
 from hostspread.model.backends import Backend, fails_monitors
+from hostspread.model.command import Command
 from hostspread.model.live_server import LiveServer, Test
 from hostspread.model.server import Server
 
@@ -83,9 +84,10 @@ class Observer:
     def expect_ports(self, address: str, port_ids: Iterable[str]) -> None:
         self._port_ids[address].update(port_ids)
 
-    def expect_as_it_is(self, address: str) -> None:
-        self._expected[address] = Server(address=address)
-        self._expected[address] = Server(address=address, live=self.read_server(address).live)
+    def expect_as_they_are(self, addresses: Collection[str]) -> None:
+        self._expected |= {address: Server(address=address) for address in addresses}
+        self.read_servers(addresses)
+        self._expected |= {each: Server(address=each, live=self.members[each].live) for each in addresses}
 
     def expect_off(self, address: str) -> None:
         server = self.members[address].server
@@ -94,6 +96,33 @@ class Observer:
     def set_record(self, address: str, record: Record) -> None:
         self.records[address] = record
         self._update(address, record=record)
+
+    def run(self, commands: Mapping[str, Command], goal: Goal) -> Failures:
+        """Run a command for each of these members."""
+        if not commands:
+            return {}
+        servers = {address: member.server for address, member in self.members.items()}
+        pools: dict[int, list[Server]] = {}
+        calls = []
+        for address, command in commands.items():
+            own = next(iter(goal.pools_of([address])), None)
+            if own and id(own) not in pools:
+                pools[id(own)] = [servers[each.address] for each in own.members]
+            calls.append(Call(command, servers[address], pools.get(id(own), ()), goal.action_on(address)))
+        return run_commands(calls, [*self._other_servers, *servers.values()], goal.limits.member)
+
+    @cached_property
+    def _other_servers(self) -> list[Server]:
+        """The rest of the project, for its bastions. This run does not change them."""
+        own = {member.server.id for member in self.members.values()}
+        listings = (
+            partial(self.services.nova(region).servers, self.services.other_project)
+            for region in self._by_region(self.members)
+        )
+        return [each for ask in listings for each in self.waiter.retried(ask).values() if each.id not in own]
+
+    def note_join(self, address: str, output: Iterable[str]) -> None:
+        self._update(address, join_output=tuple(output))
 
     def ports_of(self, address: str) -> list[Port]:
         ports = self._ports.get(self.members[address].server.region, {})
@@ -178,7 +207,7 @@ class Observer:
     def _test(
         self, addresses: Iterable[str], goal: Goal, changed: Collection[str]
     ) -> dict[str, tuple[Test, tuple[str, ...]]]:
-        """`--ready` has the last word. Without it, a member fails if every monitor of it says so."""
+        """`ready` has the last word. Without it, a member fails if every monitor of it says so."""
         up = [(each, goal.policy_of(each.address)) for each in map(self.members.get, addresses) if each]
         up = [(each, policy) for each, policy in up if each.live.up]
         failures: dict[str, tuple[Test, tuple[str, ...]]] = {
@@ -186,16 +215,14 @@ class Observer:
             for each, policy in up
             if not policy.ready and fails_monitors(each.backends)
         }
-        tests: dict[Test, list[tuple[Server, str]]] = {
-            "ready": [
-                (each.server, policy.ready)
-                for each, policy in up
-                if policy.ready and (each.address in goal.touched or goal.pools_of([each.address]))
-            ],
-            "health": [(each.server, p.health) for each, p in up if p.health and each.address in changed],
-        }
+        tests: dict[Test, dict[str, Command]] = {"ready": {}, "health": {}}
+        for member, policy in up:
+            if policy.ready and (member.address in goal.touched or goal.pools_of([member.address])):
+                tests["ready"][member.address] = policy.ready
+            if policy.health and member.address in changed:
+                tests["health"][member.address] = policy.health
         for test, commands in tests.items():
-            failed = run_commands(commands, goal.limits.member)
+            failed = self.run(commands, goal)
             failures |= {address: (test, tuple(lines)) for address, lines in failed.items()}
         return failures
 

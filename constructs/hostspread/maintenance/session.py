@@ -1,6 +1,6 @@
 """What `roll` and `repair` do once they have their goals: rehearse, ask, and run."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from attrs import evolve, frozen
 
@@ -41,7 +41,7 @@ class Job:
     @property
     def acts(self) -> bool:
         goal = self.actor.goal
-        return bool(self.rehearsal.steps or goal.resumed or goal.replaced or goal.has_rest)
+        return bool(self.rehearsal.steps or goal.resumed or goal.done_earlier or goal.has_rest)
 
     def start(self, *, stale: bool) -> Run:
         view = self.actor.observer.view() if stale else self.view
@@ -69,6 +69,7 @@ def propose(jobs: Sequence[Job], findings: Sequence[Finding], settings: Settings
         findings=tuple(mark_waived([*findings, *skipped], settings.waivers)),
         resumed=tuple(each for job in jobs for each in job.actor.goal.resumed if each not in stepped),
         steps=tuple(RunStep(members=addresses_of(step), description=describe(step)) for step in steps),
+        own_tests=tuple(pool for job in jobs for pool in _with_own_tests(job.actor.goal)),
     )
 
 
@@ -78,8 +79,7 @@ def carry_out(jobs: Sequence[Job], proposal: RunReport, settings: Settings) -> R
     if acts and settings.dry_run:
         return proposal
     if acts and settings.approve and not settings.approve(proposal):
-        refusal = new_finding("not-approved", "nothing was changed", "answer yes, or pass --auto-approve")
-        return evolve(proposal, findings=(*proposal.findings, refusal))
+        return not_approved(proposal)
     report = evolve(proposal, acted=acts)
     for job in jobs:
         run = job.start(stale=acts)
@@ -88,6 +88,17 @@ def carry_out(jobs: Sequence[Job], proposal: RunReport, settings: Settings) -> R
         except KeyboardInterrupt:
             raise Interrupted(_joined(report, run.report(), settings)) from None
     return report
+
+
+def not_approved(proposal: RunReport) -> RunReport:
+    refusal = new_finding("not-approved", "nothing was changed", "answer yes, or pass --auto-approve")
+    return evolve(proposal, findings=(*proposal.findings, refusal))
+
+
+def _with_own_tests(goal: Goal) -> Iterator[str]:
+    for pool in (each for each in goal.pools if each.kind == "pool"):
+        if any(goal.policy_of(member.address).has_own_test for member in pool.members):
+            yield pool.name
 
 
 def _joined(report: RunReport, more: RunReport, settings: Settings) -> RunReport:

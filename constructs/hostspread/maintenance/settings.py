@@ -1,37 +1,46 @@
-"""What the user asks of a run, and how the names in it are matched with servers."""
+"""What the user asks of a run."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
+import time
+from collections.abc import Callable, Iterable, Sequence
 from hashlib import sha256
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
-from hostspread.cloud.nova import Nova
-from hostspread.findings import input_error, suggest
+from hostspread.findings import input_error
 from hostspread.findings.waivers import Waiver
-from hostspread.health.losses import find_places
 from hostspread.impact.options import GuardOptions
 from hostspread.maintenance.core.goal import Goal, Limits, Policy
 from hostspread.maintenance.core.view import Member
+from hostspread.maintenance.names import Names
 from hostspread.maintenance.reports import RunReport
-from hostspread.model.minimums import Pattern
+from hostspread.model.notes import UpdatePolicy
 from hostspread.model.pool import Pool
-from hostspread.model.project import Project
 from hostspread.model.server import Server
+from hostspread.projects.stack_folder import StackFolder, find_policy
+
+RESTART_COUNTS_SECONDS = 24 * 3600
+"""After that, a run that was given up is forgotten: the same command is then for another update."""
 
 
-def names(given: Iterable[str]) -> tuple[str, ...]:
+def as_names(given: Iterable[str]) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(given)
 
 
 @frozen(kw_only=True)
 class Settings:
     cloud: str | None = None
+    region: str | None = None
     policy: Policy = field(factory=Policy)
+    """From the flags. Its commands beat those of a pool's own policy."""
+    batch: int | None = None
+    stacks: Sequence[StackFolder] = ()
+    """Those that hold the pools' own policies."""
     limits: Limits = field(factory=Limits)
-    last: tuple[str, ...] = field(default=(), converter=names)
-    replace: tuple[str, ...] = field(default=(), converter=names)
-    fenced: tuple[str, ...] = field(default=(), converter=names)
+    last: tuple[str, ...] = field(default=(), converter=as_names)
+    replace: tuple[str, ...] = field(default=(), converter=as_names)
+    restart: tuple[str, ...] = field(default=(), converter=as_names)
+    fenced: tuple[str, ...] = field(default=(), converter=as_names)
+    names: Names = field(factory=Names)
     options: GuardOptions = field(factory=GuardOptions)
     waivers: Sequence[Waiver] = ()
     record: bool = True
@@ -39,14 +48,9 @@ class Settings:
     approve: Callable[[RunReport], bool] | None = None
 
     def __attrs_post_init__(self) -> None:
-        policy, limits = self.policy, self.limits
-        for name in "ready", "health", "before", "after":  # an unset shell variable would switch a test off
-            if (command := getattr(policy, name)) is not None and not command.strip():
-                raise input_error(
-                    f"--{name}", "the command is empty", "give a shell command, or leave it out"
-                )
+        limits = self.limits
         for name, value, least in [
-            ("batch", policy.batch, 1),
+            ("batch", 1 if self.batch is None else self.batch, 1),
             ("time_limit", limits.member, 1),
             ("move_time_limit", limits.move, 1),
             ("drain_seconds", limits.drain, 0),
@@ -56,47 +60,48 @@ class Settings:
 
     def goal_for(self, pools: Sequence[Pool]) -> Goal:
         """One with no tasks yet."""
-        return Goal(pools=pools, usual_policy=self.policy, limits=self.limits, waivers=self.waivers)
+        found = {each.address: find_policy(self.stacks, each) for pool in pools for each in pool.members}
+        return Goal(
+            pools=pools,
+            usual_policy=evolve(self.policy, batch=self.batch or self.policy.batch),
+            policies={address: self._with_flags(*own) for address, own in found.items() if own},
+            limits=self.limits,
+            waivers=self.waivers,
+        )
+
+    def _with_flags(self, stack: StackFolder, own: UpdatePolicy) -> Policy:
+        flags = self.policy
+        return Policy(
+            ready=flags.ready or stack.command(own, "ready"),
+            health=flags.health,
+            before=flags.before or stack.command(own, "before"),
+            after=flags.after or stack.command(own, "after"),
+            join=stack.command(own, "join"),
+            leave=stack.command(own, "leave"),
+            hold_seconds=own.hold_seconds,
+            batch=self.batch or own.batch,
+            own_batch=own.batch,
+        )
 
     def replacing(self, server: Server) -> str:
         """For the record: this request, and the server that it is to replace."""
-        return f"{self._request}:{server.id[:8]}"
+        return f"{_request(self.replace)}:{server.id[:8]}"
 
     def has_replaced(self, member: Member) -> bool:
         """Whether an earlier run of this request has made its server."""
         recorded = member.record.replacing
         is_other = member.live.existence == "exists" and recorded != self.replacing(member.server)
-        return recorded.startswith(f"{self._request}:") and is_other
+        return recorded.startswith(f"{_request(self.replace)}:") and is_other
 
-    @property
-    def _request(self) -> str:
-        return sha256(repr(sorted(self.replace)).encode()).hexdigest()[:8]
+    def restarted_now(self) -> str:
+        """For the record: this request, and the time."""
+        return f"{_request(self.restart)}:{time.time():.0f}"
 
-
-def named(
-    flag: str, given: Sequence[str], servers: Sequence[Server], *, required: bool = True
-) -> frozenset[str]:
-    """The addresses that a flag stands for. A mistyped name is refused, and so is a doubtful `--replace`."""
-    found: Mapping[str, list[str]] = {
-        name: [each.address for each in servers if Pattern(name).names(each.names)] for name in given
-    }
-    for name, addresses in found.items():
-        if required and not addresses:
-            fix = suggest(name, (server.name or server.address for server in servers))
-            raise input_error(flag, f"there is no server {name!r}", fix)
-        if flag == "--replace" and len(addresses) > 1 and "*" not in name:
-            fix = f"give one of their addresses: {', '.join(addresses)}"
-            raise input_error(flag, f"{len(addresses)} servers are called {name!r}", fix)
-    return frozenset(address for addresses in found.values() for address in addresses)
+    def has_restarted(self, member: Member) -> bool:
+        request, _, when = member.record.restarted.partition(":")
+        is_recent = when.isdecimal() and time.time() - int(when) < RESTART_COUNTS_SECONDS
+        return request == _request(self.restart) and is_recent
 
 
-def fenced_hosts(settings: Settings, projects: Sequence[Project], nova: Nova) -> tuple[str, ...]:
-    """As the map labels them."""
-    hosts = find_places("--fenced", settings.fenced, projects, cache(nova.places)).names
-    fix = "name only a host that the operator has powered off"
-    for live in (server.live for project in projects for server in project.servers.values()):
-        if live.zone in hosts:
-            raise input_error("--fenced", f"{live.zone} is a zone", fix)
-        if live.host_label in hosts and live.host_state in ("up", "disabled"):
-            raise input_error("--fenced", f"{live.host_label} is alive", fix)
-    return hosts
+def _request(names: Iterable[str]) -> str:
+    return sha256(repr(sorted(names)).encode()).hexdigest()[:8]

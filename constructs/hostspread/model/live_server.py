@@ -40,6 +40,8 @@ class LiveServer:
     """What Nova is doing to it, such as `powering-off`."""
     fault: str | None = None
     locked: bool = False
+    launched_at: str = ""
+    """When it was created, or last rebuilt or moved."""
     guest: Guest | None = None
     """What the hypervisor last reported, which can differ from the status."""
     failed_test: Test | None = None

@@ -97,11 +97,15 @@ class Terraform:
         targets: Iterable[str] = (),
         replace: Iterable[str] = (),
         edited: Mapping[str, str] | None = None,
+        *,
+        refresh: bool = True,
     ) -> SavedPlan:
         """`edited` gives, by name, files to plan in place of the folder's own. A saved plan carries them."""
         path = self.scratch / "plan"
         options = ["-input=false", "-json", "-detailed-exitcode", f"-out={path}", self._lock, *self.variables]
         options += [*(f"-target={each}" for each in targets), *(f"-replace={each}" for each in replace)]
+        if not refresh:
+            options.append("-refresh=false")
         with mirrored(self.folder, self.scratch, edited) if edited else nullcontext(self.folder) as folder:
             status, output = self._run("plan", *options, fine=(0, 2), folder=folder)
         plan = parse_plan(self._show(str(path)), "the plan")
@@ -119,6 +123,16 @@ class Terraform:
 
     def adopt(self, address: str, id: str) -> None:
         self._run("import", "-input=false", "-no-color", self._lock, *self.variables, address, id)
+
+    def forget(self, addresses: Iterable[str]) -> None:
+        """Take these out of the state, and leave them in the cloud."""
+        backup = f"-backup={self.scratch / 'backup'}"  # or else a copy of the state is left beside it
+        self._run_with_variables("state rm", self._lock, backup, *addresses)
+
+    def outputs(self) -> dict[str, object]:
+        """Those that are not sensitive."""
+        found = parse_json(self._run_with_variables("output", "-json"), f"{self.program} output")
+        return {name: output["value"] for name, output in found.items() if not output["sensitive"]}
 
     def state(self) -> Index:
         return Index(parse_state(self._show(), "the state"))
@@ -156,7 +170,7 @@ class Terraform:
         out, err = self.scratch / "stdout", self.scratch / "stderr"
         with out.open("wb") as stdout, err.open("wb") as stderr, out.open("rb") as log, _caught() as signals:
             process = subprocess.Popen(
-                [self.program, f"-chdir={folder or self.folder}", command, *options],
+                [self.program, f"-chdir={folder or self.folder}", *command.split(), *options],
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
@@ -219,14 +233,18 @@ class Terraform:
                 process.send_signal(signal.SIGINT)
 
 
+def has_terraform_files(folder: Path) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in ("*.tf", "*.tf.json", "*.tofu*"))
+
+
 @contextmanager
 def terraform_in(folder: Path, program: str, **options: Any) -> Iterator[Terraform]:
-    if not any(folder.glob("*.tf")) and not any(folder.glob("*.tf.json")) and not any(folder.glob("*.tofu*")):
+    if not has_terraform_files(folder):
         stacks = sorted(str(path.parent) for path in folder.glob("stacks/*/cdk.tf.json"))
         fix = (
             f"name one stack: {', '.join(stacks)}"
             if stacks
-            else "name a folder such as cdktf.out/stacks/NAME"
+            else "name a folder such as cdktf.out/stacks/NAME, or run this in the folder that has cdktf.json"
         )
         raise input_error(str(folder), "this is not a folder of Terraform files", fix)
     if not shutil.which(program):

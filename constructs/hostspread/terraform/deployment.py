@@ -26,5 +26,9 @@ class Deployment:
     """The parts that could not be read."""
     destination: tuple[str, ...] = ()
     """The provider's settings that choose a cloud and a project. Equal for stacks that share a project."""
+    cloud: str | None = None
+    """The entry of clouds.yaml that a plan's provider names."""
+    region: str | None = None
+    changed_outputs: Sequence[str] = ()
     gate: Gate = field(factory=Gate)
     """Its own resources are not among the others."""

@@ -74,16 +74,14 @@ def show_image_names(resources: Sequence[Resource], own: Sequence[Resource]) -> 
             server.after.values = {**server.after.values, "image_name": name}
 
 
-def open_for_steps(configuration: Any) -> bool:
-    """Edit a synthesized stack for a command that judges each step itself. Say whether it has a gate.
+def open_for_steps(configuration: Any) -> None:
+    """Edit a synthesized stack for a command that judges each step itself.
 
     The gate then refuses only a plan for the wrong place.
     """
     values = configuration.get("locals") if isinstance(configuration, dict) else None
-    if not isinstance(values, dict) or f"{OWN}harms" not in values:
-        return False
-    values[f"{OWN}harms"] = f"${{local.{OWN}wrong_place}}"
-    return True
+    if isinstance(values, dict) and f"{OWN}harms" in values:
+        values[f"{OWN}harms"] = f"${{local.{OWN}wrong_place}}"
 
 
 def refused_place(said: str) -> str | None:

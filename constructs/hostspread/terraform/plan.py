@@ -16,6 +16,7 @@ from hostspread.terraform.attributes import Attributes
 from hostspread.terraform.deployment import Deployment
 from hostspread.terraform.gate import is_own, read_gate, refusal_in, show_image_names
 from hostspread.terraform.origins import Origins, Used
+from hostspread.terraform.provider_settings import provider_setting
 from hostspread.terraform.references import PlanConfiguration
 from hostspread.terraform.resource import Resource
 from hostspread.terraform.shapes import Json, each, expect, optional
@@ -117,6 +118,13 @@ class _Reader:
             resources=resources,
             dependencies=lambda: origins.references.dependencies(),
             drift=list(self._changes("resource_drift")),
+            cloud=provider_setting(self._root, "cloud", or_variable=True),
+            region=provider_setting(self._root, "region"),
+            changed_outputs=[
+                name
+                for name, change in optional(self._root, "output_changes", dict, f"{file}: ").items()
+                if not isinstance(change, dict) or change.get("actions") != ["no-op"]
+            ],
             gate=read_gate(self._root, gates, f"{file}: "),
             unread=unread,
         )

@@ -24,9 +24,16 @@ TROUBLES = [
 @st.composite
 def setups(draw):
     size = draw(st.sampled_from([3, 3, 3, 5, 5, 1, 2, 4, 7, 9]))
-    goal = draw(st.sampled_from(["edit", "edit", "replace", "resize", "repair", "drain"]))
+    goal = draw(
+        st.sampled_from(
+            ["edit", "edit", "replace", "restart", "resize", "resize", "found", "repair", "drain"]
+        )
+    )
     member = st.integers(0, size - 1)
-    everyone = st.just(frozenset(range(size))) if goal in ("edit", "replace") else st.just(frozenset())
+    everyone = (
+        st.just(frozenset(range(size))) if goal in ("edit", "replace", "restart") else st.just(frozenset())
+    )
+    test = draw(st.sampled_from(["ready", "ready", "monitor", "health", None]))
     return Setup(
         size=size,
         minimum=draw(st.sampled_from(["majority", "majority", 1]) | st.integers(0, size)),
@@ -39,7 +46,9 @@ def setups(draw):
         chained=draw(st.booleans()),
         last=draw(st.none() | member),
         batch=draw(st.sampled_from([1, 1, 2, 4])),
-        test=draw(st.sampled_from(["ready", "ready", "monitor", "health", None])),
+        test=test,
+        membership=test == "ready" and draw(st.booleans()),
+        hold=draw(st.sampled_from([0, 0, 30, 500])),
         balancer=draw(st.sampled_from([None, "amphora", "ovn"])),
         admin=draw(st.booleans()),
         bad_image=draw(st.sampled_from([False, False, False, True])),
@@ -160,6 +169,10 @@ class History:
             asked_for = setup.goal == "replace" and int(each.name[3:]) in setup.chosen
             if not each.exists or each.outdated or (asked_for and not each.generation):
                 yield f"{each.name} is not changed"
+            if setup.goal == "restart" and int(each.name[3:]) in setup.chosen and not each.restarted:
+                yield f"{each.name} is not restarted"
+            if not each.is_member:
+                yield f"{each.name} has not joined"
             if each.bad_image and setup.test:
                 yield f"{each.name} has the bad image"
             if each.name in process.goal.touched and (each.record.begun or each.cordoned or not each.enabled):

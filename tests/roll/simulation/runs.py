@@ -6,12 +6,15 @@ from hostspread.health.losses import Lost
 from hostspread.maintenance.core import decisions as do
 from hostspread.maintenance.core.decide import LOCK_SECONDS
 from hostspread.maintenance.core.goal import Limits, Policy, Task
-from hostspread.maintenance.core.view import Member, Record, Rival, View
+from hostspread.maintenance.core.membership import membership_from_now, with_membership
+from hostspread.maintenance.core.view import Member, Rival, View
 from hostspread.maintenance.mending.faults import Scope, choose
+from hostspread.maintenance.plans.tasks import with_restarts
 from hostspread.maintenance.session import Job, with_tasks
 from hostspread.maintenance.settings import Settings
 from hostspread.maintenance.stops import Stopped
 from hostspread.model.backends import Backend, BackendPool
+from hostspread.model.command import Command
 from hostspread.model.group import Group
 from hostspread.model.intent import Intent
 from hostspread.model.live_server import LiveServer
@@ -34,9 +37,12 @@ class Process:
         self.world, self.members, self.before_look = world, {}, lambda: None
         self.observer = self.waiter = self.lock = self
         setup = world.setup
-        tests = {setup.test: "test"} if setup.test in ("ready", "health") else {}
-        policy = Policy(**tests, before="cordon", after="uncordon", batch=setup.batch)
-        self.settings = Settings(policy=policy, limits=Limits(member=100), replace=["*"])
+        names = ["before", "after", *{setup.test} & {"ready", "health"}]
+        names += ["join", "leave"] if setup.membership else []
+        commands = {name: Command(name, "true") for name in names}
+        policy = Policy(**commands, batch=setup.batch, hold_seconds=setup.hold)
+        self.settings = Settings(policy=policy, limits=Limits(member=100), replace=["*"], restart=["*"])
+        self.to_restart = set()
         self.repairs, self.asked_for, self.planned_for = repairs, set(), {}
 
     def begin(self):
@@ -69,6 +75,11 @@ class Process:
                     replaced.append(name)
                 else:
                     self.asked_for.add(name)
+            if setup.goal == "restart" and int(name[3:]) in setup.chosen:
+                if self.settings.has_restarted(member):
+                    replaced.append(name)
+                else:
+                    self.to_restart.add(name)
             if each.doomed:
                 effect = "removes"
             elif not each.exists:
@@ -84,7 +95,11 @@ class Process:
             tasks.append(
                 Task(address=name, effect=effect, pulls=frozenset(pulls), last=last, may_destroy=consent)
             )
-        return evolve(goal, tasks=tasks, replaced=replaced, has_rest=bool(tasks))
+        has_rest = bool(tasks)
+        tasks = with_restarts(tasks, [view[name].server for name in sorted(self.to_restart)], ())
+        return evolve(
+            goal, tasks=with_membership(tasks, view, goal), done_earlier=replaced, has_rest=has_rest
+        )
 
     def _repair(self, goal, view):
         setup = self.world.setup
@@ -163,7 +178,7 @@ class Process:
 
     def act(self, action):
         failure = None
-        if isinstance(action, do.StepAction | do.Start | do.Restore | do.Finish):
+        if isinstance(action, do.StepAction | do.Start | do.Join | do.Restore | do.Finish):
             failure, self.world.next_failure = self.world.next_failure, None
         machines = [self.world.machines[name] for name in action.members]
         if failure in (None, "lost reply", "half done"):
@@ -172,6 +187,7 @@ class Process:
             self.members[each.name] = evolve(self.members[each.name], record=each.record, rival=self._rival())
         # A request to Nova or Octavia that may pass is simply decided again.
         repeated = isinstance(action, do.Drain | do.ShutDown | do.Start | do.Restore) and failure != "refused"
+        repeated |= isinstance(action, do.Join)
         if failure and not repeated:
             stopped = Stopped.by("terraform-failed", failure, "try again", failure)
             stopped.may_pass = isinstance(action, do.Change) and failure != "refused"
@@ -181,7 +197,7 @@ class Process:
         world = self.world
         tasks = {task.address: task for task in getattr(action, "step", ())}
         at_risk = [world.machines[name] for name, task in tasks.items() if task.drains]
-        if isinstance(action, do.Begin | do.Drain | do.ShutDown | do.Change):
+        if isinstance(action, do.Begin | do.Drain | do.Leave | do.ShutDown | do.Change):
             world.take_from_pool(at_risk)
         if isinstance(action, do.Lock) and not self._rival():
             world.locks = {self: FOREVER}
@@ -193,7 +209,8 @@ class Process:
                     raise Stopped.by("plan-changed", "somebody else has replaced it", "run it again")
                 case do.Begin():
                     each.cordoned |= each in at_risk and each.exists
-                    each.record = evolve(each.record, begun=True, unreached=False)
+                    membership = membership_from_now(tasks[each.name], self.members[each.name])
+                    each.record = evolve(each.record, begun=True, unreached=False, membership=membership)
                     if each.name in self.asked_for and not self.members[each.name].is_new:
                         replacing = self.settings.replacing(self.members[each.name].server)
                         each.record = evolve(each.record, replacing=replacing)
@@ -202,7 +219,15 @@ class Process:
                     each.record, each.enabled = evolve(each.record, drained=frozenset({each.name})), False
                 case do.ShutDown() if each.stops_at is None:
                     each.stops_at = world.now + STOP_SECONDS
+                case do.Leave():
+                    each.is_member, each.record = False, evolve(each.record, membership="left")
+                case do.Join():
+                    assert int(each.name[3:]) >= world.setup.size, "an old member or a founder joins"
+                    each.is_member, each.record = True, evolve(each.record, membership="joined")
                 case do.Change():
+                    if each.name in self.to_restart:
+                        each.restarted = not each.on or each.host in world.dead_hosts
+                        each.record = evolve(each.record, restarted=self.settings.restarted_now())
                     self._change(each, tasks[each.name], half=half)
                 case do.Start() if each.host not in world.dead_hosts:
                     world.boot(each)
@@ -210,17 +235,17 @@ class Process:
                     each.enabled = True
                 case do.Finish():
                     each.cordoned = False
-                    each.record = Record(begun=each.name in action.unproved, replacing=each.record.replacing)
+                    each.record = each.record.finished(stays_begun=each.name in action.unproved)
                 case do.GiveUp(unreached=True) if each.record.begun:
                     each.record = evolve(each.record, unreached=True)
                 case do.Forget():
-                    each.record = evolve(each.record, replacing="")
+                    each.record = evolve(each.record, replacing="", restarted="")
 
     def _change(self, each, task, *, half):
         world = self.world
         if task.way == "migrate":
             each.host = each.host if each.host in world.dead_hosts else world.free_host()
-        elif task.effect == "starts":
+        elif task.effect == "starts" or task.way == "restart":
             each.has_volume = True
         else:
             world.destroy(each, for_good=task.effect == "removes")

@@ -16,7 +16,7 @@ class Setup:
     size: int
     minimum: int | str
     stated: bool  # with --quorum
-    goal: str  # edit, replace, resize, repair or drain
+    goal: str  # edit, replace, restart, resize, found, repair or drain
     chosen: frozenset[int] = frozenset()  # to edit or replace; for a repair, those that are stopped
     added: int = 0
     removed: int = 0
@@ -28,6 +28,8 @@ class Setup:
     balancer: str | None = None  # amphora or ovn
     admin: bool = False
     bad_image: bool = False
+    membership: bool = False  # a new member serves only after `join`, and one that goes must `leave`
+    hold: int = 0
 
     def needs(self, size):
         return size // 2 + 1 if self.minimum == "majority" else self.minimum
@@ -48,6 +50,8 @@ class Machine:
     bad_image: bool = False
     has_volume: bool = True
     enabled: bool = True  # in the load balancer
+    is_member: bool = True
+    restarted: bool = False
     cordoned: bool = False  # by --before
     record: Record = Record()  # noqa: RUF009
 
@@ -71,7 +75,8 @@ class World:
             self.machines[f"db-{number}"] = Machine(
                 name=f"db-{number}",
                 host="shared" if setup.goal in ("repair", "drain") and number < 2 else self.free_host(),
-                exists=number < setup.size,
+                exists=number < setup.size and setup.goal != "found",
+                is_member=number < setup.size or not setup.membership,
                 outdated=setup.goal in ("edit", "resize") and number in setup.chosen,
                 doomed=number < setup.removed,
                 on=setup.goal != "repair" or number not in setup.chosen,
@@ -89,6 +94,9 @@ class World:
 
     def answers(self, each):
         runs = each.exists and each.on and each.stops_at is None and each.host not in self.dead_hosts
+        runs = runs and each.is_member
+        if self.setup.goal == "found":  # no member of a new cluster serves alone
+            runs = runs and 2 * sum(other.exists for other in self.machines.values()) > len(self.machines)
         return (
             runs and each.has_volume and not each.sick and not each.bad_image and each.serves_at <= self.now
         )
@@ -118,6 +126,8 @@ class World:
         """The second: no disk or port is taken from a guest that may run, or that has no successor yet."""
         if each.exists and each.on and each.host not in self.fenced_hosts:
             raise Broken(f"data at risk: the guest of {each.name} may still be writing")
+        if for_good and self.setup.membership and each.is_member:
+            raise Broken(f"{each.name} goes without having left")
         if for_good and any(
             not other.exists and not other.doomed for other in self.machines.values() if not other.generation
         ):

@@ -42,7 +42,15 @@ def forcing(change: Resource) -> list[str]:
     """The arguments that force a replacement."""
     paths = each(dict(change.raw), "replace_paths", list, change.address)
     arguments = list(dict.fromkeys(path[0] for path in paths if path and isinstance(path[0], str)))
-    return list(dict.fromkeys([*arguments, "image_id"])) if _follows_image_pin(change) else arguments
+    if _follows_image_pin(change):
+        arguments.append("image_id")
+    return list(dict.fromkeys([*arguments, *_new_sources(change)]))
+
+
+def _new_sources(change: Resource) -> list[str]:
+    """`roll` asks for the replacement of a volume that is to be restored."""
+    keys = ("snapshot_id", "backup_id") if change.reason == "replace_by_request" else ()
+    return [key for key in keys if change.after.get(key) and change.after.get(key) != change.before.get(key)]
 
 
 def _follows_image_pin(change: Resource) -> bool:
@@ -59,7 +67,8 @@ def why_destroyed(change: Resource, index: Index | None = None) -> str:
     """With `resources`, a server's cause is followed to the group, port or volume that it comes from."""
     if change.deposed:
         return "an earlier replacement left it behind"
-    causes = [_REASONS[change.reason]] if change.reason in _REASONS and not _follows_image_pin(change) else []
+    is_ours = _follows_image_pin(change) or _new_sources(change)
+    causes = [_REASONS[change.reason]] if change.reason in _REASONS and not is_ours else []
     for argument in forcing(change):
         sources = [each for each in index.named_in(change, argument) if each.destroyed] if index else []
         causes.append(_edit(change, argument) + "".join(f" ({what_befalls(each)})" for each in sources))

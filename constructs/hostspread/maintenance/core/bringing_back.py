@@ -6,8 +6,8 @@ from hostspread.findings import Finding
 from hostspread.maintenance.core import decisions as do
 from hostspread.maintenance.core import verdicts
 from hostspread.maintenance.core.goal import Goal, Task, addresses_of
-from hostspread.maintenance.core.progress import Progress
-from hostspread.maintenance.core.taking_down import leave
+from hostspread.maintenance.core.progress import TRIES, Progress
+from hostspread.maintenance.core.taking_down import give_up_on
 from hostspread.maintenance.core.view import Member, View, can_be_drained
 from hostspread.model.backends import Backend
 
@@ -39,9 +39,9 @@ def bring_back(addresses: tuple[str, ...], view: View, goal: Goal, progress: Pro
     running = [each for each in members if not each.server.spec.stays_off]
 
     if lost := [each for each in members if each.out_of_reach or each.live.host_state == "fenced"]:
-        return leave(_addresses(lost), "its host does not answer", view, progress)
+        return give_up_on(_addresses(lost), "its host does not answer", view, progress)
     if switching := _addresses(each for each in running if each.live.task in ("powering-on", "powering-off")):
-        stuck = leave(switching, "Nova cannot switch it on or off; its host may be dead", view, progress)
+        stuck = give_up_on(switching, "Nova cannot switch it on or off; its host may be dead", view, progress)
         return progress.patiently(do.Wait("Nova", switching), view.now, goal.limits.cloud, stuck)
     if broken := [each for each in members if each.address not in changed and not _is_whole(each)]:
         return do.GiveUp(_addresses(broken), progress.waiting)
@@ -52,8 +52,12 @@ def bring_back(addresses: tuple[str, ...], view: View, goal: Goal, progress: Pro
         if decision.members:
             give_up = do.GiveUp(tuple(decision.members), progress.waiting, tuple(findings))
             return progress.patiently(decision, view.now, limit, give_up)
-    hold = do.Wait("the load balancer's monitor to have probed the member", addresses, unbroken=True)
-    if progress.spent_on(hold, view.now) < _probe_seconds(running, goal):
+    if progress.relapses >= TRIES:
+        return do.GiveUp(addresses, progress.waiting, tuple(map(verdicts.not_steady, addresses)))
+    asked = max((goal.policy_of(each.address).hold_seconds for each in running), default=0)
+    reason = f"the hold of {asked:g} s" if asked else "the load balancer's monitor to have probed the member"
+    hold = do.Wait(reason, addresses, unbroken=True)
+    if progress.spent_on(hold, view.now) < max(asked, _probe_seconds(running, goal)):
         return hold
     unchanged = (each for each in running if each.address not in changed)
     return do.Finish(addresses, frozenset(each.address for each in unchanged if not _is_testable(each, goal)))
@@ -73,8 +77,12 @@ def _still_to_do(
     starting = [each for each in running if not _is_active(each)]
     yield do.Wait("Nova to say ACTIVE", _addresses(starting)), limits.cloud, _not_active(starting)
 
+    joining = [each for each in running if each.record.membership == "joining"]
+    joining = [each for each in joining if goal.policy_of(each.address).join]
+    yield do.Join(_addresses(joining)), limits.member, (verdicts.not_joined(each, goal) for each in joining)
+
     failing = [each for each in running if each.live.failed_test in ("ready", "health")]
-    failures = (verdicts.failed_test(each, limits.member) for each in failing)
+    failures = (verdicts.failed_test(each, goal, limits.member) for each in failing)
     yield do.Wait("the member to pass its test", _addresses(failing)), limits.member, failures
 
     drained = _addresses(each for each in members if each.to_restore)
@@ -101,17 +109,18 @@ def _is_active(member: Member) -> bool:
 
 
 def _offline(members: Sequence[Member], view: View, goal: Goal) -> Iterable[Finding]:
-    def has_leader(backend: Backend) -> bool:
-        peers = (each for member in view.members.values() for each in member.backends)
-        return backend.pool.id in goal.leader_only and any(
-            each.serves and each.pool.id == backend.pool.id for each in peers
-        )
+    led = {each.pool.id for member in view.members.values() for each in member.backends if each.serves}
+
+    def is_follower(member: Member, backend: Backend) -> bool:
+        """Of a new pool, nothing yet shows whether its balancer passes only a leader."""
+        is_tested_founder = member.record.membership == "founding" and goal.policy_of(member.address).ready
+        return backend.pool.id in led and (backend.pool.id in goal.leader_only or bool(is_tested_founder))
 
     findings = (
         verdicts.not_online(member, backend, goal.limits.member)
         for member in members
         for backend in member.backends
-        if backend.enabled and not backend.serves and not has_leader(backend)
+        if backend.enabled and not backend.serves and not is_follower(member, backend)
     )
     return (finding for finding in findings if not goal.is_waived(finding))
 

@@ -25,6 +25,9 @@ def candidates(view: View, progress: Progress) -> Iterator[Step]:
     waiting = {task.address: task for task in reversed(progress.waiting)}
     in_turn = sorted(progress.waiting, key=lambda task: _turn(task, view))
     pulled = {task.address: _with_pulled(task, waiting) for task in in_turn if task.pulls}
+    if founding := tuple(task for task in progress.waiting if task.founds):
+        yield founding
+        return
     steps: list[Step] = []
     for task in (each for each in in_turn if waiting[each.address] is each):
         together = pulled.get(task.address, {task.address})
@@ -55,7 +58,7 @@ def _turn(task: Task, view: View) -> tuple[bool, ...]:
 def _may_join(step: Step, more: Step, view: View, goal: Goal) -> bool:
     tasks = step + more
     batch = min(goal.policy_of(task.address).batch for task in tasks)
-    alike = len({_turn(task, view) for task in tasks}) == 1
+    alike = len({(task.way, _turn(task, view)) for task in tasks}) == 1
     return len(tasks) <= batch and alike and not any(task.alone for task in tasks)
 
 

@@ -16,8 +16,8 @@ LOCK_SECONDS = 60
 def decide(view: View, goal: Goal, progress: Progress) -> Decision:
     if goal.touched and not view.locked:
         return End(progress.findings) if progress.halted else _lock(view, goal, progress)
-    # A member may need its peers before it can serve, so all that are only to be started go first.
-    if progress.waiting and progress.waiting[0].way == "revive":
+    # A member may need its peers before it can serve, so founders and those to be started go first.
+    if progress.waiting and (progress.waiting[0].way == "revive" or progress.waiting[0].founds):
         return take_down(view, goal, progress)
     if returning := returning_members(view, goal, progress):
         return bring_back(returning, view, goal, progress)
@@ -51,6 +51,7 @@ def _conclude(view: View, goal: Goal, progress: Progress) -> Decision:
         limit = goal.limits.brief / 2 if progress.finished and not progress.skipped else 0
         wait = Wait("every pool to be well", view.members.keys())
         return progress.patiently(wait, view.now, limit, End(findings))
-    if replaced := tuple(address for address in goal.touched if view[address].record.replacing):
-        return Forget(replaced)
+    records = {address: view[address].record for address in goal.touched}
+    if requested := tuple(address for address, each in records.items() if each.replacing or each.restarted):
+        return Forget(requested)
     return End(findings)

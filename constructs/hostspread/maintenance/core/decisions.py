@@ -51,11 +51,15 @@ class Prepare(StepAction):
 
 
 class Begin(StepAction):
-    """Run `--before`, and record that the members are begun."""
+    """Run `before`, and record that the members are begun."""
 
 
 class Drain(StepAction):
     """Take them out of their load balancers."""
+
+
+class Leave(StepAction):
+    """Run the policy's `leave`."""
 
 
 class ShutDown(StepAction):
@@ -74,13 +78,17 @@ class Start(Action):
     """Ask Nova to start them. A rebuild or a resize leaves a stopped server stopped."""
 
 
+class Join(Action):
+    """Try the policy's `join`."""
+
+
 class Restore(Action):
     """Put them back in their load balancers."""
 
 
 @frozen
 class Finish(Action):
-    """Run `--after`, and record that the members are no longer begun."""
+    """Run `after`, and record that the members are no longer begun."""
 
     unproved: frozenset[str] = frozenset()
     """Those put back unchanged, with no test of that. They stay begun, so that a rerun takes them first."""
@@ -101,7 +109,7 @@ class ApplyRest(Action):
 
 
 class Forget(Action):
-    """Clear the record of `--replace`, so that the same command starts afresh."""
+    """Clear the record of `--replace` and `--restart`, so that the same command starts afresh."""
 
 
 @frozen

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 from attrs import field, frozen
 
 from hostspread.findings import Finding
 from hostspread.findings.waivers import Waiver
+from hostspread.model.command import Command, from_flag
 from hostspread.model.pool import Pool
 
-Way = Literal["apply", "revive", "reboot", "evacuate", "migrate", "shelve"]
+Way = Literal["apply", "restart", "revive", "reboot", "evacuate", "migrate", "shelve"]
 """`apply` is Terraform's. The others are Nova's."""
 
 Effect = Literal["adds", "starts", "keeps", "moves", "stops", "restarts", "removes"]
@@ -24,6 +25,8 @@ class Task:
     address: str
     effect: Effect
     way: Way = "apply"
+    action: str = ""
+    """One word for the user's commands, such as `replace`."""
     fate: str = ""
     """Such as "replaced"."""
     causes: tuple[str, ...] = ()
@@ -36,6 +39,10 @@ class Task:
     """Whether it is kept out of batches."""
     may_destroy: bool = False
     """Whether `--allow-destroy` names it."""
+    founds: bool = False
+    """Whether its pool does not run yet. None of a new cluster serves alone, so they are made together."""
+    joins: bool = False
+    """Whether it is new to a running pool that has a `join` command."""
 
     @property
     def puts_at_risk(self) -> bool:
@@ -61,8 +68,9 @@ Step = tuple[Task, ...]
 
 
 def describe(step: Step) -> str:
-    sentences = []
-    for task in step:
+    founders = [task.address for task in step if task.founds and task.effect == "adds"]
+    sentences = [f"{', '.join(founders)} are created together"] if len(founders) > 1 else []
+    for task in (each for each in step if len(founders) < 2 or each.address not in founders):
         because = f", because {', and '.join(task.causes)}" if task.causes else ""
         sentences.append(f"{task.address} is {task.fate}{because}")
     return "; ".join(sentences)
@@ -74,21 +82,38 @@ def addresses_of(tasks: Iterable[Task]) -> tuple[str, ...]:
 
 @frozen(kw_only=True)
 class Policy:
-    """How the members of one pool are changed. The commands are the user's, for a shell."""
+    """How a member is changed: by its pool's `UpdatePolicy`, with the flags on top."""
 
-    ready: str | None = None
+    ready: Command | None = None
     """Passes for a member that serves, whatever its version."""
-    health: str | None = None
+    health: Command | None = None
     """Must pass for a member that has changed. No other is asked."""
-    before: str | None = None
-    after: str | None = None
+    before: Command | None = None
+    after: Command | None = None
+    join: Command | None = None
+    leave: Command | None = None
+    hold_seconds: float = 0
     batch: int = 1
     own_batch: int = 1
     """The batch that is set on the pool itself, which need leave no majority."""
 
+    @classmethod
+    def from_flags(cls, ready: str | None, health: str | None, before: str | None, after: str | None) -> Self:
+        return cls(
+            ready=from_flag("ready", ready),
+            health=from_flag("health", health),
+            before=from_flag("before", before),
+            after=from_flag("after", after),
+        )
+
     @property
     def has_test(self) -> bool:
         return bool(self.ready or self.health)
+
+    @property
+    def has_own_test(self) -> bool:
+        """Whether `ready` is the pool's, and no flag."""
+        return bool(self.ready and not self.ready.is_flag)
 
 
 @frozen(kw_only=True)
@@ -120,8 +145,8 @@ class Goal:
     """Only who is in each counts here. The view says how they run."""
     resumed: Sequence[str] = ()
     """The members that an earlier run began, and did not finish."""
-    replaced: Sequence[str] = ()
-    """Those that an earlier run of the same `--replace` has replaced."""
+    done_earlier: Sequence[str] = ()
+    """Those that an earlier run of the same `--replace` or `--restart` has dealt with."""
     unrecorded: frozenset[str] = frozenset()
     """Those that an earlier run may have changed, and whose record would have gone with their ports."""
     has_rest: bool = False
@@ -131,13 +156,15 @@ class Goal:
 
     usual_policy: Policy = field(factory=Policy)
     policies: Mapping[str, Policy] = field(factory=dict)
-    """By the name of a pool."""
+    """By the address of a member."""
     limits: Limits = field(factory=Limits)
     waivers: Sequence[Waiver] = ()
 
     def policy_of(self, address: str) -> Policy:
-        own = (self.policies[pool.name] for pool in self.pools_of([address]) if pool.name in self.policies)
-        return next(own, self.usual_policy)
+        return self.policies.get(address, self.usual_policy)
+
+    def action_on(self, address: str) -> str:
+        return self._actions.get(address, "")
 
     def pools_of(self, addresses: Iterable[str]) -> list[Pool]:
         numbers = {number for address in addresses for number in self._pool_numbers.get(address, ())}
@@ -153,7 +180,12 @@ class Goal:
     @cached_property
     def touched(self) -> tuple[str, ...]:
         """The only members that the run may act on."""
-        return tuple(dict.fromkeys((*self.resumed, *self.replaced, *addresses_of(self.tasks))))
+        return tuple(dict.fromkeys((*self.resumed, *self.done_earlier, *addresses_of(self.tasks))))
+
+    @cached_property
+    def _actions(self) -> dict[str, str]:
+        """What an earlier run did to a member is not known."""
+        return dict.fromkeys(self.resumed, "resume") | {task.address: task.action for task in self.tasks}
 
     @cached_property
     def _pool_numbers(self) -> dict[str, list[int]]:

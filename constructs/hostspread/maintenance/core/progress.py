@@ -27,6 +27,8 @@ class Progress:
     changed: frozenset[str] = frozenset()
     """The members that have had a task carried out, and are not finished yet."""
     finished: tuple[str, ...] = ()
+    relapses: int = 0
+    """How often they have failed during their hold."""
     left: frozenset[str] = frozenset()
     """The members that the run has given up on."""
     doubtful: frozenset[str] = frozenset()
@@ -54,8 +56,9 @@ class Progress:
     def after(self, decision: Look | Wait | Action, now: float) -> "Progress":
         if isinstance(decision, Look):
             return self
-        since = {each: time for each, time in self.since.items() if not _is_broken_off(each, decision)}
-        timed = evolve(self, since={decision: now, **since})
+        timed = evolve(self, since={decision: now, **self.since})
+        if any(_is_broken_off(each, decision) for each in self.since):  # no time limit counts a hold
+            timed = evolve(self, since={decision: now}, relapses=self.relapses + 1)
         match decision:
             case do.AddRules():
                 return evolve(timed, rules_added=True)
@@ -69,7 +72,8 @@ class Progress:
                 )
             case do.Finish(members=members, unproved=unproved):
                 finished, changed = (*self.finished, *members), self.changed.difference(members)
-                return evolve(self, changed=changed, finished=finished, left=self.left | unproved, since={})
+                left = self.left | unproved
+                return evolve(self, changed=changed, finished=finished, left=left, since={}, relapses=0)
             case do.GiveUp():
                 return self._given_up(decision)
             case do.ApplyRest():
@@ -96,6 +100,7 @@ class Progress:
             skipped=(*self.skipped, *what.tasks),
             left=self.left.union(what.members),
             findings=(*self.findings, *what.findings),
+            relapses=0,
             halted=self.halted or (bool(what.members) and not what.unreached),
         )
 

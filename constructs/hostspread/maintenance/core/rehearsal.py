@@ -41,6 +41,8 @@ def rehearse(view: View, goal: Goal) -> Rehearsal:
                 view = evolve(view, now=view.now + _LONGER_THAN_ANY_LIMIT)
             case do.Drain():
                 view = view.with_members(map(_drained, members))
+            case do.Leave():
+                view = view.with_members(map(_left, members))
             case do.ShutDown():
                 view = view.with_members(_as(each, LiveServer(status="SHUTOFF")) for each in members)
             case do.Change():
@@ -56,6 +58,10 @@ def rehearse(view: View, goal: Goal) -> Rehearsal:
     places = {None, *unreached, *map(str, goal.pools_of(unreached))} if unreached else set()
     excused = (each for each in progress.findings if each.place in places and each.rule != "no-test")
     return Rehearsal(steps, start, frozenset(excused))
+
+
+def _left(member: Member) -> Member:
+    return evolve(member, record=evolve(member.record, membership="left"))
 
 
 def _drained(member: Member) -> Member:

@@ -6,15 +6,17 @@ from hostspread.findings import Finding
 from hostspread.maintenance.core import decisions as do
 from hostspread.maintenance.core import verdicts
 from hostspread.maintenance.core.choosing import candidates, next_step
-from hostspread.maintenance.core.goal import Goal, Step, addresses_of
+from hostspread.maintenance.core.goal import Goal, Step, Task, addresses_of
 from hostspread.maintenance.core.progress import Progress
 from hostspread.maintenance.core.sparing import refusals
 from hostspread.maintenance.core.view import View
 
 
 def take_down(view: View, goal: Goal, progress: Progress) -> do.Decision:
+    if making_way := _make_way_for_successors(view, goal, progress):
+        return making_way
     if lost := [task.address for task in progress.waiting if view[task.address].out_of_reach]:
-        return leave(lost, "its host does not answer", view, progress)
+        return give_up_on(lost, "its host does not answer", view, progress)
     if held_up := _held_up(goal, progress):
         return do.GiveUp((), held_up, (verdicts.held_up(held_up),))
     step = progress.step if progress.begun else next_step(view, goal, progress)
@@ -37,6 +39,26 @@ def take_down(view: View, goal: Goal, progress: Progress) -> do.Decision:
     return decision
 
 
+def _make_way_for_successors(view: View, goal: Goal, progress: Progress) -> do.Decision | None:
+    """A member that is down leaves before another joins, since etcd, for one, takes no member until then."""
+    joining = [task.address for task in progress.waiting if task.joins]
+    if not joining or progress.begun:
+        return None
+    growing = goal.with_peers(joining)
+    for task in goal.tasks:
+        if task.address in growing and _must_leave(task, view, goal) and not view[task.address].live.up:
+            if not view.fresh >= (pool := goal.with_peers([task.address])):
+                return do.Look(pool)
+            if not refusals((task,), view, goal, progress):
+                return do.Leave((task.address,), (task,))
+    return None
+
+
+def _must_leave(task: Task, view: View, goal: Goal) -> bool:
+    has_left = view[task.address].record.membership == "left"
+    return task.effect == "removes" and bool(goal.policy_of(task.address).leave) and not has_left
+
+
 def _next_in(step: Step, view: View, goal: Goal, progress: Progress) -> do.Decision:
     members, now, limits = addresses_of(step), view.now, goal.limits
     if not progress.begun:
@@ -55,11 +77,14 @@ def _next_in(step: Step, view: View, goal: Goal, progress: Progress) -> do.Decis
     if any(view[each].record.drained for each in running) and progress.spent_on(pause, now) < limits.drain:
         return pause
 
+    if leaving := tuple(task.address for task in step if _must_leave(task, view, goal)):
+        return do.Leave(leaving, step)
+
     if running := tuple(task.address for task in step if task.shuts_down and task.address in running):
         idle = tuple(address for address in running if not view[address].live.task)
         attempt = do.ShutDown(idle, step) if idle else do.Wait("the shutdown", members)
         reason = f"it is not off after {limits.cloud:g} s; its host may be dead"
-        return progress.patiently(attempt, now, limits.cloud, leave(running, reason, view, progress))
+        return progress.patiently(attempt, now, limits.cloud, give_up_on(running, reason, view, progress))
 
     return do.Change(members, step)
 
@@ -82,7 +107,7 @@ def _await_spare(steps: list[Step], view: View, goal: Goal, progress: Progress) 
     return progress.patiently(wait, view.now, goal.limits.brief, do.GiveUp((), tasks, tuple(found.values())))
 
 
-def leave(members: Sequence[str], reason: str, view: View, progress: Progress) -> do.GiveUp:
+def give_up_on(members: Sequence[str], reason: str, view: View, progress: Progress) -> do.GiveUp:
     tasks = tuple(task for task in progress.waiting if task.address in members)
     findings = tuple(verdicts.out_of_reach(view[address], reason) for address in dict.fromkeys(members))
     return do.GiveUp(tuple(members), tasks, findings, unreached=True)

@@ -7,7 +7,7 @@ from attrs import evolve
 
 from hostspread.findings import Finding, new_finding
 from hostspread.maintenance.core.goal import Goal, Step, addresses_of
-from hostspread.maintenance.core.progress import Progress
+from hostspread.maintenance.core.progress import TRIES, Progress
 from hostspread.maintenance.core.view import Member, View
 from hostspread.model.availability import left_without
 from hostspread.model.backends import Backend
@@ -46,7 +46,7 @@ def at_the_end(view: View, goal: Goal, progress: Progress) -> Iterator[Finding]:
         if member.live.reliable or member.live.planned or member.server.spec.stays_off:
             continue
         if member.live.failed_test in ("ready", "health"):
-            yield failed_test(member)
+            yield failed_test(member, goal)
         elif member.address in progress.finished and not member.live.failed_test:
             yield not_active(member.server)
         else:
@@ -56,9 +56,11 @@ def at_the_end(view: View, goal: Goal, progress: Progress) -> Iterator[Finding]:
 
 
 def _test_is_for_another(members: list[Member], view: View, goal: Goal) -> bool:
+    """Only a flag is for every pool alike."""
     fails = all(each.live.failed_test == "ready" and each.address not in goal.touched for each in members)
     tested = (view[member.address] for pool in goal.pools for member in pool.members)
-    return bool(members) and fails and any(each.live.up for each in tested)
+    has_own = any(goal.policy_of(each.address).has_own_test for each in members)
+    return bool(members) and not has_own and fails and any(each.live.up for each in tested)
 
 
 def too_few(pool: Pool, going: Collection[str], needed: int, view: View) -> Finding:
@@ -81,8 +83,8 @@ def no_test(pool: Pool) -> Finding:
     summary = f"nothing would tell that a member of {pool} has come back, before the next one goes down"
     details = ["Nova shows a server as ACTIVE even if its software never starts"]
     fix = (
-        "give a test, such as --ready 'nc -z \"$HOSTSPREAD_IP\" 5432', or a load balancer with a monitor; "
-        "`--ready true` accepts the risk"
+        "give a test, such as --ready 'nc -z \"$HOSTSPREAD_IP\" 5432': in the pool's UpdatePolicy, as that "
+        "flag, or as a load balancer's monitor; `--ready true` accepts the risk"
     )
     return new_finding("no-test", summary, fix, str(pool), details)
 
@@ -129,12 +131,25 @@ def not_active(server: Server) -> Finding:
     return new_finding("member-not-active", summary, fix, server.address, details)
 
 
-def failed_test(member: Member, limit: float | None = None) -> Finding:
-    test = member.live.failed_test
-    summary = f"the --{test} command did not pass" + (f" within {limit:g} s" if limit else "")
+def failed_test(member: Member, goal: Goal, limit: float | None = None) -> Finding:
+    test, policy = member.live.failed_test, goal.policy_of(member.address)
+    summary = f"{policy.health if test == 'health' else policy.ready} did not pass"
+    if limit:
+        summary += f" within {limit:g} s"
     fix = f"repair the member, undo the change or raise --time-limit, and {_AGAIN}"
     rule = "health-failed" if test == "health" else "not-ready"
     return new_finding(rule, summary, fix, member.address, member.test_output)
+
+
+def not_steady(address: str) -> Finding:
+    summary = f"the member served, but failed again during its hold, {TRIES} times"
+    return new_finding("not-ready", summary, f"repair the member or undo the change, and {_AGAIN}", address)
+
+
+def not_joined(member: Member, goal: Goal) -> Finding:
+    summary = f"{goal.policy_of(member.address).join} did not pass within {goal.limits.member:g} s"
+    fix = f"remove the cause or raise --time-limit, and {_AGAIN}"
+    return new_finding("hook-failed", summary, fix, member.address, member.join_output)
 
 
 def not_online(member: Member, backend: Backend, limit: float) -> Finding:

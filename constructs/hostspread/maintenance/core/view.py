@@ -1,12 +1,15 @@
 """What `observe` last saw."""
 
 from collections.abc import Iterable, Mapping
+from typing import Literal
 
 from attrs import evolve, frozen
 
 from hostspread.model.backends import Backend
 from hostspread.model.live_server import LiveServer
 from hostspread.model.server import Server
+
+Membership = Literal["", "founding", "joining", "joined", "left"]
 
 
 @frozen(kw_only=True)
@@ -21,6 +24,14 @@ class Record:
     """Whether a run has given up waiting for it to shut down."""
     replacing: str = ""
     """The request and the old server, from when `--replace` begins on it until the whole run has ended."""
+    restarted: str = ""
+    """The request and the time, from when `--restart` has shut it down until the whole run has ended."""
+    membership: Membership = ""
+    """How far it has come on its way into its pool, or out of it."""
+
+    def finished(self, *, stays_begun: bool) -> "Record":
+        """What is kept when the member serves again."""
+        return Record(begun=stays_begun, replacing=self.replacing, restarted=self.restarted)
 
 
 @frozen(kw_only=True)
@@ -39,6 +50,7 @@ class Member:
     backends: tuple[Backend, ...] = ()
     test_output: tuple[str, ...] = ()
     """What the test said, if one has failed."""
+    join_output: tuple[str, ...] = ()
     rival: Rival | None = None
     is_new: bool = False
     """Whether another server has taken its place during this run."""

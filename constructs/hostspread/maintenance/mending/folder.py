@@ -107,4 +107,4 @@ def _as_planned(task: Task, found: Sequence[Task]) -> Task:
         fix = "use `hostspread roll`, which changes them in turn"
         raise Stopped.by("cannot-repair", summary, fix, place=task.address)
     causes = (*task.causes, *(cause for cause in planned.causes if cause != BY_REQUEST))
-    return evolve(task, effect=planned.effect, targets=planned.targets, causes=causes)
+    return evolve(task, effect=planned.effect, action=planned.action, targets=planned.targets, causes=causes)

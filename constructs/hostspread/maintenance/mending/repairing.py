@@ -27,7 +27,7 @@ from hostspread.maintenance.plans.situation import stale_attachments
 from hostspread.maintenance.reports import RunReport
 from hostspread.maintenance.services import Services
 from hostspread.maintenance.session import Job, carry_out, propose, with_tasks
-from hostspread.maintenance.settings import Settings, fenced_hosts, named
+from hostspread.maintenance.settings import Settings
 from hostspread.maintenance.stops import Stopped
 from hostspread.maintenance.waiting import Waiter
 from hostspread.model.pool import Pool
@@ -36,6 +36,9 @@ from hostspread.model.server import Server
 
 if TYPE_CHECKING:
     from openstack.connection import Connection
+
+_ACTIONS = {"revive": "start", "reboot": "restart"} | dict.fromkeys(("evacuate", "migrate", "shelve"), "move")
+"""What the user's commands are told of each of Nova's ways."""
 
 
 @frozen(kw_only=True)
@@ -51,7 +54,8 @@ class Repair:
 
     def run(self) -> RunReport:
         projects, settings = self._read(self.folder), self.settings
-        scope, fenced = self._scope(projects), fenced_hosts(settings, projects, Nova(self.connection))
+        scope = self._scope(projects)
+        fenced = settings.names.fenced_hosts(settings.fenced, projects, Nova(self.connection))
         jobs, left = {}, list[Finding]()
         for project, pools in zip(projects, pools_of(projects, settings.options.minimums), strict=True):
             if not scope.drain or any(map(scope.drain.takes, project.servers.values())):
@@ -84,8 +88,8 @@ class Repair:
         own = [server for server in servers if server.address in managed]
         return Scope(
             drain=find_places("--drain", self.drain, projects, cache(Nova(self.connection).places)),
-            replace=named("--replace", self.settings.replace, own),
-            last=named("--last", self.settings.last, servers),
+            replace=self.settings.names.servers("--replace", self.settings.replace, own),
+            last=self.settings.names.servers("--last", self.settings.last, servers),
             may_migrate=not self.shelve and not held.isdisjoint(("admin", "manager")),
             may_evacuate="admin" in held,
             managed=managed,
@@ -120,7 +124,8 @@ class Repair:
             members = [each for each in project.servers.values() if goal.pools_of([each.address])]
             left += stale_attachments(members, observer.services)
         _keep_off(tasks, observer)
-        goal = evolve(goal, tasks=tasks, replaced=done, has_rest=bool(applier))
+        tasks = [evolve(task, action=task.action or _ACTIONS[task.way]) for task in tasks]
+        goal = evolve(goal, tasks=tasks, done_earlier=done, has_rest=bool(applier))
         remedies = Remedies(observer, scope.drain)
         actor = Actor(observer=observer, goal=goal, settings=settings, applier=applier, remedies=remedies)
         return Job.of(actor, observer.view(fresh=view.fresh)), left

@@ -1,7 +1,7 @@
 """Plans and applies each step, and the rest of the change. It applies nothing that was not shown."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
 from attrs import define, evolve, field
@@ -12,6 +12,7 @@ from hostspread.maintenance.core.progress import TRIES
 from hostspread.maintenance.core.verdicts import not_active
 from hostspread.maintenance.observe import Observer
 from hostspread.maintenance.plans.planner import Planner
+from hostspread.maintenance.plans.restores import Restores
 from hostspread.maintenance.plans.situation import Situation
 from hostspread.maintenance.plans.strays import stray_attachments, stray_servers
 from hostspread.maintenance.plans.surprises import surprises, unshown_changes
@@ -36,6 +37,9 @@ class Applier:
     """Those of them that `--replace` names."""
     first: Sequence[str] = ()
     """The security group rules to add before the steps."""
+    restores: Restores = field(factory=Restores)
+    is_first_deployment: bool = False
+    """Then its one step applies everything, as a member's test may need any of it."""
     only_steps: bool = False
     """Whether the stack's other edits are to stay pending, as in a repair."""
     _saved: SavedPlan = field(init=False)
@@ -48,10 +52,7 @@ class Applier:
 
     def prepare(self, step: Step) -> None:
         members = {address: self.observer.members[address] for address in addresses_of(step)}
-        replace = [key for key, member in members.items() if key in self.replace and not member.is_new]
-        plan = partial(
-            self.planner.plan, dict.fromkeys(each for task in step for each in task.targets), replace
-        )
+        plan = partial(self._plan, step)
         saved = plan()
         if any(change.action == "create" for change in saved.plan.resources):
             self._claim_strays(saved, members.keys())
@@ -64,6 +65,20 @@ class Applier:
         self._require_shown(saved, members.keys())
         self._saved = saved
 
+    def _plan(self, step: Step, *, refresh: bool = True) -> SavedPlan:
+        members, targets = self.observer.members, _targets(step)
+        replace = [each for each in addresses_of(step) if each in self.replace and not members[each].is_new]
+        replace += self.restores.among(targets)
+        if self.is_first_deployment:
+            return self.planner.plan((), replace, in_order=None, refresh=refresh)
+        founders = tuple(task.address for task in step if task.founds)
+        return self.planner.plan(targets, replace, in_order=founders, refresh=refresh)
+
+    def create_ports(self, step: Step) -> None:
+        if ports := [each.address for each in Index(self._saved.plan).of(PORT) if each.action == "create"]:
+            self._apply_shown(self.planner.plan(ports))
+            self.prepare(step)
+
     @property
     def edits_tags(self) -> bool:
         return any(port.is_edited("tags") for port in Index(self._saved.plan).of(PORT))
@@ -72,23 +87,33 @@ class Applier:
         addresses, saved = addresses_of(step), self._saved
         servers = [self.observer.members[address].server for address in addresses]
         groups = [server.group_key for server in servers if server.group_key]
+        may_race = len(set(groups)) < len(groups) and not (step[0].founds and self.planner.edited)
         self._tried.update(addresses)
         try:
-            with self._parts_kept(saved, servers):
+            with ExitStack() as undoing:
+                if volumes := self.restores.among(_targets(step)):
+                    undoing.enter_context(self.restores.setting_aside(volumes, self.planner.terraform))
+                    saved = self._plan(step, refresh=False)  # a refresh would have it start the server
+                    self._require_shown(saved, addresses)
+                undoing.enter_context(self._parts_kept(saved, servers))
                 self._delete_what_terraform_cannot(saved, servers)
                 self.planner.waiter.awaits(f"{self.planner.terraform.program} apply", addresses)
-                ids = self.planner.terraform.apply(saved, in_turn=len(set(groups)) < len(groups))
+                ids = self.planner.terraform.apply(saved, in_turn=may_race)
         except TerraformError as error:
             raise self._failure(error, servers) from None
         planned = {each.label: each for each in Index(saved.plan).of(SERVER) if "create" in each.actions}
+        unknown = []
         for server in (each for each in servers if each.address in planned):
             stays_in_region = planned[server.address].after.known_text("region") in ("", server.region)
             if server.id and stays_in_region and ids.get(server.address):  # the state takes a while to read
                 self.observer.follow(server.address, evolve(server, id=ids[server.address]))
             else:
-                self._follow_state([server.address])
+                unknown.append(server.address)
+        if unknown:
+            self._follow_state(unknown)
 
     def apply_rest(self, skipped: Collection[str]) -> None:
+        self.restores.delete_old_volumes(self.observer.services)
         if self.only_steps:  # a plan for one member leaves the outputs as they were
             rest = self.planner.plan_as_written()
             if not any(each.pending for each in rest.plan.resources):
@@ -223,6 +248,10 @@ class Applier:
         for server in self.planner.terraform.servers():
             if server.address in addresses:
                 self.observer.follow(server.address, server)
+
+
+def _targets(step: Step) -> list[str]:
+    return list(dict.fromkeys(each for task in step for each in task.targets))
 
 
 def resize_was_refused(error: TerraformError) -> bool:

@@ -1,9 +1,9 @@
 """Makes the plans of a run, and says why there may be none."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
+from functools import cached_property, partial
 
 from attrs import evolve, frozen
 
@@ -15,12 +15,13 @@ from hostspread.findings import Finding, InputError
 from hostspread.impact.task_consent import roll_variables
 from hostspread.maintenance.core.progress import TRIES
 from hostspread.maintenance.core.verdicts import not_active
-from hostspread.maintenance.plans.chains import with_gate_open, without_chains
+from hostspread.maintenance.plans.edits import edited_files
 from hostspread.maintenance.port_tags import read_record
 from hostspread.maintenance.settings import Settings
 from hostspread.maintenance.stops import Stopped, terraform_failed
 from hostspread.maintenance.waiting import PAUSE_SECONDS, Waiter
 from hostspread.model.status_advice import BLOCKS_TERRAFORM
+from hostspread.projects.stack_folder import StackFolder
 from hostspread.terraform.binary import SavedPlan, Terraform, TerraformError, terraform_in
 from hostspread.terraform.sources import Variables
 
@@ -47,8 +48,12 @@ class Planner:
     terraform: Terraform
     waiter: Waiter
     settings: Settings
-    edited: Mapping[str, str]
-    """The files that were edited to let members go in any order."""
+    stack: StackFolder
+
+    @cached_property
+    def edited(self) -> Mapping[str, str]:
+        """The files that let members go in any order."""
+        return edited_files(self.stack.configuration, in_order=())
 
     def first_plan(self, replace: Iterable[str] = ()) -> SavedPlan:
         """Its failure is bad input, unless the cause may pass."""
@@ -57,59 +62,64 @@ class Planner:
         except TerraformError as error:
             if isinstance(failure := _failure(error), Stopped):
                 raise failure from None
-            begun, causes = _ask_nova(self.settings.cloud, error.said)
+            begun, causes = _ask_nova(self.settings, error.said)
             raise (LeftInMidChange if begun else InputError)(*failure.findings, *causes) from None
 
     def plan(
-        self, targets: Iterable[str] = (), replace: Iterable[str] = (), *, preview: bool = False
+        self,
+        targets: Iterable[str] = (),
+        replace: Iterable[str] = (),
+        *,
+        in_order: Collection[str] | None = (),
+        preview: bool = False,
+        refresh: bool = True,
     ) -> SavedPlan:
-        """A `preview` is never applied."""
-        return self._plan(list(targets), sorted(replace), self.edited, preview=preview)
+        """A `preview` is never applied. `in_order` is as for `edited_files`."""
+        edited = self.edited if in_order == () else edited_files(self.stack.configuration, in_order=in_order)
+        consent = roll_variables(self.settings.options, self.settings.waivers, preview=preview)
+        terraform = evolve(self.terraform, environment={**self.terraform.environment, **consent})
+        plan = partial(terraform.plan, list(targets), sorted(replace), edited, refresh=refresh)
+        self.waiter.awaits(f"{self.terraform.program} plan")
+        for _ in range(TRIES - 1):  # planning changes nothing, so it is safe to try again
+            try:
+                return plan()
+            except TerraformError as error:
+                if not error.may_pass:
+                    raise
+                self.announce_retry(error)
+        return plan()
 
     def plan_as_written(self) -> SavedPlan:
-        return self._plan([], [], with_gate_open(self.terraform.folder), preview=False)
+        return self.plan(in_order=None)
 
     def announce_retry(self, error: TerraformError) -> None:
         self.waiter.note(f"trying again, after: {error.lines[0]}")
         time.sleep(PAUSE_SECONDS)
 
-    def _plan(
-        self, targets: Sequence[str], replace: Sequence[str], edited: Mapping[str, str], *, preview: bool
-    ) -> SavedPlan:
-        """Planning changes nothing, so it is safe to try again."""
-        consent = roll_variables(self.settings.options, self.settings.waivers, preview=preview)
-        terraform = evolve(self.terraform, environment={**self.terraform.environment, **consent})
-        self.waiter.awaits(f"{self.terraform.program} plan")
-        for _ in range(TRIES - 1):
-            try:
-                return terraform.plan(targets, replace, edited)
-            except TerraformError as error:
-                if not error.may_pass:
-                    raise
-                self.announce_retry(error)
-        return terraform.plan(targets, replace, edited)
-
 
 @contextmanager
 def planner_in(
-    folder: Path, program: str, variables: Variables, settings: Settings, waiter: Waiter
+    stack: StackFolder, program: str, variables: Variables, settings: Settings, waiter: Waiter
 ) -> Iterator[Planner]:
+    """Its settings have the stack's own cloud, region and policies."""
+    cloud = settings.cloud or stack.provider_setting("cloud")
+    settings = evolve(settings, cloud=cloud, region=stack.provider_setting("region"), stacks=[stack])
     with terraform_in(
-        folder,
+        stack.path,
         program,
         variables=variables.options(),
-        environment=provider_variables(settings.cloud),
+        environment=provider_variables(settings.cloud, settings.region),
         progress=waiter.note,
         lock_seconds=settings.limits.brief,
         silence_seconds=settings.limits.cloud,
     ) as terraform:
-        waiter.stage(f"Planning {folder}")
+        waiter.stage(f"Planning {stack.path}")
         waiter.awaits(f"{program} init")
         try:
             terraform.init()
         except TerraformError as error:
             raise _failure(error) from None
-        yield Planner(terraform, waiter, settings, without_chains(folder))
+        yield Planner(terraform, waiter, settings, stack)
 
 
 def _failure(error: TerraformError) -> Stopped | InputError:
@@ -119,10 +129,10 @@ def _failure(error: TerraformError) -> Stopped | InputError:
     return (Stopped if error.may_pass or error.locked else InputError)(terraform_failed(error))
 
 
-def _ask_nova(cloud: str | None, said: str) -> tuple[bool, list[Finding]]:
+def _ask_nova(settings: Settings, said: str) -> tuple[bool, list[Finding]]:
     """Nova tells bad credentials from a server that the provider cannot refresh. Is that one begun?"""
     try:
-        with connect(cloud) as connection:
+        with connect(settings.cloud, settings.region) as connection:
             blamed = [server for server in Nova(connection).servers().values() if server.id in said]
             ports = Neutron(connection).ports_of([server.id for server in blamed])
     except InputError as error:

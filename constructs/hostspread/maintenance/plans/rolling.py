@@ -1,6 +1,6 @@
 """The goal of `roll`: every change in a plan."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
@@ -8,27 +8,32 @@ from typing import TYPE_CHECKING
 from attrs import evolve
 
 from hostspread.cloud.connection import connect, place_of
+from hostspread.cloud.credentials import known_cloud
 from hostspread.cloud.nova import Nova
 from hostspread.health.reading import managed_servers
 from hostspread.impact import adopted
-from hostspread.impact.consent import with_consent
+from hostspread.impact.consent import with_consent, with_new_quorums
 from hostspread.maintenance.act import Actor
 from hostspread.maintenance.core.goal import Goal, Task
+from hostspread.maintenance.core.membership import is_first_deployment, with_membership
+from hostspread.maintenance.core.verdicts import locked
 from hostspread.maintenance.core.view import View
+from hostspread.maintenance.names import matching
 from hostspread.maintenance.observe import Observer
 from hostspread.maintenance.plans.applier import Applier
 from hostspread.maintenance.plans.planner import LeftInMidChange, Planner
+from hostspread.maintenance.plans.restores import Restores, unusable_sources
 from hostspread.maintenance.plans.security_rules import new_rules, only_opens
 from hostspread.maintenance.plans.situation import Situation
 from hostspread.maintenance.plans.targets import obstacles
-from hostspread.maintenance.plans.tasks import read_pools, read_tasks
+from hostspread.maintenance.plans.tasks import read_pools, read_tasks, with_restarts, with_restores
 from hostspread.maintenance.reports import RunReport
 from hostspread.maintenance.services import Services
 from hostspread.maintenance.session import Job, carry_out, propose, with_tasks
-from hostspread.maintenance.settings import fenced_hosts, named
 from hostspread.maintenance.stops import Stopped, stopping_on_failure
 from hostspread.model.pool import find_pools, require_matches
 from hostspread.model.project import Project
+from hostspread.model.server import Server
 from hostspread.terraform.binary import SavedPlan
 from hostspread.terraform.index import Index
 from hostspread.terraform.resource_types import SERVER
@@ -42,7 +47,7 @@ def roll_stack(planner: Planner) -> RunReport:
     with stopping_on_failure():
         in_state = planner.terraform.servers() if settings.replace else ()
     # A name may be that of a member which a killed run has taken out of the state.
-    asked_for = named("--replace", settings.replace, in_state, required=False)
+    asked_for = matching("--replace", settings.replace, in_state)
     try:
         saved = planner.first_plan(asked_for)
     except LeftInMidChange:
@@ -53,18 +58,27 @@ def roll_stack(planner: Planner) -> RunReport:
         if not report.finished:
             return report
         saved = planner.first_plan(asked_for)
-    if saved.empty and not settings.replace and not Index(saved.plan).of(SERVER):
+    if saved.empty and not (settings.replace or settings.restart) and not Index(saved.plan).of(SERVER):
         return RunReport(findings=())
-    # A consent that the user has set for the gate counts here too.
-    options = with_consent(settings.options, saved.plan, datetime.now(UTC))
-    planner = evolve(planner, settings=evolve(settings, options=options))
+    planner = evolve(
+        planner,
+        settings=evolve(
+            settings,
+            cloud=settings.cloud or known_cloud(saved.plan.cloud),
+            region=settings.region or saved.plan.region,
+            # A consent that the user has set for the gate counts here too.
+            options=with_consent(
+                with_new_quorums(settings.options, saved.plan), saved.plan, datetime.now(UTC)
+            ),
+        ),
+    )
     with _connected(planner) as cloud:
         return _roll_plan(saved, asked_for, planner, cloud)
 
 
 @contextmanager
 def _connected(planner: Planner) -> Iterator["Connection"]:
-    with connect(planner.settings.cloud) as cloud, stopping_on_failure():
+    with connect(planner.settings.cloud, planner.settings.region) as cloud, stopping_on_failure():
         planner.waiter.note(f"in {place_of(cloud)}")
         yield cloud
 
@@ -79,21 +93,65 @@ def _roll_plan(
     situation = Situation.read(saved, services)
     observer, goal, view = _first_look(situation, planner, services)
 
-    done = [address for address, member in view.members.items() if settings.has_replaced(member)]
-    if not done:  # or else a name may be the id of a server that is gone
-        named("--replace", settings.replace, situation.disruption.servers)
-    for address in done:
-        planner.waiter.note("an interrupted run of this command has replaced it already", address)
+    replaced = [address for address, member in view.members.items() if settings.has_replaced(member)]
+    if not replaced:  # or else a name may be the id of a server that is gone
+        settings.names.servers("--replace", settings.replace, situation.disruption.servers)
+    restarted = [address for address, member in view.members.items() if settings.has_restarted(member)]
+    for what, addresses in ("replaced", replaced), ("restarted", restarted):
+        for address in addresses:
+            planner.waiter.note(f"an interrupted run of this command has {what} it already", address)
     # Nothing can be changed in place on a dead host.
     stranded = (each.server for each in view.members.values() if each.live.host_state == "fenced")
     in_place = [each.address for each in stranded if each.change.outages and each.change.action == "keep"]
-    replace = asked_for.difference(done).union(adopted.edited(Index(saved.plan)), in_place)
-    if replace != asked_for:
-        situation = Situation.read(planner.first_plan(replace), services)
+    replace = asked_for.difference(replaced).union(adopted.edited(Index(saved.plan)), in_place)
+    sources = planner.stack.notes.volume_sources
+    restores = Restores.find(saved.plan, sources)
+    if replace != asked_for or restores.pending:
+        situation = Situation.read(planner.first_plan([*replace, *restores.pending]), services)
         observer, goal, view = _first_look(situation, planner, services)
 
-    saved, disruption = situation.saved, situation.disruption
-    last = named("--last", settings.last, disruption.servers)
+    saved, own = situation.saved, {each.label for each in Index(situation.saved.plan).of(SERVER)}
+    to_restart = [each for each in _to_restart(situation, planner, own) if each.address not in restarted]
+    tasks = with_restores(_tasks(situation, planner, to_restart), restores.pending)
+    tasks = with_membership(tasks, view, goal)
+    goal = with_tasks(goal, view, tasks, own)
+    edits = [task for task in tasks if task.address not in asked_for and task.way == "apply"]
+    goal = evolve(
+        goal,
+        done_earlier=[*replaced, *restarted],
+        unrecorded=_unrecorded(goal, edits, saved),
+        has_rest=not saved.empty,
+    )
+    is_first = is_first_deployment(view) and all(task.founds for task in tasks)
+    applier = Applier(
+        planner=planner,
+        observer=observer,
+        shown=situation,
+        tasks=tasks,
+        replace=replace,
+        asked_for=asked_for,
+        first=_rules_to_add_first(saved, planner) if tasks and not is_first else [],
+        restores=restores,
+        is_first_deployment=is_first,
+    )
+    restarting = {each.address for each in to_restart}
+    actor = Actor(observer=observer, goal=goal, settings=settings, applier=applier, to_restart=restarting)
+    job = Job.of(actor, view)
+
+    findings = [locked(each) for each in to_restart if each.live.locked and not each.change.outages]
+    if not saved.empty:
+        findings += situation.harm(settings.options, services, restores.pending)
+        findings += unusable_sources(saved.plan, sources, services)
+    proposal = _with_other_changes(propose([job], findings, settings), applier)
+    proposal = evolve(proposal, changed_outputs=tuple(saved.plan.changed_outputs))
+    if set(proposal.errors) - job.rehearsal.excused:
+        return proposal
+    return carry_out([job], proposal, settings)
+
+
+def _tasks(situation: Situation, planner: Planner, to_restart: Sequence[Server]) -> list[Task]:
+    saved, disruption, settings = situation.saved, situation.disruption, planner.settings
+    last = settings.names.servers("--last", settings.last, disruption.servers)
     tasks = read_tasks(
         saved.plan,
         disruption,
@@ -102,26 +160,20 @@ def _roll_plan(
         unchained=bool(planner.edited),
         remote=saved.remote,
     )
-    goal = with_tasks(goal, view, tasks, own={each.label for each in Index(saved.plan).of(SERVER)})
-    unrecorded = _unrecorded(goal, [task for task in tasks if task.address not in asked_for], saved)
-    goal = evolve(goal, replaced=done, unrecorded=unrecorded, has_rest=not saved.empty)
-    first = _rules_to_add_first(saved, planner) if tasks else []
-    applier = Applier(
-        planner=planner,
-        observer=observer,
-        shown=situation,
-        tasks=tasks,
-        replace=replace,
-        asked_for=asked_for,
-        first=first,
-    )
-    job = Job.of(Actor(observer=observer, goal=goal, settings=settings, applier=applier), view)
+    return with_restarts(tasks, to_restart, last)
 
-    findings = [] if saved.empty else list(situation.harm(settings.options, services))
-    proposal = _with_other_changes(propose([job], findings, settings), applier)
-    if set(proposal.errors) - job.rehearsal.excused:
-        return proposal
-    return carry_out([job], proposal, settings)
+
+def _to_restart(situation: Situation, planner: Planner, own: Collection[str]) -> Iterator[Server]:
+    servers, settings = (
+        [each for each in situation.disruption.servers if each.address in own],
+        planner.settings,
+    )
+    named = settings.names.servers("--restart", settings.restart, servers)
+    for server in (each for each in servers if each.address in named):
+        if server.spec.stays_off:
+            planner.waiter.note("is declared to be off, so it is not restarted", server.address)
+        elif not server.change.deleted:
+            yield server
 
 
 def _finish_begun(planner: Planner, cloud: "Connection") -> RunReport:
@@ -137,9 +189,13 @@ def _finish_begun(planner: Planner, cloud: "Connection") -> RunReport:
 def _first_look(situation: Situation, planner: Planner, services: Services) -> tuple[Observer, Goal, View]:
     settings, servers = planner.settings, situation.disruption.servers
     minimums = settings.options.minimums
-    require_matches(minimums, find_pools(servers, minimums), servers, situation.disruption.groups)
+    pools = find_pools(servers, minimums)
+    for minimum in minimums:
+        with settings.names.looking_up("--quorum", minimum.pattern.text):
+            require_matches([minimum], pools, servers, situation.disruption.groups)
     project = Project(servers={server.key: server for server in servers})
-    observer = Observer(services, servers, fenced_hosts(settings, [project], Nova(services.connection)))
+    fenced = settings.names.fenced_hosts(settings.fenced, [project], Nova(services.connection))
+    observer = Observer(services, servers, fenced)
     situation.brief(observer)
     goal = settings.goal_for(read_pools(servers, minimums))
     return observer, goal, observer.survey(goal)

@@ -1,7 +1,7 @@
 """Compares a plan with the cloud before anything is proposed, and finds what would make a step fail."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from attrs import evolve, frozen
 
@@ -51,22 +51,25 @@ class Situation:
                 observer.expect_ports(server.label, server.latest.of_blocks("network", "port"))
         observer.declares_balancers = bool(self.disruption.balancer_pools)
 
-    def harm(self, options: GuardOptions, services: Services) -> Iterator[Finding]:
-        """What is lost, or fails, however small the steps are."""
+    def harm(
+        self, options: GuardOptions, services: Services, restored: Collection[str] = ()
+    ) -> Iterator[Finding]:
+        """What is lost, or fails, however small the steps are. Terraform deletes no `restored` volume."""
         disruption = self.disruption
         yield from self.strays
         yield from other_harm(disruption, options, find_pools(disruption.servers, options.minimums))
         at_the_end = (each if each.change.deleted else each.applied() for each in disruption.servers)
         yield from emptied_with_servers(evolve(disruption, servers=tuple(at_the_end)), options)
         yield from fit(self.saved.plan, disruption, services)
-        yield from self._snapshots(services)
+        yield from self._snapshots(services, restored)
         harmed = [server for server in disruption.servers if server.change.outages]
         yield from (locked(server) for server in harmed if server.live.locked)
         changing = (each for each in disruption.servers if each.change.action != "keep" or not each.live.up)
         yield from stale_attachments([each for each in changing if not each.change.deleted], services)
 
-    def _snapshots(self, services: Services) -> Iterator[Finding]:
-        doomed = [volume for volume in Index(self.saved.plan).of(*VOLUMES) if volume.destroyed]
+    def _snapshots(self, services: Services, restored: Collection[str]) -> Iterator[Finding]:
+        volumes = Index(self.saved.plan).of(*VOLUMES)
+        doomed = [volume for volume in volumes if volume.destroyed and volume.address not in restored]
         regions = {volume.before.known_text("region") for volume in doomed}
         snapshots = [each for region in regions for each in services.cinder(region).snapshots()]
         for volume in doomed:

@@ -20,6 +20,14 @@ from hostspread.terraform.index import Index
 from hostspread.terraform.resource import Resource
 from hostspread.terraform.resource_types import SERVER
 
+_BY_RESTART = "--restart asks for it"
+_ACTIONS = {
+    "deleted": "remove",
+    "replaced": "replace",
+    "rebuilt": "rebuild",
+    "resized": "resize",
+    "stopped": "stop",
+}
 _FATES: dict[Effect, str] = {
     "adds": "created",
     "starts": "brought up",
@@ -46,6 +54,7 @@ def read_tasks(
         Task(
             address=server.address,
             effect=_effect(server),
+            action=_action(server),
             fate=_fate(server),
             causes=_causes(server, resources[server.address]),
             targets=work[server.address].targets,
@@ -55,6 +64,24 @@ def read_tasks(
             may_destroy=server.change.deleted and server.address not in needed,
         )
         for server in sorted(servers, key=lambda server: in_order(server.address))
+    ]
+
+
+def with_restarts(tasks: Sequence[Task], servers: Sequence[Server], last: Collection[str]) -> list[Task]:
+    """Each of these servers is shut down and started, unless its own task does that anyway."""
+    by_address = {task.address: task for task in tasks}
+    restart = {"effect": "restarts", "action": "restart", "fate": "restarted", "causes": (_BY_RESTART,)}
+    for server in servers:
+        task = by_address.get(server.address)
+        if task is None or task.effect == "keeps":
+            task = task or Task(address=server.address, effect="keeps", way="restart")
+            by_address[server.address] = evolve(task, last=server.address in last, **restart)  # type: ignore[arg-type]
+    return sorted(by_address.values(), key=lambda task: in_order(task.address))
+
+
+def with_restores(tasks: Sequence[Task], volumes: Collection[str]) -> list[Task]:
+    return [
+        task if set(task.targets).isdisjoint(volumes) else evolve(task, action="restore") for task in tasks
     ]
 
 
@@ -84,6 +111,15 @@ def _effect(server: Server) -> Effect:
     if outages := server.change.outages:
         return "stops" if all(outage.harm == "stopped" for outage in outages) else "restarts"
     return "keeps" if server.live.up or server.spec.stays_off else "starts"
+
+
+def _action(server: Server) -> str:
+    """The gravest thing that happens to it."""
+    harms = {outage.harm for outage in server.change.outages}
+    if server.change.action == "create" and not harms:
+        return "create"
+    usual = "start" if _effect(server) == "starts" else "change"
+    return next((action for harm, action in _ACTIONS.items() if harm in harms), usual)
 
 
 def _fate(server: Server) -> str:

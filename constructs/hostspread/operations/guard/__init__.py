@@ -7,7 +7,7 @@ from typing import Any
 from attrs import evolve
 
 from hostspread.cloud.connection import connect, place_of
-from hostspread.cloud.credentials import has_credentials
+from hostspread.cloud.credentials import has_credentials, known_cloud
 from hostspread.files import FilePath
 from hostspread.findings.waivers import read_waivers, waive
 from hostspread.impact.options import GuardOptions
@@ -34,12 +34,13 @@ def guard(
 
     `plan` is a file from `terraform show -json`, or the same as plain data. `quorum` maps the name of a pool,
     a group or some servers to `"majority"`, or to the number that must be up. `allow_destroy` names what the
-    plan may delete. With `cloud`, an entry of clouds.yaml, or with credentials in the `OS_*` variables, the
-    cloud is asked which members are down, unless `offline`.
+    plan may delete. Unless `offline`, the cloud is asked which members are down: the entry of clouds.yaml
+    that `cloud` or else the plan names, or the one in the `OS_*` variables.
     `waivers` maps `RULE` or `RULE@PLACE` to the reason.
     """
     options = GuardOptions.of(quorum, allow_destroy)
     parsed = parse_plan(dict(plan), "plan") if isinstance(plan, Mapping) else read_plan(Path(plan))
+    cloud = cloud if offline else cloud or known_cloud(parsed.cloud)
     report = guard_plan(parsed, options, GuardOptions(), cloud=cloud, offline=offline)
     return evolve(report, findings=tuple(waive(report.findings, read_waivers(waivers))))
 
@@ -56,7 +57,7 @@ def guard_plan(
     disruption = read_disruption(plan)
     project, regions = "", set[str]()
     if live := has_credentials(cloud) and not offline:
-        with connect(cloud) as connection:
+        with connect(cloud, plan.region) as connection:
             disruption = with_statuses(disruption, connection)
             place = place_of(connection)
         project = place.project

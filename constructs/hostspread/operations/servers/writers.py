@@ -8,9 +8,10 @@ from collections.abc import Callable
 import yaml
 from attrs import asdict
 
+from hostspread.access.listing import Host, Listing
+from hostspread.access.names import plain
+from hostspread.access.ssh import host_blocks
 from hostspread.findings import input_error
-from hostspread.operations.servers.listing import Host, Listing
-from hostspread.operations.servers.names import plain
 
 
 def check_user(user: str | None) -> None:
@@ -50,15 +51,10 @@ def as_ansible(listing: Listing, user: str | None) -> str:
 
 
 def as_ssh(listing: Listing, user: str | None) -> str:
-    bastions = filter(None, map(listing.bastion_of, listing.hosts))
-    blocks = [_header(listing)]
-    for host in {host.alias: host for host in (*bastions, *listing.hosts) if host.route}.values():
-        options = {"HostName": _address(host), "User": user}
-        if bastion := listing.bastion_of(host):
-            options |= {"ProxyJump": bastion.alias, "HostKeyAlias": plain(host.server.id)}
-        lines = (f"    {key} {value}\n" for key, value in options.items() if value)
-        blocks.append("".join([f"Host {host.alias}\n", *lines]))
-    return "\n".join(blocks)
+    def options(host: Host) -> dict[str, str | None]:
+        return {"User": user, "HostKeyAlias": plain(host.server.id) if listing.bastion_of(host) else None}
+
+    return "\n".join([_header(listing), *host_blocks(listing, options)])
 
 
 def as_json(listing: Listing, _user: str | None) -> str:

@@ -14,10 +14,11 @@ from hostspread.maintenance.mending.folder import Folder
 from hostspread.maintenance.mending.repairing import Repair
 from hostspread.maintenance.plans.planner import planner_in
 from hostspread.maintenance.reports import RunEvent, RunReport
-from hostspread.maintenance.settings import Settings, names
+from hostspread.maintenance.settings import Settings, as_names
 from hostspread.maintenance.stops import Stopped, stopping_on_failure
 from hostspread.maintenance.waiting import Waiter
 from hostspread.model.intent import MinUp
+from hostspread.projects.cdktf_project import find_stack, stacks_here
 from hostspread.terraform.sources import Variables
 
 
@@ -52,11 +53,13 @@ def repair(
 ) -> RunReport:
     """Mend what `audit` finds. The arguments are the command's flags, or are as for `roll`.
 
-    `folder` is needed only to replace a server or to attach a volume. The findings say what is still wrong.
+    `folder` is a stack's folder, or its name in the project here. It is needed only to replace a server or to
+    attach a volume. The findings say what is still wrong.
     """
     settings = Settings(
         cloud=cloud,
-        policy=Policy(ready=ready, health=health, before=before, after=after),
+        policy=Policy.from_flags(ready, health, before, after),
+        stacks=() if folder or all_projects else stacks_here(),
         limits=Limits(member=time_limit, move=move_time_limit, drain=drain_seconds),
         replace=replace,
         last=last,
@@ -76,9 +79,12 @@ def repair(
     waiter, given = Waiter(settings.limits, on_event), Variables(variables or {}, list(map(Path, var_files)))
     try:
         with ExitStack() as opened:
-            planner = planner_in(Path(folder), terraform, given, settings, waiter) if folder else None
-            managed = Folder.read(opened.enter_context(planner)) if planner else None
-            connection = opened.enter_context(connect(cloud))
+            managed = None
+            if folder:
+                planning = planner_in(find_stack(Path(folder)), terraform, given, settings, waiter)
+                managed = Folder.read(opened.enter_context(planning))
+                settings = managed.planner.settings
+            connection = opened.enter_context(connect(settings.cloud, settings.region))
             waiter.note(f"in {place_of(connection)}")
             with stopping_on_failure():
                 return Repair(
@@ -88,7 +94,7 @@ def repair(
                     folder=managed,
                     stack=stack,
                     all_projects=all_projects,
-                    drain=names(drain),
+                    drain=as_names(drain),
                     shelve=shelve,
                 ).run()
     except Stopped as stopped:
