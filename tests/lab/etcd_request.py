@@ -7,6 +7,8 @@ from typing import Self
 from attrs import asdict, frozen
 
 KEY = "lab-etcd"
+JOINED = "joined"
+"""A member that is not in `cluster` starts once this file on its disk lists the peer ports, in JSON."""
 
 
 @frozen(kw_only=True)

@@ -1,5 +1,6 @@
 """One etcd member's process, on loopback."""
 
+import json
 import os
 import signal
 import subprocess
@@ -8,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from tests.lab.etcd_request import EtcdRequest
+from tests.lab.etcd_request import JOINED, EtcdRequest
 from tests.lab.layout import HOST
 from tools.lab import ETCD
 
@@ -27,6 +28,8 @@ Process = subprocess.Popen[bytes]
 
 def start(request: EtcdRequest, disk: Path, log: Path) -> Process:
     client, peer = f"http://{HOST}:{request.client_port}", f"http://{HOST}:{request.peer_port}"
+    has_joined = (disk / JOINED).exists()
+    cluster = json.loads((disk / JOINED).read_text()) if has_joined else request.cluster
     options = {
         "name": request.peer_port,
         "data-dir": disk / "etcd",
@@ -34,7 +37,8 @@ def start(request: EtcdRequest, disk: Path, log: Path) -> Process:
         "advertise-client-urls": client,
         "listen-peer-urls": peer,
         "initial-advertise-peer-urls": peer,
-        "initial-cluster": ",".join(f"{port}=http://{HOST}:{port}" for port in request.cluster),
+        "initial-cluster": ",".join(f"{port}=http://{HOST}:{port}" for port in cluster),
+        "initial-cluster-state": "existing" if has_joined else "new",
         # A busy machine, or a member that returns, should not cause an election.
         "heartbeat-interval": 250,
         "election-timeout": 2500,

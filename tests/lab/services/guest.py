@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tests.lab import journal
-from tests.lab.etcd_request import EtcdRequest
+from tests.lab.etcd_request import JOINED, EtcdRequest
 from tests.lab.journal import Cause, Event, Kind
 from tests.lab.layout import SICK_USER_DATA, Lab
 from tests.lab.services import disks, etcd
@@ -104,7 +104,9 @@ class Guest:
             return None
         folders = {device: self.lab.disk(volume["serial"]) for device, volume in sorted(self.volumes.items())}
         root = folders.pop(self.root_device, self.local_disk)
-        return next(iter(folders.values()), None) if self.request.on_volume else root
+        disk = next(iter(folders.values()), None) if self.request.on_volume else root
+        is_founder = self.request.peer_port in self.request.cluster
+        return disk if disk and (is_founder or (disk / JOINED).exists()) else None
 
     @contextmanager
     def _changing(self, cause: Cause, seconds_to_stop: float = 0) -> Iterator[None]:
