@@ -20,7 +20,7 @@ def with_claim(storage="1Gi", **fields):
 
 
 @pytest.mark.parametrize(
-    ("spec", "minimum", "rules"),
+    ("spec", "quorum", "rules"),
     [
         ({"minAvailable": 2}, 2, []),
         ({"minAvailable": 0}, 0, []),
@@ -34,14 +34,24 @@ def with_claim(storage="1Gi", **fields):
         ({"minAvailable": 2, "selector": None}, None, ["selects-nothing"]),
     ],
 )
-def test_a_budget_is_the_pools_minimum(spec, minimum, rules):
+def test_a_budget_is_the_pools_quorum(spec, quorum, rules):
     outcome = convert(budget(**spec), workload(replicas=7))
-    assert (outcome.pools["web"].quorum, outcome.rules) == (minimum, rules)
+    assert (outcome.pools["web"].quorum, outcome.rules) == (quorum, rules)
 
 
-def test_a_budget_over_several_workloads_is_approximated():
-    outcome = convert(budget(minAvailable=4, selector={}), workload(), workload("db", 2))
-    assert ([pool.quorum for pool in outcome.pools.values()], outcome.rules) == ([1, 2], ["approximated"])
+@pytest.mark.parametrize(
+    ("available", "quorums", "rules"),
+    [
+        (5, {"db": 1, "web": 4}, []),
+        (4, {"db": 1, "web": 3}, ["approximated"]),
+        (3, {"db": 0, "web": 3}, ["approximated"]),
+        (1, {"db": 0, "web": 1}, ["approximated"]),
+        (0, {"db": 0, "web": 0}, []),
+    ],
+)
+def test_the_quorums_under_one_budget_add_up_to_it(available, quorums, rules):
+    outcome = convert(budget(minAvailable=available, selector={}), workload(replicas=4), workload("db", 1))
+    assert ({name: pool.quorum for name, pool in outcome.pools.items()}, outcome.rules) == (quorums, rules)
 
 
 @pytest.mark.parametrize(

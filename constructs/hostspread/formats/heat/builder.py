@@ -1,7 +1,7 @@
 """Makes the constructs of a plan, through the shim and the ordering that every format shares."""
 
 import re
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 from constructs import Construct
@@ -12,7 +12,7 @@ from hostspread.formats.heat.language import computed
 from hostspread.formats.heat.language.values import Value
 from hostspread.formats.heat.plan import RULE, SERVER, Entry, Lookup, Need, Plan, Planned, Variable
 from hostspread.formats.inputs import Inputs
-from hostspread.formats.pools import with_pool
+from hostspread.formats.servers import cloud_config_faults, with_pool
 from hostspread.model.security_rule import Rule
 from hostspread.network import wiring
 from hostspread.network.rules import RuleSet
@@ -126,8 +126,10 @@ class Builder:
             return rule
         if planned.data:
             arguments = {key: self._through_local(planned, key, value) for key, value in arguments.items()}
-        elif isinstance(data := planned.arguments.get("user_data"), str) and not computed.is_computed(data):
-            arguments["user_data"] = provider.verbatim_user_data(data)
+        elif data := planned.arguments.get("user_data"):
+            self._check_user_data(data, planned.origin.at("properties", "user_data").place)
+            if not computed.is_computed(data):
+                arguments["user_data"] = provider.verbatim_user_data(data)
         group = planned.arguments.get("scheduler_hints", {}).get("group") if planned.kind == SERVER else None
         if planned.pool:
             (name, quorum), own = planned.pool, arguments.get("metadata", {})
@@ -149,6 +151,15 @@ class Builder:
             zone = planned.arguments.get("availability_zone", "")
             self._order(group).join(resource, None if computed.is_computed(zone) else zone.partition(":")[0])
         return resource
+
+    def _check_user_data(self, data: str, place: str) -> None:
+        pieces = (self._any_token if computed.is_computed(one) else one for one in computed.pieces(data))
+        self._problems.add(*cloud_config_faults("".join(pieces), place))
+
+    @cached_property
+    def _any_token(self) -> str:
+        """Stands for each computed part in a check, as its own token would cost a round trip to Node."""
+        return provider.expression("null")
 
     def _through_local(self, source: Planned, key: str, value: Any) -> Any:
         """Through a local, a data source is not put off each time the resource that it reads changes."""

@@ -156,7 +156,7 @@ def _note_quorum(conversion: Conversion, group: Definition, rolling_update: Valu
     text = str(conversion.hidden.reveal(given)).removesuffix(".0")
     usable = text.isdecimal() and len(text) < 10
     if given is not None and not usable:
-        summary = "min_in_service is not a whole number that is known now, so the minimum is one server"
+        summary = "min_in_service is not a whole number that is known now, so the quorum is one server"
         conversion.problems.warn(group.node, summary, "give a number of 0 or more", rule="not-converted")
     conversion.groups[group.path] = group.node, int(text) if usable else None
 

@@ -1,8 +1,10 @@
 """PodDisruptionBudgets, as each pool's quorum."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from hostspread.files import Problems
+from hostspread.findings import listed
 
 from .schema import Budget
 from .workloads import Workload, Workloads, names_of
@@ -16,18 +18,29 @@ def quorums(
         spec, covered = budget.spec, _covered(budget, among, budget.metadata.namespace or namespace, problems)
         total = sum(len(workload.numbers) for workload in covered)
         spare = _spare(budget, total, problems) if covered else 0
-        if len(covered) > 1:
-            summary = (
-                f"this budget lets {spare} of all {total} replicas of {names_of(covered)} be down, "
-                f"and becomes {spare} of each"
-            )
+        shares = _shared_out(spare, covered)
+        if len(covered) > 1 and 0 < spare < total:
+            split = listed([f"{share} of {workload.name}" for workload, share in shares.items()], 5)
+            summary = f"this budget lets {spare} of all {total} replicas be down, and is split into {split}"
             problems.warn(spec.origin, summary, "write a budget for each workload", rule="approximated")
         if again := [workload for workload in covered if workload in found]:
             summary = f"several budgets cover {names_of(again)}, and only the strictest is kept"
             problems.warn(spec.origin, summary, "keep one", rule="approximated")
-        for workload in covered:
-            found[workload] = max(found.get(workload, 0), len(workload.numbers) - spare)
+        for workload, share in shares.items():
+            found[workload] = max(found.get(workload, 0), len(workload.numbers) - share)
     return found
+
+
+def _shared_out(spare: int, workloads: Sequence[Workload]) -> dict[Workload, int]:
+    """Each pool is judged by itself, so the shares must add up to no more than the budget allows.
+
+    They are dealt in turn, the largest workload first.
+    """
+    largest_first = sorted(workloads, key=lambda workload: -workload.spec.replicas)
+    turns = [(turn, workload) for workload in largest_first for turn in range(workload.spec.replicas)]
+    turns.sort(key=lambda pair: pair[0])
+    dealt = Counter(workload for _, workload in turns[:spare])
+    return {workload: dealt[workload] for workload in workloads}
 
 
 def _covered(budget: Budget, among: Workloads, namespace: str, problems: Problems) -> list[Workload]:

@@ -17,7 +17,7 @@ from hostspread.formats.openmcf.manifests import Manifest
 from hostspread.formats.openmcf.reading import Graph
 from hostspread.formats.openmcf.references import Made
 from hostspread.formats.openmcf.resolving import Attribute, Links
-from hostspread.formats.pools import with_pool
+from hostspread.formats.servers import cloud_config_faults, with_pool
 from hostspread.model import intent
 from hostspread.model.group import Policy
 from hostspread.model.limits import PROTOCOLS
@@ -67,6 +67,7 @@ class Builder:
     def _instance(self, spec: compute.Instance, manifest: Manifest) -> Resource:
         group_id = self._links.text(spec.server_group_id, manifest) if spec.server_group_id else None
         self._hold_novas_limits(spec)
+        self._problems.add(*cloud_config_faults(spec.user_data, spec.at("user_data").place))
         metadata = dict(spec.metadata)
         if pool := self._graph.pools.get(manifest):
             metadata = with_pool(self._scope, metadata, pool, grouped=bool(group_id))
