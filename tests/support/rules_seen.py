@@ -1,7 +1,7 @@
 """A pytest plugin. With `--every-rule`, the run fails unless its tests made every declared rule fire."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import wraps
 from inspect import currentframe
 from traceback import walk_stack
@@ -10,7 +10,6 @@ from typing import Any
 import pytest
 
 from hostspread.findings import Finding
-from hostspread.findings.report import Report
 from hostspread.findings.rule_list import rules
 from tests.support.commands import Result
 
@@ -25,11 +24,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure() -> None:
-    """Note each finding that the library makes or reports in this process, and each that a command prints."""
-    _after_init(Finding, lambda finding: _note([finding]))
+    """Note each finding that the library makes in this process, and each that a command prints."""
+    _after_init(Finding, _note)
     _after_init(Result, lambda result: _seen.update(_PRINTED.findall(result.output)))
-    # Each kind of report is defined later, and attrs then finds this. It counts findings made at import.
-    Report.__attrs_post_init__ = lambda report: _note(report.findings)  # type: ignore[attr-defined]
 
 
 def _after_init(kind: Any, action: Callable[[Any], None]) -> None:
@@ -43,11 +40,10 @@ def _after_init(kind: Any, action: Callable[[Any], None]) -> None:
     kind.__init__ = make_and_act
 
 
-def _note(findings: Iterable[Finding]) -> None:
+def _note(finding: Finding) -> None:
     """A rule has not fired if a test makes its finding, or if the library does so while it is imported."""
-    new = {finding.rule for finding in findings} - _seen
-    if new and _is_library_at_work():
-        _seen.update(new)
+    if finding.rule not in _seen and _is_library_at_work():
+        _seen.add(finding.rule)
 
 
 def _is_library_at_work() -> bool:

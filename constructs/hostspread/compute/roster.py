@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from hostspread.model.addresses import member_name
-from hostspread.model.host_names import HOST_NAME_LENGTH, host_name
+from hostspread.model.dns import HOST_NAME_LENGTH, host_name
 from hostspread.model.zones import member_numbers, zone_of
 from hostspread.provider import checks, is_token
 

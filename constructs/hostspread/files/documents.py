@@ -15,10 +15,9 @@ from attrs import evolve
 from hostspread.files import limits
 from hostspread.files.disk import FilePath, read_text
 from hostspread.files.duplicate_keys import contradictions, repeated
-from hostspread.files.node import Node
+from hostspread.files.node import Node, Scalar
 from hostspread.files.plain_json import parse_json
 from hostspread.files.problems import Problems
-from hostspread.files.scalars import CORE, read_scalar
 from hostspread.files.syntax import (
     QUOTE_IT,
     RENDER_IT,
@@ -31,6 +30,11 @@ from hostspread.findings import input_error
 
 Steps = tuple[str | int, ...]
 
+_CORE = "tag:yaml.org,2002:"
+_TYPED = {f"{_CORE}{name}" for name in ("null", "bool", "int", "float")}
+_TEXT = {"!", f"{_CORE}str", f"{_CORE}timestamp"}
+_LONGEST_NUMBER = 100  # longer runs of digits are text, and base 60 takes quadratic time
+_loader: Any = yaml.SafeLoader("")
 _ESCAPES = re.compile(r"\\\\|(?P<pair>\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
 
 
@@ -104,7 +108,7 @@ class _Builder:
         else:
             items = self._mapping(path) if isinstance(event, yaml.MappingStartEvent) else self._list(path)
             node = Node(items, self._file, line, path)
-            if event.tag not in (None, "!", f"{CORE}map", f"{CORE}seq"):
+            if event.tag not in (None, "!", f"{_CORE}map", f"{_CORE}seq"):
                 self._refuse_tag(node)
         if event.anchor:
             self._anchors[event.anchor] = node
@@ -113,7 +117,7 @@ class _Builder:
     def _scalar(self, event: yaml.ScalarEvent, path: Steps, line: int) -> Node:
         self._refuse_stray_space(event)
         try:
-            return Node(read_scalar(event), self._file, line, path, event.value)
+            return Node(_read_scalar(event), self._file, line, path, event.value)
         except ValueError:
             self._refuse_tag(node := Node(None, self._file, line, path))
             return node
@@ -197,3 +201,20 @@ class _Builder:
         if self._aliased > limits.MAX_ALIASED_VALUES:
             summary = f"aliases copy more than the limit of {limits.MAX_ALIASED_VALUES:,} values"
             raise input_error(f"{self._file}:{line}", summary, "use fewer aliases", rule="too-large")
+
+
+def _read_scalar(event: yaml.ScalarEvent) -> Scalar:
+    """YAML 1.1 as Heat reads it, where dates stay text. Raises `ValueError` for a tag that does not suit."""
+    text: str = event.value
+    if event.tag in _TEXT:
+        return text
+    tag = event.tag or _loader.resolve(yaml.ScalarNode, text[: _LONGEST_NUMBER + 1], event.implicit)
+    if tag in _TYPED and len(text) <= _LONGEST_NUMBER:
+        try:
+            value: Scalar = _loader.yaml_constructors[tag](_loader, yaml.ScalarNode(tag, text))
+            return value
+        except (ValueError, LookupError):
+            pass  # such as `0x_`, which only looks like a number
+    if event.tag:
+        raise ValueError(event.tag)
+    return text

@@ -9,6 +9,8 @@ Harm = Literal["deleted", "replaced", "rebuilt", "resized", "stopped", "cut off"
 
 @frozen(kw_only=True)
 class Outage:
+    """A running server that a plan takes down."""
+
     address: str
     """The server's Terraform address."""
     harm: Harm

@@ -9,8 +9,8 @@ from attrs import define, field, frozen
 
 from hostspread.findings import input_error
 from hostspread.model.unknown import Unknown
+from hostspread.terraform.json_shapes import mistyped
 from hostspread.terraform.language.values import Failure, NotYet, as_bool, as_int, as_list, as_map, as_text
-from hostspread.terraform.shapes import mistyped
 
 T = TypeVar("T")
 Text = str | Unknown | None

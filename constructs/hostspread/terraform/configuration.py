@@ -13,12 +13,12 @@ from hostspread.model.unknown import Unknown
 from hostspread.terraform.attributes import Attributes, Reference
 from hostspread.terraform.deployment import PLAN_IT, Deployment
 from hostspread.terraform.gate import Gate
+from hostspread.terraform.json_shapes import mistyped
 from hostspread.terraform.language.evaluation import Evaluator, Names, TooLarge
 from hostspread.terraform.language.syntax import Unreadable, parse_template, references
 from hostspread.terraform.language.values import Failure, NotYet, as_text, entries, listed
 from hostspread.terraform.resource import Resource
 from hostspread.terraform.resource_types import SERVER
-from hostspread.terraform.shapes import mistyped
 from hostspread.terraform.sources import NO_VARIABLES, Variables, gather, labelled, variables
 from hostspread.terraform.spelling import check_spelling
 from hostspread.terraform.ungated import ungated

@@ -8,9 +8,9 @@ from attrs import frozen
 
 from hostspread.model.consent import VARIABLE
 from hostspread.model.gate import GATE, HOME, OWN, RECORD, newest_record
+from hostspread.terraform.json_shapes import Json, each, optional
 from hostspread.terraform.resource import Resource
 from hostspread.terraform.resource_types import SERVER
-from hostspread.terraform.shapes import Json, each, optional
 
 
 @frozen(kw_only=True)

@@ -15,11 +15,11 @@ from hostspread.findings import InputError, input_error, not_known
 from hostspread.terraform.attributes import Attributes
 from hostspread.terraform.deployment import Deployment
 from hostspread.terraform.gate import is_own, read_gate, refusal_in, show_image_names
+from hostspread.terraform.json_shapes import Json, each, expect, optional
 from hostspread.terraform.origins import Origins, Used
 from hostspread.terraform.provider_settings import provider_setting
 from hostspread.terraform.references import PlanConfiguration
 from hostspread.terraform.resource import Resource
-from hostspread.terraform.shapes import Json, each, expect, optional
 
 _HOW = "run `terraform plan -out plan.bin`, then `terraform show -json plan.bin > plan.json`"
 _ACTIONS = frozenset({"no-op", "read", "create", "update", "delete", "forget"})

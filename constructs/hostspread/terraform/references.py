@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from hostspread.model.addresses import KEY, without_keys, written_key
 from hostspread.terraform.attributes import Step
+from hostspread.terraform.json_shapes import Json, each, expect, optional
 from hostspread.terraform.resource import Resource
-from hostspread.terraform.shapes import Json, each, expect, optional
 
 _STEP = re.compile(rf'([^.\[\]"]+)({KEY.pattern})?')
 

@@ -11,10 +11,10 @@ from attrs import field, frozen
 from hostspread.findings import input_error, suggest
 from hostspread.model.unknown import Unknown
 from hostspread.terraform.boundary import Boundary
+from hostspread.terraform.json_shapes import expect
 from hostspread.terraform.language.evaluation import Evaluator, constant
 from hostspread.terraform.language.syntax import Tree, parse_expression
 from hostspread.terraform.language.values import Failure, NotYet, as_bool, as_number, as_set, as_text
-from hostspread.terraform.shapes import expect
 from hostspread.terraform.tfvars import automatic_tfvars, read_tfvars
 
 LABELS = {

@@ -9,8 +9,8 @@ from functools import cache
 from typing import Any
 
 from hostspread.findings import input_error
+from hostspread.terraform.json_shapes import each
 from hostspread.terraform.resource_types import GROUP, OLD_SECURITY_GROUP, SERVER
-from hostspread.terraform.shapes import each
 
 _META = "count", "for_each", "depends_on", "dynamic"
 _ARGUMENTS = {

@@ -6,8 +6,8 @@ from typing import Any, NoReturn
 from hostspread.files import read_json, read_text
 from hostspread.findings import InputError, input_error
 from hostspread.model.unknown import Unknown
+from hostspread.terraform.json_shapes import expect
 from hostspread.terraform.language.evaluation import constant
-from hostspread.terraform.shapes import expect
 from hostspread.terraform.syntax_tree import SyntaxTree, descendants, entries, line_of
 
 _WRITE_VALUES = 'write one `name = "value"` on each line, with text in double quotes'

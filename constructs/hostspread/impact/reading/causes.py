@@ -9,9 +9,9 @@ from attrs import evolve
 from hostspread.impact.disruption import Change
 from hostspread.model.outage import CloudChange
 from hostspread.terraform.index import Index, ids_in
+from hostspread.terraform.json_shapes import each
 from hostspread.terraform.resource import Resource
 from hostspread.terraform.resource_types import IMAGE, SERVER
-from hostspread.terraform.shapes import each
 
 BY_REQUEST = "-replace asks for it"
 _REASONS = {

@@ -23,9 +23,9 @@ from hostspread.terraform.hcl.names import OURS, with_addresses
 from hostspread.terraform.hcl.nulls import with_nulls
 from hostspread.terraform.hcl.tree import ModuleTree, own_file
 from hostspread.terraform.hcl.unmocking import unmocked
+from hostspread.terraform.json_shapes import Json
 from hostspread.terraform.log import messages
 from hostspread.terraform.plan import parse_plan
-from hostspread.terraform.shapes import Json
 from hostspread.terraform.sources import Variables
 from hostspread.terraform.tfvars import automatic_tfvars
 

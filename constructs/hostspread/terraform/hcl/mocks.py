@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from hostspread.model.inventory import Inventory
+from hostspread.terraform.json_shapes import Json
 from hostspread.terraform.resource_types import (
     FLAVOR,
     GROUP,
@@ -14,7 +15,6 @@ from hostspread.terraform.resource_types import (
     SUBNET,
     VOLUME,
 )
-from hostspread.terraform.shapes import Json
 
 MADE_UP = "hostspread-made-up"
 MADE_UP_RANGE = "198.19."

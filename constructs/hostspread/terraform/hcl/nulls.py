@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from hostspread.terraform.hcl.names import NULLS
-from hostspread.terraform.shapes import Json
+from hostspread.terraform.json_shapes import Json
 
 SURELY_UNKNOWN = "surely_unknown"
 _MAY_BE_NULL = re.compile(r"\b(local\.|var\.|module\.|each\.value|null\b)")

@@ -14,8 +14,8 @@ from hostspread.terraform.boundary import Boundary, NotRead, real_path
 from hostspread.terraform.hcl.files import Block, File, parse
 from hostspread.terraform.hcl.limits import MAX_CALLS
 from hostspread.terraform.hcl.names import OURS
+from hostspread.terraform.json_shapes import each, expect
 from hostspread.terraform.language.evaluation import constant
-from hostspread.terraform.shapes import each, expect
 from hostspread.terraform.sources import LABELS, in_order_of_loading, require_block_kind
 
 GET_THEM = "run `terraform get` in the folder first"

@@ -9,9 +9,9 @@ from hostspread.model.unknown import Unknown
 from hostspread.terraform.attributes import Reference
 from hostspread.terraform.hcl.mocks import MADE_UP, MADE_UP_RANGE, WITH_IDS
 from hostspread.terraform.hcl.names import PROBE
+from hostspread.terraform.json_shapes import Json
 from hostspread.terraform.language.values import entries
 from hostspread.terraform.references import PlanConfiguration
-from hostspread.terraform.shapes import Json
 
 _ID_ARGUMENTS = "flavor_id", "network_id", "subnet_id", "router_id", "secgroup_id"
 _ONLY_THE_CLOUD = Unknown("only the cloud knows it", fix="write the value out, or check a plan")
