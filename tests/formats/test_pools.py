@@ -5,6 +5,7 @@ import json
 import pytest
 
 import hostspread
+from hostspread.projects.stack_folder import StackFolder
 from tests.formats.heat.writing import SERVER, convert, group, resource, server, write
 from tests.formats.openmcf import writing as openmcf
 from tests.support.stacks import synthesize
@@ -54,6 +55,16 @@ def test_an_autoscaling_group_is_a_pool(tmp_path):
         rolling_updates={"min_in_service": 2},
     )
     assert set(pools(tmp_path, {"g": scaling}, initial_size=True).values()) == {("g", 2)}
+
+
+def test_a_groups_batch_size_and_pause_are_its_policy(tmp_path):
+    rolling = {"update_policy": {"rolling_update": {"max_batch_size": "2", "pause_time": 0.5}}}
+    path = write(
+        tmp_path / "main.yaml", resources={"web": group(4, server()) | rolling, "db": group(2, server())}
+    )
+    stack = synthesize(tmp_path, lambda stack: hostspread.HeatTemplate(stack, "shop", path))
+    [entry] = StackFolder.read(stack.folder).notes.policies
+    assert (entry.pool, entry.policy) == ("shop/web", hostspread.UpdatePolicy(batch=2, hold_seconds=1))
 
 
 def test_a_minimum_that_spares_no_member_draws_a_warning(tmp_path):

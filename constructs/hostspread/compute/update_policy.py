@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from attrs import asdict
 
-from hostspread.model.notes import COMMANDS, PoolPolicy, UpdatePolicy
+from hostspread.model.notes import COMMANDS, LONGEST_HOLD_SECONDS, UpdatePolicy
 from hostspread.provider import Site, checks
 
 _LONGEST_COMMAND = 100_000
-LONGEST_HOLD_SECONDS = 86_400
 
 
 def declare_policy(site: Site, pool: str, policy: UpdatePolicy, only: Sequence[str] = ()) -> None:
@@ -24,5 +23,5 @@ def declare_policy(site: Site, pool: str, policy: UpdatePolicy, only: Sequence[s
         site, "hold_seconds of update_policy", policy.hold_seconds, least=0, most=LONGEST_HOLD_SECONDS
     )
     checks.whole(site, "batch of update_policy", policy.batch, least=1)
-    entry = PoolPolicy(pool=pool, policy=policy, only=tuple(only))
-    site.ledger.notes.setdefault("policies", []).append(asdict(entry, filter=lambda _, value: bool(value)))
+    given = {name: value for name, value in asdict(policy).items() if value}
+    site.ledger.notes.setdefault("policies", []).append({"pool": pool, "policy": given, "only": list(only)})

@@ -9,6 +9,7 @@ from attrs import field, frozen
 
 COMMENT, NOTES = "//", "hostspread"
 COMMANDS = "ready", "before", "after", "join", "leave"
+LONGEST_HOLD_SECONDS = 86_400
 BACKUP_KEY = "src_backup_id"
 """The item of metadata in which Cinder names the backup that a volume was made from."""
 ROLL_RESTORES = "Only `hostspread roll` can give a running server a volume from a snapshot or a backup."

@@ -133,7 +133,9 @@ class Builder:
         group = planned.arguments.get("scheduler_hints", {}).get("group") if planned.kind == SERVER else None
         if planned.pool:
             (name, quorum), own = planned.pool, arguments.get("metadata", {})
-            arguments["metadata"] = with_pool(self._scope, own, name, quorum=quorum, grouped=bool(group))
+            arguments["metadata"] = with_pool(
+                self._scope, own, name, quorum=quorum, grouped=bool(group), policy=planned.update_policy
+            )
         if planned.kind == "random_password":
             requirement = {"source": "hashicorp/random", "version": "~> 3.6"}
             TerraformStack.of(self._scope).add_override("terraform.required_providers.random", requirement)

@@ -13,6 +13,7 @@ from hostspread.formats.heat.language.sources import Sources
 from hostspread.formats.heat.plan import SERVER, Path, Plan
 from hostspread.formats.heat.resource import Definition, Outcome
 from hostspread.formats.inputs import limit_servers
+from hostspread.model.notes import UpdatePolicy
 
 MAX_RESOURCES = 30_000
 MAX_NESTING = 16
@@ -35,6 +36,15 @@ class Size(NamedTuple):
     characters: int
 
 
+class Group(NamedTuple):
+    """A group of like members."""
+
+    node: Node
+    quorum: int | None
+    """Its `min_in_service`, if it states one that can be used."""
+    policy: UpdatePolicy
+
+
 @define(kw_only=True)
 class Conversion:
     """What all the stacks of one conversion share."""
@@ -46,8 +56,7 @@ class Conversion:
     convert: "Callable[[Conversion, Definition], Outcome]"
     plan: Plan
     hidden: HiddenParameters
-    groups: dict[Path, tuple[Node, int | None]] = field(factory=dict)
-    """Each group of like members: where it is written, and its `min_in_service`."""
+    groups: dict[Path, Group] = field(factory=dict)
     definitions: int = 0
     characters: int = 0
     at_outputs: bool = False

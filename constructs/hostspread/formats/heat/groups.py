@@ -1,7 +1,6 @@
-"""The types that stand for several resources, and the pools that their servers make."""
+"""The types that stand for several resources."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count, islice
 
 from attrs import evolve
@@ -10,7 +9,7 @@ from hostspread.files import Node
 
 from .conversion import Conversion
 from .language.values import BROKEN, Fault, Value, is_broken, located, substitute
-from .plan import SERVER, Path, Planned
+from .pools import note_group
 from .properties import Properties
 from .resource import Definition, HeatResource, Outcome, failed
 from .types.table import AUTOSCALING
@@ -30,7 +29,7 @@ def resource_group(conversion: Conversion, heat: HeatResource) -> Outcome:
             skipped.update(removal.known("resource_list", removal.texts("resource_list")) or ())
     names = islice((name for name in map(str, count()) if name not in skipped), 1 if size is None else size)
     policy = group.settings.get("update_policy")
-    _note_quorum(conversion, group, policy.get("rolling_update") if isinstance(policy, dict) else None)
+    note_group(conversion, group, policy.get("rolling_update") if isinstance(policy, dict) else None)
     outcome = _alike(conversion, group, heat.block("resource_def", required=True), list(names), index)
     outcome.attributes = {**outcome.attributes, "removed_rsrc_list": sorted(skipped)}
     _add_member_attributes(outcome, by_name="attributes")
@@ -46,8 +45,8 @@ def autoscaling_group(conversion: Conversion, heat: HeatResource) -> Outcome:
         heat.error("min_size", summary, "set desired_capacity between those two")
     conversion.make_room(group, size)
     heat.integer("cooldown")
-    _note_quorum(conversion, group, heat.mapping("rolling_updates"))
-    summary = f"{AUTOSCALING} is built at its initial size, {size}; it will not scale, or update in batches"
+    note_group(conversion, group, heat.mapping("rolling_updates"))
+    summary = f"{AUTOSCALING} is built at its initial size, {size}; it will not scale"
     conversion.problems.warn(group.node, summary, "to resize it, set desired_capacity", rule="fixed-size")
     outcome = _alike(conversion, group, heat.block("resource", required=True), list(map(str, range(size))))
     outcome.attributes = {**outcome.attributes, "current_size": size}
@@ -148,47 +147,3 @@ def _add_member_attributes(group: Outcome, *, by_name: str, in_order: str | None
 
     if group.reference is not BROKEN:
         group.other = of_members
-
-
-def _note_quorum(conversion: Conversion, group: Definition, rolling_update: Value) -> None:
-    """Keep a group's `min_in_service`, which is None if it states none that can be used."""
-    given = rolling_update.get("min_in_service") if isinstance(rolling_update, dict) else None
-    text = str(conversion.hidden.reveal(given)).removesuffix(".0")
-    usable = text.isdecimal() and len(text) < 10
-    if given is not None and not usable:
-        summary = "min_in_service is not a whole number that is known now, so the quorum is one server"
-        conversion.problems.warn(group.node, summary, "give a number of 0 or more", rule="not-converted")
-    conversion.groups[group.path] = group.node, int(text) if usable else None
-
-
-def assign_pools(conversion: Conversion) -> None:
-    """Servers that a group makes from one definition stand in for each other.
-
-    In nested groups, the innermost that states a quorum decides, or else the innermost.
-    """
-    servers: dict[Path, dict[Path, Planned]] = defaultdict(dict)
-    for path, planned in conversion.plan.resources.items():
-        if planned.kind == SERVER:
-            for depth in range(len(path)):
-                if path[:depth] in conversion.groups:
-                    servers[path[:depth]][path] = planned
-    for group in sorted(servers, key=lambda group: (conversion.groups[group][1] is not None, len(group))):
-        node, stated = conversion.groups[group]
-        for name, members in _pools(group, servers[group]):
-            quorum = 1 if stated is None else min(stated, len(members))  # Heat caps it too
-            if quorum == len(members):
-                summary = f"min_in_service leaves none of the {quorum} servers to spare: Heat would add one "
-                summary += "during an update, and `hostspread roll` does not"
-                conversion.problems.warn(node, summary, "lower it, or add a member", rule="not-converted")
-            for member in members:
-                member.pool = name, quorum
-
-
-def _pools(group: Path, servers: dict[Path, Planned]) -> Iterator[tuple[str, list[Planned]]]:
-    """Where a member has several servers, such as an application and its database, each kind is a pool."""
-    depth = len(group)
-    several = max(Counter(path[depth] for path in servers).values()) > 1
-    pools: dict[Path, list[Planned]] = defaultdict(list)
-    for path, server in servers.items():
-        pools[group + path[depth + 1 :] if several else group].append(server)
-    return (("/".join(path), members) for path, members in pools.items() if len(members) > 1)

@@ -15,6 +15,7 @@ from attrs import define, field, frozen
 from hostspread.files import Node
 from hostspread.formats.heat.language import computed
 from hostspread.formats.heat.language.values import Value
+from hostspread.model.notes import UpdatePolicy
 from hostspread.provider.text import tokens_in
 
 Path = tuple[str, ...]
@@ -93,6 +94,7 @@ class Planned(Source):
     provides: Need | None = None
     pool: tuple[str, int] | None = None
     """A server's pool, and its quorum."""
+    update_policy: UpdatePolicy | None = None
 
 
 @define(kw_only=True, eq=False)

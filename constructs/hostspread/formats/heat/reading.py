@@ -8,13 +8,13 @@ from hostspread.files import Node
 from hostspread.findings import InputError, input_error
 from hostspread.formats.heat import composition
 from hostspread.formats.heat.conversion import Conversion, Runaway
-from hostspread.formats.heat.groups import assign_pools
 from hostspread.formats.heat.hidden_parameters import HiddenParameters
 from hostspread.formats.heat.language.computed import is_computed
 from hostspread.formats.heat.language.environment import SECTIONS, Environment
 from hostspread.formats.heat.language.sources import Sources, default_root, read_file, warn_of_duplicates
 from hostspread.formats.heat.language.template import VERSION_KEY, Template
 from hostspread.formats.heat.plan import Output, Plan
+from hostspread.formats.heat.pools import assign_pools
 from hostspread.formats.heat.resource import Definition
 from hostspread.formats.heat.stack import Given, Stack
 from hostspread.formats.inputs import Inputs
