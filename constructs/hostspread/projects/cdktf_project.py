@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -82,6 +83,8 @@ class CdktfProject:
             "CDKTF_OUTDIR": str(self.output.absolute()),
             "CDKTF_CONTEXT_JSON": json.dumps(self.context),
         }
+        with suppress(OSError):  # the program then says why
+            self.output.mkdir(parents=True, exist_ok=True)
         written_before = _written_at(self._manifest)
         ran = subprocess.run(
             self.app,
