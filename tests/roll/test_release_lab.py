@@ -161,6 +161,10 @@ def test_a_rerun_goes_on_with_a_restart_a_join_and_a_leave(project, two_stacks):
     assert len(program.take_log()) == 4
     assert not [tag for port in project.cloud.network.ports() for tag in port.tags]
 
+    project.cloud.delete_server("service-db-1", wait=True)
+    program.edit(count=1)
+    assert "leave command cannot run for it" in program.roll("service", status=1).stdout
+
 
 def data_volume(project, name="prod-db-0-data"):
     attached = (each for each in project.cloud.block_storage.volumes(name=name) if each.attachments)

@@ -141,6 +141,7 @@ def _roll_plan(
     findings = [locked(each) for each in to_restart if each.live.locked and not each.change.outages]
     if not saved.empty:
         findings += situation.harm(settings.options, services, restores.pending)
+        findings += situation.gone_without_leaving(planner.stack)
         findings += unusable_sources(saved.plan, sources, services)
     proposal = _with_other_changes(propose([job], findings, settings), applier)
     proposal = evolve(proposal, changed_outputs=tuple(saved.plan.changed_outputs))

@@ -17,8 +17,10 @@ from hostspread.maintenance.observe import Observer
 from hostspread.maintenance.plans.fit import fit
 from hostspread.maintenance.plans.strays import namesakes, stray_servers
 from hostspread.maintenance.services import Services
+from hostspread.model.intent import Intent
 from hostspread.model.pool import find_pools
 from hostspread.model.server import Server
+from hostspread.projects.stack_folder import StackFolder
 from hostspread.terraform.binary import SavedPlan
 from hostspread.terraform.index import Index
 from hostspread.terraform.resource_types import SERVER, VOLUMES
@@ -66,6 +68,21 @@ class Situation:
         yield from (locked(server) for server in harmed if server.live.locked)
         changing = (each for each in disruption.servers if each.change.action != "keep" or not each.live.up)
         yield from stale_attachments([each for each in changing if not each.change.deleted], services)
+
+    def gone_without_leaving(self, stack: StackFolder) -> Iterator[Finding]:
+        """A member that was deleted by hand, and then taken out of the program, has no step."""
+        index = Index(self.saved.plan)
+        planned = {each.address for each in index.of(SERVER)}
+        for gone in (each for each in index.vanished.values() if each.type == SERVER):
+            server = Server(
+                address=gone.address, intent=Intent.from_metadata(gone.before.known_mapping("metadata"))
+            )
+            if gone.address not in planned and (policy := stack.policy_of(server)) and policy.leave:
+                summary = (
+                    "this member's server is gone already, so the policy's leave command cannot run for it"
+                )
+                fix = "take the member out of its cluster yourself, and then waive this"
+                yield new_finding("cannot-roll", summary, fix, gone.address)
 
     def _snapshots(self, services: Services, restored: Collection[str]) -> Iterator[Finding]:
         volumes = Index(self.saved.plan).of(*VOLUMES)
