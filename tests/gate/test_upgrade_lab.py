@@ -8,10 +8,10 @@ import pytest
 from tests.gate.program import harms
 from tests.support.commands import run
 from tests.support.quorum import upload_image
+from tests.support.releases import RELEASES, checkout_of, using
 from tests.support.terraform import BINARIES, actions
 from tools.steps import ROOT
 
-RELEASES = "581b8fe", "50200b2"
 PROGRAM = """
 import sys
 from cdktf import App
@@ -31,26 +31,18 @@ app.synth()
 """
 
 
-def library_of(release, folder):
-    if run("git", "cat-file", "-e", release, cwd=ROOT, status=None).status:
-        pytest.skip("this checkout lacks the history")
-    run("git", "archive", f"--output={folder / 'old.tar'}", release, "constructs", cwd=ROOT)
-    run("tar", "xf", "old.tar", cwd=folder)
-    return folder / "constructs"
-
-
 @pytest.mark.long
 @pytest.mark.parametrize("binary", BINARIES)
 @pytest.mark.parametrize("release", RELEASES)
 def test_an_upgrade_changes_nothing_that_runs(project, tmp_path, release, binary):
-    old, image = library_of(release, tmp_path), upload_image(project.cloud, "debian")
+    old, image = checkout_of(release, tmp_path), upload_image(project.cloud, "debian")
 
     def synthesized(name, library, user_data="one"):
         (folder := tmp_path / name).mkdir(exist_ok=True)
-        run(sys.executable, "-c", PROGRAM, user_data, cwd=folder, env={"PYTHONPATH": str(library)})
+        run(sys.executable, "-c", PROGRAM, user_data, cwd=folder, env=using(library))
         return project.terraform(folder / "cdktf.out/stacks/prod", binary)
 
-    new = ROOT / "constructs"
+    new = ROOT
     first = synthesized("first", old)
     assert "hostspread_gate" not in (first.folder / "cdk.tf.json").read_text()
     first.apply()
