@@ -8,10 +8,25 @@ BIN := .venv/bin
 SET_UP := @"$(PYTHON)" -m tools
 # Some rules fire only on the lab, which needs Linux.
 EVERY_RULE := $(if $(filter Linux,$(shell uname)),--every-rule)
-PARALLEL_TESTS := $(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup --durations 10 $(EVERY_RULE)
+PARALLEL_TESTS := $(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup --durations 10
 BENCHMARKS ?= $(filter-out __init__ measure stand_in,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
-.PHONY: lab synth test test-all test-guests quick demo bench setup lint docs lock
+# The tests that are marked `long`, in parts. The last one takes whatever no other names.
+LONG_PARTS := simulation chaos roll gate check import upgrades remote others
+TESTS_simulation := tests/roll/test_simulation.py
+TESTS_chaos := tests/roll/test_chaos.py tests/roll/test_faults_lab.py
+TESTS_roll := tests/roll tests/repair $(addprefix --ignore=,$(TESTS_simulation) $(TESTS_chaos))
+TESTS_gate := tests/gate tests/guard
+TESTS_check := tests/check
+TESTS_import := tests/importing
+TESTS_upgrades := tests/stacks/test_upgrades.py
+TESTS_remote := tests/run_task
+TESTS_others := $(addprefix --ignore=,tests/roll tests/repair $(foreach part,gate check import upgrades remote,$(TESTS_$(part))))
+TOOLS_remote := otf
+TOOLS_others := promtool cdktn
+PARTS := $(LONG_PARTS) cdktn
+
+.PHONY: $(PARTS:%=test-%) lab synth test test-all test-guests quick demo bench setup lint docs lock
 
 synth:
 	$(SET_UP) programs
@@ -19,12 +34,18 @@ synth:
 	$(BIN)/hostspread check cdktf.out --brief --inventory examples/inventory.yaml
 
 test: setup lint
-	$(PARALLEL_TESTS) -m "not long"
+	$(PARALLEL_TESTS) $(EVERY_RULE) -m "not long"
 
-test-all: setup lint
-	$(SET_UP) promtool otf cdktn
-	$(PARALLEL_TESTS)
+test-all: test $(PARTS:%=test-%)
+
+$(LONG_PARTS:%=test-%): test-%: setup
+	$(if $(TOOLS_$*),$(SET_UP) $(TOOLS_$*))
+	$(PARALLEL_TESTS) -m long $(TESTS_$*)
+
+test-cdktn: setup
+	$(SET_UP) cdktn
 	PYTHONPATH="$(CURDIR)/tests/support/as_cdktn" $(PARALLEL_TESTS) -m "not long"
+	PYTHONPATH="$(CURDIR)/tests/support/as_cdktn" $(PARALLEL_TESTS) -m long tests/provider/test_token_table.py
 
 test-guests: setup
 	$(SET_UP) guests
