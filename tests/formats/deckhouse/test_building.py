@@ -135,7 +135,7 @@ def test_static_nodes_have_their_ports_in_order_and_root_volumes_by_zone(convert
         "kube-front-2": "fast",
     }
     ignored = {tuple(volume["lifecycle"]["ignore_changes"]) for volume in stack.resources(VOLUME).values()}
-    assert ignored == {("availability_zone",), ("image_id", "availability_zone")}
+    assert ignored == {("availability_zone", "snapshot_id", "backup_id"), ("image_id", "availability_zone")}
 
 
 def test_a_tag_that_nova_refuses_is_located(tmp_path, run_synth):
