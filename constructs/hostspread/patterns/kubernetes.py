@@ -150,6 +150,7 @@ class KubernetesCluster(Secured):
             key_pair=self._key_pair,
             config_drive=group.config_drive,
             user_data=group.user_data,
+            update_policy=group.update_policy,
             metadata=metadata,
             root_volume=self._tagged(group.root_volume, metadata),
             data_volumes={"etcd": etcd} if etcd else None,

@@ -13,6 +13,7 @@ from hostspread.compute.server_group import ServerGroupLike
 from hostspread.compute.user_data import UserData
 from hostspread.compute.volumes import Volume
 from hostspread.findings import suggest
+from hostspread.model.notes import UpdatePolicy
 from hostspread.network.network import Network
 from hostspread.network.security_group import SecurityGroupLike
 from hostspread.network.subnet import SubnetLike, link_to
@@ -46,6 +47,7 @@ class NodeGroup:
     member_zones: Mapping[str, str] | None = None
     retired: Sequence[str] = ()
     server_group: PerMember[ServerGroupLike | None] = None
+    update_policy: UpdatePolicy | None = None
     root_volume: Volume | None = None
     network: SubnetLike | None = None
     additional_networks: Sequence[SubnetLike] = ()
