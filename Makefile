@@ -23,7 +23,7 @@ TESTS_upgrades := tests/stacks/test_upgrades.py
 TESTS_remote := tests/run_task
 TESTS_others := $(addprefix --ignore=,tests/roll tests/repair $(foreach part,gate check import upgrades remote,$(TESTS_$(part))))
 TOOLS_remote := otf
-TOOLS_others := promtool cdktn
+TOOLS_others := promtool cdktn minio
 PARTS := $(LONG_PARTS) cdktn
 
 .PHONY: $(PARTS:%=test-%) lab synth test test-all test-guests quick demo bench setup lint docs lock

@@ -1,10 +1,10 @@
 """Set up whatever is missing: `python -m tools [programs] [ssh] [providers] [lab] [promtool] [otf]
-[cdktn] [guests]`.
+[minio] [cdktn] [guests]`.
 """
 
 import argparse
 
-from tools import environment, guests, lab, otf, programs, promtool, providers
+from tools import environment, guests, lab, minio, otf, programs, promtool, providers
 
 PARTS = {
     "programs": programs.set_up,
@@ -13,6 +13,7 @@ PARTS = {
     "lab": lab.set_up,
     "promtool": promtool.set_up,
     "otf": otf.set_up,
+    "minio": minio.set_up,
     "cdktn": programs.set_up_cdktn,
     "guests": guests.set_up,
 }

@@ -46,5 +46,5 @@ def test_no_lock_names_a_mirror_or_a_path_of_one_machine():
     assert '"resolved"' not in (ROOT / "tools/cli/package-lock.json").read_text("utf-8")
 
 
-def test_the_example_workflow_passes_actionlint():
-    run("actionlint", ROOT / "examples/github-actions.yml")
+def test_the_example_workflows_pass_actionlint():
+    run("actionlint", ROOT / "examples/github-actions.yml", ROOT / "examples/github-actions-cdktf.yml")

@@ -1,24 +1,63 @@
 """The last words of `init` and `import`."""
 
 import shlex
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from hostspread.cli.report import printable
 from hostspread.files.local_state import state_name
+from hostspread.projects.files import is_python_on_path
 from hostspread.projects.home import Home
 from hostspread.projects.programs import missing_programs
+from hostspread.projects.shared_state import Bucket, SharedState
 from hostspread.provider.engine import Engine
 
 
-def print_next_steps(folder: Path, stack: str, home: Home | None, engine: Engine, first: str) -> None:
+def print_next_steps(
+    folder: Path,
+    stack: str,
+    home: Home | None,
+    engine: Engine,
+    first: str,
+    *,
+    command: str = "",
+    shared: SharedState | None = None,
+) -> None:
     if home:
         print(printable(f"It is for {home.place}" + (f", of the cloud {home.cloud}." if home.cloud else ".")))
-    state = folder / state_name(stack)
-    print(printable(f"Its state will be {state}. That is the only copy, and git ignores it: back it up."))
-    for program, command in missing_programs(engine):
-        print(f"{program} is not on PATH. To get it, run: {command}")
+    print(printable(_about_state(folder, stack, shared)))
+    for program, way in missing_programs(engine):
+        print(f"{program} is not on PATH. To get it, run: {way}")
     print(first)
     for name, value in home.exports.items() if home else ():
         given = shlex.quote(value) if value else "..."
         print(printable(f"  export {name}={given}    # Terraform does not find this in your settings"))
-    print(printable(f"  cd {shlex.quote(str(folder))} && {engine} deploy"))
+    for step in _logging_in(shared) if shared else ():
+        print(printable(f"  {step}"))
+    print(printable(f"  cd {shlex.quote(str(folder))} && {command or f'{engine} deploy'}"))
+
+
+def _about_state(folder: Path, stack: str, shared: SharedState | None) -> str:
+    if not shared:
+        state = folder / state_name(stack)
+        return f"Its state will be {state}. That is the only copy, and git ignores it: back it up."
+    if isinstance(shared, Bucket):
+        return (
+            f"Its state will be {shared.prefix}{stack}.tfstate in the bucket {shared.name}, which must exist."
+        )
+    return (
+        f"Its state will be in the workspace {shared.workspace or stack} of {shared.organization}. "
+        "Give that workspace the OS_* variables of an application credential."
+    )
+
+
+def _logging_in(shared: SharedState) -> Iterator[str]:
+    if not is_python_on_path():
+        folder = shlex.quote(str(Path(sys.executable).parent))
+        yield f'export PATH={folder}:"$PATH"    # cdktf.json runs `python`'
+    if isinstance(shared, Bucket):
+        yield "export AWS_ACCESS_KEY_ID=... AWS_SECRET_ACCESS_KEY=...    # openstack ec2 credentials create"
+        yield "export AWS_REQUEST_CHECKSUM_CALCULATION=when_required    # older servers refuse checksums"
+    else:
+        yield f"terraform login {shared.hostname or ''}".rstrip()

@@ -57,11 +57,17 @@ def stack_name(given: str | None, folder: Path) -> str:
 
 
 def program(
-    about: str, engine: Engine, names: Iterable[str], body: Sequence[str], *, paths: bool = False
+    about: str,
+    engine: Engine,
+    names: Iterable[str],
+    body: Sequence[str],
+    *,
+    paths: bool = False,
+    engine_names: Iterable[str] = (),
 ) -> str:
-    """`names` are those that the body needs from hostspread."""
+    """`names` are those that the body needs from hostspread, and `engine_names` those from CDKTF."""
     standard = ["from pathlib import Path", ""] if paths else []
-    head = [f'"""{about}"""', "", *standard, f"from {engine} import App"]
+    head = [f'"""{about}"""', "", *standard, *imports(engine, ["App", *engine_names])]
     return "\n".join([*head, *imports("hostspread", names), "", "app = App()", *body, "", "app.synth()", ""])
 
 
@@ -73,12 +79,11 @@ def require_free(folder: Path, names: Iterable[str], fix: str) -> None:
 
 
 def write_project(
-    folder: Path, stack: str, engine: Engine, files: Mapping[str, str], *, servers: int
+    folder: Path, stack: str, engine: Engine, files: Mapping[str, str], *, servers: int, shared: bool = False
 ) -> None:
     """`files` holds `main.py`, and whatever it reads. They are private, as user data will go there."""
-    # The Python that has hostspread. Its path is needed only if its environment is not active.
-    on_path = Path(shutil.which("python") or "").parent == Path(sys.executable).parent
-    python = "python" if on_path else shlex.quote(sys.executable)
+    # A `shared` project also runs on machines that have no such path.
+    python = "python" if shared or is_python_on_path() else shlex.quote(sys.executable)
     settings = {"language": "python", "app": f"{python} main.py", "sendCrashReports": "false", "context": {}}
     usual = {
         ".gitignore": gitignore_for(folder),
@@ -92,7 +97,13 @@ def write_project(
         write_atomically(folder / name, text)
     for name, text in files.items():
         write_privately(folder / name, text)
-    make_state_private(folder, stack)
+    if not shared:
+        make_state_private(folder, stack)
+
+
+def is_python_on_path() -> bool:
+    """Whether `python` is the one that has hostspread."""
+    return Path(shutil.which("python") or "").parent == Path(sys.executable).parent
 
 
 def _requirements(engine: Engine) -> str:

@@ -6,18 +6,9 @@ from pathlib import Path
 from attrs import field, frozen
 
 from hostspread.files import Node, read_document, structure
-from hostspread.findings import input_error
+from hostspread.projects.shared_state import Workspace
 
 _CONFIG = Path("cdktf.json")
-
-
-@frozen(kw_only=True)
-class Workspace:
-    """The arguments of `TerraformCloud`, which cannot be imported without starting Node."""
-
-    organization: str
-    workspace: str | None = None
-    hostname: str | None = None
 
 
 @frozen(kw_only=True)
@@ -35,14 +26,7 @@ def stack_settings(cloud: str | None, region: str | None, terraform_cloud: str |
     return StackSettings(
         cloud=cloud or saved.cloud,
         region=region or saved.region,
-        terraform_cloud=saved.terraform_cloud if terraform_cloud is None else _workspace(terraform_cloud),
+        terraform_cloud=saved.terraform_cloud
+        if terraform_cloud is None
+        else Workspace.from_flag(terraform_cloud),
     )
-
-
-def _workspace(flag: str) -> Workspace:
-    parts = flag.split("/")
-    hostname = parts.pop(0) if len(parts) == 3 or (len(parts) == 2 and "." in parts[0]) else None
-    if len(parts) > 2 or not all(parts):
-        fix = "write ORGANIZATION, ORGANIZATION/WORKSPACE or HOST/ORGANIZATION/WORKSPACE"
-        raise input_error("--terraform-cloud", f"{flag!r} does not name a workspace", fix)
-    return Workspace(organization=parts[0], workspace=parts[1] if parts[1:] else None, hostname=hostname)

@@ -16,7 +16,7 @@ from attrs import asdict, frozen
 from hostspread.files import read_document, read_json, read_text, structure, write_atomically
 from hostspread.files.local_state import make_state_private, state_name
 from hostspread.findings import Finding, InputError, input_error, new_finding
-from hostspread.operations.synth.settings import Workspace
+from hostspread.projects.shared_state import Workspace
 
 _IGNORED = "*.tfstate", "*.tfstate.*"
 _TELLING_ARGUMENTS = "name", "size", "flavor_name", "cidr"
