@@ -33,6 +33,7 @@ from .formats.openmcf.construct import OpenMcfManifests as OpenMcfManifests
 from .health.audited import AuditedGroup as AuditedGroup
 from .health.audited import AuditedPool as AuditedPool
 from .health.audited import AuditedServer as AuditedServer
+from .health.audited import AuditReport as AuditReport
 from .health.audited import Loss as Loss
 from .maintenance.reports import RunEvent as RunEvent
 from .maintenance.reports import RunReport as RunReport
@@ -59,7 +60,6 @@ from .network.traffic import tcp as tcp
 from .network.traffic import udp as udp
 from .network.virtual_ip import VirtualIP as VirtualIP
 from .operations.audit import audit as audit
-from .operations.audit.report import AuditReport as AuditReport
 from .operations.check import check as check
 from .operations.check.report import CheckReport as CheckReport
 from .operations.declared.reading import declared as declared

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from hostspread.health.audited import AuditReport
 from hostspread.health.commands import Commands
 from hostspread.health.losses import Lost
+from hostspread.health.report import report_on
 from hostspread.model.minimums import Minimum
 from hostspread.model.project import Project
-from hostspread.operations.audit.report import AuditReport, report_on
 
 
 def audit_project(

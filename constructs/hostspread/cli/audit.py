@@ -11,13 +11,12 @@ from rich.console import Console
 
 from hostspread.cli import flags, report
 from hostspread.cli.maps import page, terminal
-from hostspread.cli.maps.layout import lay_out
-from hostspread.cli.maps.selection import most_affected
+from hostspread.cli.maps.layout import lay_out, most_affected
 from hostspread.files import write_atomically
 from hostspread.findings import Finding
 from hostspread.findings.waivers import waive
+from hostspread.health.audited import AuditReport
 from hostspread.operations.audit import audit
-from hostspread.operations.audit.report import AuditReport
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -7,8 +7,7 @@ from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from hostspread.cli.report import printable
 from hostspread.findings import Finding
-from hostspread.health.audited import AuditedPool, Loss
-from hostspread.operations.audit.report import AuditReport
+from hostspread.health.audited import AuditedPool, AuditReport, Loss
 
 Sample = tuple[Sequence[str], float | None]
 """The values of its labels, and its own. One that is unknown is left out."""

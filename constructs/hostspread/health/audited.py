@@ -1,7 +1,8 @@
-"""Servers, groups and pools as an audit found them."""
+"""The result of `audit`. The fields are the keys of `--format json`."""
 
 from attrs import frozen
 
+from hostspread.findings.report import Report
 from hostspread.model.live_server import HostState
 from hostspread.model.pool import PoolKind
 
@@ -76,3 +77,17 @@ class AuditedPool:
     after_loss: Loss | None = None
     """Without all that `lose` names. None if it names nothing, or if the pool is not complete."""
     project: str = ""
+
+
+@frozen(kw_only=True)
+class AuditReport(Report):
+    project: str
+    """Empty for an audit of all projects."""
+    complete: bool
+    """False if the cloud did not answer for everything."""
+    servers: tuple[AuditedServer, ...]
+    groups: tuple[AuditedGroup, ...]
+    pools: tuple[AuditedPool, ...]
+    balancers: tuple[AuditedBalancer, ...] = ()
+    lose: tuple[str, ...] = ()
+    region: str = ""

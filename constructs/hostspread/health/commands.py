@@ -16,8 +16,10 @@ class Commands:
     def repair(self, *words: str, folder: bool = False) -> str:
         if folder:
             return self._command("repair", "STACK_FOLDER", *words)
-        stack = ("--stack", self.stack) if self.stack else ()
-        return self._command("repair", *words, *stack, *["--all-projects"] * self.all_projects)
+        scope = ["--stack", self.stack] if self.stack else []
+        if self.all_projects:
+            scope.append("--all-projects")
+        return self._command("repair", *words, *scope)
 
     def roll(self, *words: str) -> str:
         return self._command("roll", "STACK_FOLDER", *words)

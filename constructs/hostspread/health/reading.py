@@ -21,7 +21,7 @@ from hostspread.health.balancers import with_balancers
 from hostspread.health.leftovers import numbered_members, with_missing_members, with_missing_volumes
 from hostspread.model.backends import Balancer
 from hostspread.model.project import Project
-from hostspread.model.server import Server
+from hostspread.model.server import Server, by_group
 from hostspread.terraform.groups import Groups
 from hostspread.terraform.index import Index
 from hostspread.terraform.plan import read_state
@@ -59,7 +59,7 @@ def read_projects(
     balancers = partial(Octavia(connection).balancers, own, ports)
     projects = _searched(projects, _BALANCERS, balancers, with_balancers)
     found = sorted(projects.values(), key=lambda project: in_order(project.name))
-    return found if stack is None else _of_stack(found, stack)
+    return found if stack is None else of_stack(found, stack)
 
 
 def servers_in_state(file: FilePath) -> list[Server]:
@@ -84,22 +84,29 @@ def _every_project(connection: "Connection") -> dict[str, Project]:
     except Forbidden:
         summary = "these credentials may not list the servers of other projects"
         raise input_error("--all-projects", summary, "use an administrator's, or leave it out") from None
-    names = project_names(connection)
-    servers = defaultdict(list)
+    owned = defaultdict(list)
     for server in whole.servers.values():
-        peers = whole.members(server.known_group) if server.known_group and not server.other_project else []
-        servers[next(filter(None, (each.other_project for each in (server, *peers))), "")].append(server)
-    # Projects in different domains may share a name.
-    by_name = {names.get(key): key for key in servers}
-    return {
+        owned[_owner(server, whole)].append(server)
+    names = project_names(connection)
+    by_name = {names[key]: key for key in owned if key in names}  # projects of two domains may share a name
+    labels = {key: name for name, key in by_name.items()}
+    projects = {
         key: Project(
-            name=names[key] if key in names and by_name[names[key]] == key else key or "unknown",
-            servers={server.id: server for server in own},
-            groups={group.key: group for server in own if (group := server.known_group)},
+            name=labels.get(key) or key or "unknown",
+            servers={server.id: server for server in servers},
+            groups={group.key: group for group in by_group(servers)},
             unread=whole.unread,
         )
-        for key, own in servers.items()
-    } or {"": whole}
+        for key, servers in owned.items()
+    }
+    return projects or {"": whole}
+
+
+def _owner(server: Server, whole: Project) -> str:
+    """A member that Nova did not list belongs to the project of the others in its group."""
+    if server.other_project or not server.known_group:
+        return server.other_project or ""
+    return next((peer.other_project for peer in whole.members(server.known_group) if peer.other_project), "")
 
 
 def _searched(
@@ -126,7 +133,7 @@ def _unchecked(project: Project, what: str, error: CloudError) -> Project:
     return evolve(project, unchecked=(*project.unchecked, f"the list of {what} failed: {error}"))
 
 
-def _of_stack(projects: Sequence[Project], stack: str) -> list[Project]:
+def of_stack(projects: Sequence[Project], stack: str) -> list[Project]:
     stacks = sorted({each.stack for project in projects for each in project.servers.values() if each.stack})
     if stack not in stacks and all(project.complete for project in projects):
         fix = suggest(stack, stacks) if stacks else "leave out --stack: no server here names its stack"

@@ -12,10 +12,9 @@ from importlib import metadata
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from hostspread.files import write_atomically, write_privately
+from hostspread.files import read_text, write_atomically, write_privately
 from hostspread.files.local_state import make_state_private
 from hostspread.findings import input_error, listed
-from hostspread.projects.ignoring import gitignore_for
 from hostspread.projects.source import imports
 from hostspread.provider.engine import Engine
 
@@ -42,6 +41,17 @@ class Topology(unittest.TestCase):
         self.assertEqual(len(declared(STACK).servers), %(servers)d)
 '''
 NAMES = "main.py", "cdktf.json", "requirements.txt", "test_main.py"
+_IGNORED = {
+    "State and plans can hold secrets.": (
+        *("*.tfstate", "*.tfstate.*", "state.json"),
+        *("/p", "p.json", "/plan", "plan.out", "*plan*.bin", "*plan*.json", "*tfplan*", "*.plan"),
+    ),
+    "Credentials, keys and variables.": (
+        *("clouds.yaml", "clouds.yml", "secure.yaml", "secure.yml", "*openrc*", ".env", ".envrc"),
+        *("*.pem", "*.key", "id_rsa", "id_ecdsa", "id_ed25519", "*.tfvars", "*.tfvars.json", ".terraformrc"),
+    ),
+    "What tools write.": ("cdktf.out/", "cdktf.log", "crash.log", ".terraform/", ".venv/", "__pycache__/"),
+}
 
 
 def is_stack_name(text: str) -> bool:
@@ -86,7 +96,7 @@ def write_project(
     python = "python" if shared or is_python_on_path() else shlex.quote(sys.executable)
     settings = {"language": "python", "app": f"{python} main.py", "sendCrashReports": "false", "context": {}}
     usual = {
-        ".gitignore": gitignore_for(folder),
+        ".gitignore": _gitignore(folder),
         "cdktf.json": json.dumps(settings, indent=2) + "\n",
         "requirements.txt": _requirements(engine),
         "test_main.py": _TEST % {"servers": servers},
@@ -104,6 +114,17 @@ def write_project(
 def is_python_on_path() -> bool:
     """Whether `python` is the one that has hostspread."""
     return Path(shutil.which("python") or "").parent == Path(sys.executable).parent
+
+
+def _gitignore(folder: Path) -> str:
+    """The user's own lines, if the folder has such a file, and then those of ours that it lacks."""
+    file = folder / ".gitignore"
+    own = read_text(file).rstrip("\n") if file.exists() else ""
+    paragraphs = [own] if own else []
+    for heading, patterns in _IGNORED.items():
+        if lacking := [each for each in patterns if each not in own.splitlines()]:
+            paragraphs.append("\n".join([f"# {heading}", *lacking]))
+    return "\n\n".join(paragraphs) + "\n"
 
 
 def _requirements(engine: Engine) -> str:

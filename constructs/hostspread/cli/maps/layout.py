@@ -3,13 +3,14 @@
 from collections import defaultdict
 from typing import Literal
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from hostspread.findings import in_order
-from hostspread.health.audited import AuditedPool, AuditedServer, Loss
-from hostspread.operations.audit.report import AuditReport
+from hostspread.health.audited import AuditedPool, AuditedServer, AuditReport, Loss
 
 Tone = Literal["good", "warning", "error", "plain"]
+MOST_POOLS, MOST_SERVERS = 30, 300
+"""What a terminal can hold of a whole cloud."""
 
 
 @frozen
@@ -70,6 +71,23 @@ def lay_out(report: AuditReport) -> Map:
         zones[zone or "not placed"].append(Host(host, tuple(members), tuple(notes[host]), real=bool(host)))
     rows = [Row(colour, _cells(pool, report)) for colour, pool in enumerate(report.pools)]
     return Map(dict(zones), rows, " and ".join(report.lose))
+
+
+def most_affected(report: AuditReport) -> AuditReport:
+    """The pools that are worst off, with their members. A small cloud is kept whole."""
+    if len(report.pools) <= MOST_POOLS and len(report.servers) <= MOST_SERVERS:
+        return report
+
+    def spare(pool: AuditedPool) -> tuple[bool, int]:
+        loss = pool.after_loss or pool.worst_host
+        left = loss.left if loss else pool.up
+        return left == len(pool.members), left - pool.needed
+
+    pools = sorted(report.pools, key=spare)[:MOST_POOLS]
+    members = {member for pool in pools for member in pool.members}
+    servers = tuple(server for server in report.servers if server.id in members)
+    groups = tuple(group for group in report.groups if not members.isdisjoint(group.members))
+    return evolve(report, pools=tuple(pools), servers=servers, groups=groups)
 
 
 def _position(zone: str, members: list[Member]) -> tuple[object, ...]:

@@ -10,12 +10,13 @@ from hostspread.cloud.nova import Nova
 from hostspread.files import FilePath
 from hostspread.findings import input_error
 from hostspread.findings.waivers import read_waivers, waive
+from hostspread.health.audited import AuditReport
 from hostspread.health.commands import Commands
 from hostspread.health.losses import find_places
 from hostspread.health.reading import read_projects, servers_in_state
+from hostspread.health.report import report_on
 from hostspread.model.intent import MinUp
 from hostspread.model.minimums import read_minimums
-from hostspread.operations.audit.report import AuditReport, report_on
 
 
 def audit(

@@ -1,11 +1,8 @@
-"""The result of `audit`. The fields are the keys of `--format json`."""
+"""Makes the report of an audit: projects in, findings and figures out."""
 
 from collections.abc import Sequence
 
-from attrs import frozen
-
-from hostspread.findings.report import Report
-from hostspread.health.audited import AuditedBalancer, AuditedGroup, AuditedPool, AuditedServer
+from hostspread.health.audited import AuditedBalancer, AuditedGroup, AuditedServer, AuditReport
 from hostspread.health.balancers import as_balancers_see, judge_balancers
 from hostspread.health.commands import Commands
 from hostspread.health.judgement import in_project, judge_projects
@@ -16,20 +13,6 @@ from hostspread.model.group import Group
 from hostspread.model.minimums import Minimum
 from hostspread.model.project import Project
 from hostspread.model.server import Server
-
-
-@frozen(kw_only=True)
-class AuditReport(Report):
-    project: str
-    """Empty for an audit of all projects."""
-    complete: bool
-    """False if the cloud did not answer for everything."""
-    servers: tuple[AuditedServer, ...]
-    groups: tuple[AuditedGroup, ...]
-    pools: tuple[AuditedPool, ...]
-    balancers: tuple[AuditedBalancer, ...] = ()
-    lose: tuple[str, ...] = ()
-    region: str = ""
 
 
 def report_on(
