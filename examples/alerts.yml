@@ -15,7 +15,7 @@ groups:
         annotations:
           summary: "{{ $labels.balancer }} in {{ $labels.project }} is in error or turned off"
       - alert: ServerDown
-        expr: hostspread_findings{rule=~"server-.*|backend-down|not-ready", severity!="info"} > 0
+        expr: hostspread_findings{rule=~"server-.*|backend-down", severity!="info"} > 0
         for: 15m
         labels:
           severity: warning

@@ -13,4 +13,4 @@ from hostspread.model.project import Project
 def audit_project(
     project: Project, minimums: Sequence[Minimum] = (), lost: Lost | None = None
 ) -> AuditReport:
-    return report_on([project], minimums, lost or Lost(), Commands())
+    return report_on([project], minimums, lost or Lost(), Commands(), {})

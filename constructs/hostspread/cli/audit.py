@@ -20,6 +20,14 @@ from hostspread.operations.audit import audit
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    meaning = "a CDKTF project, or one of its stacks, as last synthesized; its pools' ready tests are run"
+    parser.add_argument("folder", nargs="?", metavar="PROJECT", help=meaning)
+    meaning = (
+        "a shell command that passes for a member that serves, as for roll; it beats a pool's own policy"
+    )
+    parser.add_argument("--ready", metavar="COMMAND", help=meaning)
+    meaning = "for each run of a ready test; default: 30"
+    parser.add_argument("--time-limit", type=flags.seconds, default=30, metavar="SECONDS", help=meaning)
     flags.add_cloud(parser)
     flags.add_scope(parser)
     parser.add_argument("--html", metavar="FILE", help="also write the audit as a self-contained web page")
@@ -42,6 +50,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     result = audit(
         arguments.os_cloud,
+        folder=arguments.folder,
+        ready=arguments.ready,
+        time_limit=arguments.time_limit,
         stack=arguments.stack,
         state=arguments.state,
         quorum=dict(arguments.quorum),

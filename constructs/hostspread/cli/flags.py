@@ -2,9 +2,19 @@
 
 import os
 from argparse import ArgumentParser, ArgumentTypeError
+from functools import partial
 from pathlib import Path
 
 from hostspread.model.intent import MinUp
+
+
+def whole_number(unit: str, least: int, most: int, text: str) -> int:
+    if not text.isdecimal() or not least <= int(text) <= most:
+        raise ArgumentTypeError(f"{text!r} is not a whole number of {unit} from {least} to {most}")
+    return int(text)
+
+
+seconds = partial(whole_number, "seconds", 1, 86400)
 
 
 def add_cloud(parser: ArgumentParser) -> None:

@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--drain", action="append", default=[], metavar="HOST", help=meaning)
     add("--shelve", action="store_true", help="move servers by shelving, even if migration is allowed")
     meaning = "for Nova to migrate, shelve or evacuate a server; default: 3600"
-    add("--move-time-limit", type=stepping.seconds, default=3600, metavar="SECONDS", help=meaning)
+    add("--move-time-limit", type=flags.seconds, default=3600, metavar="SECONDS", help=meaning)
     flags.add_scope(parser)
     stepping.add_arguments(parser)
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from functools import partial
 
-from hostspread.cli import stepping
+from hostspread.cli import flags, stepping
 from hostspread.maintenance.reports import RunReport
 from hostspread.operations.roll import roll
 from hostspread.projects.cdktf_project import folder_or_stacks
@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--batch",
-        type=partial(stepping.whole_number, "members", 1, 1000),
+        type=partial(flags.whole_number, "members", 1, 1000),
         metavar="N",
         help="change up to N members at once, as far as their pools can spare them; default: as each pool's "
         "policy says, or 1",

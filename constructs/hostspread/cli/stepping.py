@@ -2,12 +2,13 @@
 
 import signal
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from functools import partial
 from typing import TextIO
 
 from hostspread.cli import flags, report
+from hostspread.cli.flags import seconds, whole_number
 from hostspread.cli.run_views import JsonView, TextView
 from hostspread.findings import input_error
 from hostspread.maintenance.reports import RunReport
@@ -22,15 +23,6 @@ _COMMANDS = {
     "--before": "one to run before a member goes down, such as a switchover; if it fails, the member stays",
     "--after": "one to run when the member serves again",
 }
-
-
-def whole_number(unit: str, least: int, most: int, text: str) -> int:
-    if not text.isdecimal() or not least <= int(text) <= most:
-        raise ArgumentTypeError(f"{text!r} is not a whole number of {unit} from {least} to {most}")
-    return int(text)
-
-
-seconds = partial(whole_number, "seconds", 1, 86400)
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -27,7 +27,7 @@ def with_balancers(project: Project, balancers: Sequence[Balancer]) -> Project:
     )
 
 
-def as_balancers_see(project: Project, tested: Collection[str] = ()) -> Project:
+def as_balancers_see(project: Project, tested: Collection[str]) -> Project:
     """Count as down the servers that get no traffic, unless they were `tested`: a test has the last word."""
     down = []
     for key, backends in _backends_by_server(project).items():

@@ -7,6 +7,7 @@ from hostspread.health.rules import names
 from hostspread.model.project import Project
 
 _STATE = "run `terraform show -json > state.json`, then `hostspread audit --state state.json`"
+_TEST = "test the service itself, by giving `hostspread audit` the project's folder or --ready"
 
 
 def blind_spots(projects: Sequence[Project], *, sizes_known: bool) -> Iterator[Finding]:
@@ -31,8 +32,8 @@ def blind_spots(projects: Sequence[Project], *, sizes_known: bool) -> Iterator[F
         yield new_finding(
             "limited-view",
             "these credentials cannot see whether hosts are alive or disabled",
-            "test the service itself, or run `hostspread audit` with credentials that may read host_status",
-            details=["a server on a dead host stays ACTIVE, and is counted as up here"],
+            f"{_TEST}, or use credentials that may read host_status",
+            details=["a server on a dead host stays ACTIVE, so only a balancer or a test can tell"],
         )
     if any(project.octavia == "forbidden" for project in projects):
         yield new_finding(
@@ -43,7 +44,7 @@ def blind_spots(projects: Sequence[Project], *, sizes_known: bool) -> Iterator[F
         )
     if any(project.octavia == "absent" for project in projects):
         summary = "this cloud has no Octavia, so no load balancer says which servers answer"
-        yield new_finding("limited-view", summary, "test the service itself")
+        yield new_finding("limited-view", summary, _TEST)
     if not sizes_known:
         summary = "a deleted member is seen only while its port remains, and a deleted pool not at all"
         yield new_finding("limited-view", summary, _STATE)

@@ -7,6 +7,7 @@ from hostspread.health.balancers import as_balancers_see, judge_balancers
 from hostspread.health.commands import Commands
 from hostspread.health.judgement import in_project, judge_projects
 from hostspread.health.losses import Lost
+from hostspread.health.readiness import Outcomes, as_tests_see, judge_tests
 from hostspread.health.rules import misplaced
 from hostspread.model.backends import Balancer
 from hostspread.model.group import Group
@@ -20,12 +21,15 @@ def report_on(
     minimums: Sequence[Minimum],
     lost: Lost,
     run: Commands,
+    outcomes: Outcomes,
     *,
     with_state: bool = False,
 ) -> AuditReport:
-    projects = [as_balancers_see(project) for project in projects]
+    projects = [as_balancers_see(as_tests_see(project, outcomes), outcomes) for project in projects]
     findings, pools = judge_projects(projects, minimums, lost, run, with_state=with_state)
-    findings += (in_project(each, one, run) for one in projects for each in judge_balancers(one))
+    for project in projects:
+        own = *judge_tests(project, outcomes), *judge_balancers(project)
+        findings += (in_project(finding, project, run) for finding in own)
     return AuditReport(
         findings=tuple(findings),
         project="" if run.all_projects else projects[0].name,

@@ -15,7 +15,7 @@ _NAMES = "Network OpenStackStack Router ServerGroup ServerPool Subnet TerraformC
 _POLICY = """\
 # Fill this in. Each command is for the shell, and runs in this folder for one member.
 policy = UpdatePolicy(
-    # It must pass only while the member serves. Until you give it, `hostspread roll` takes no member down.
+    # It must pass only while the member serves. Without it, `hostspread roll` refuses a rolling change.
     ready=None,  # such as 'curl --fail --max-time 5 "http://$HOSTSPREAD_IP:2379/health"'
     before=None,  # before a member is changed or restarted, such as to hand over its leadership
     after=None,
