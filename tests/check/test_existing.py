@@ -67,3 +67,22 @@ def test_servers_that_left_the_configuration_are_named(run):
     assert only(run(deployed(), {"t": MEMBER}), "already-deployed").details == (
         "not in the configuration, so taken to be deleted: s",
     )
+
+
+@pytest.mark.parametrize(("count", "verdict"), [(10, "fits"), (11, "impossible")])
+def test_no_more_unnamed_resources_exist_than_the_project_uses(run, count, verdict):
+    inventory = deployed(quotas={"cinder": {"volumes": {"limit": 10, "used": 3}}})
+    report = run(inventory, {"s": MEMBER}, **{VOLUME: {"data": {"name": None, "size": 1, "count": count}}})
+    assert report.verdict == verdict
+    if verdict == "impossible":
+        summary = "Cinder quota volumes: needs 8, but the limit is 10, with 3 in use"
+        assert only(report, "quota-exceeded").summary == summary
+
+
+@pytest.mark.parametrize("limit", [0, -1])
+def test_the_quotas_of_another_project_decide_nothing(run, limit):
+    inventory = deployed(project="admin", existing={}, quotas={"cinder": {"volumes": limit}})
+    inventory["servers"][0]["project"] = "shop"
+    assert run(inventory, {"s": MEMBER}).verdict == "fits"
+    grown = run(inventory, {"s": MEMBER}, **{VOLUME: {"data": {"size": 1}}})
+    assert grown.verdict == "unknown" and "--project shop" in only(grown, "missing-fact").fix

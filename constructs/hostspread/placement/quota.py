@@ -109,10 +109,13 @@ def _per_item(workload: Workload) -> Iterator[QuotaNeed]:
 
 def judge(needed: list[QuotaNeed], workload: Workload, inventory: Inventory | None) -> Iterator[Finding]:
     """With no inventory, OpenStack's defaults stand in, and exceeding one is only a warning."""
-    # A configuration shows that servers went, but not the ports, volumes and groups that go with them.
-    frees_unseen = not workload.planned and len(workload.remaining) < len(workload.servers)
-    exceeded = "quota-exceeded" if inventory else "above-default-quota"
-    exceeded_at_peak = "quota-peak" if inventory else "above-default-quota"
+    project = next(filter(None, (each.other_project for each in workload.deployed.values())), None)
+    if inventory and inventory.project and project:
+        if any(need.peak for need in needed):
+            reason = "the inventory describes another project than the one that runs this stack"
+            fix = f"take the inventory with --project {project}"
+            yield not_known(None, "the quota", reason, fix, rule="missing-fact")
+        return
     for need in needed:
         quota = (inventory.quotas if inventory else DEFAULT_QUOTAS).get(need.name)
         service = need.name.partition(".")[0]
@@ -124,13 +127,22 @@ def judge(needed: list[QuotaNeed], workload: Workload, inventory: Inventory | No
             fix = f"give quotas.{service} in the inventory, and take it out of `unknown`"
             yield not_known(None, what, "the inventory lists it under `unknown`", fix, rule="missing-fact")
         elif quota and quota.limit >= 0:
-            # An inventory that states no use still cannot have less in use than this workload holds.
-            used = 0 if need.place else max(quota.used, need.total - need.net)
-            unsure = frees_unseen and not need.place and need.name not in _OF_SERVERS
-            if need.net > 0 and (need.total if unsure else used + need.net) > quota.limit:
-                yield _over(exceeded, need, need.net, used, quota)
-            elif need.peak > 0 and used + need.peak > quota.limit:
-                yield _over(exceeded_at_peak, need, need.peak, used, quota)
+            yield from _excess(need, quota, workload, is_default=not inventory)
+
+
+def _excess(need: QuotaNeed, quota: Quota, workload: Workload, *, is_default: bool) -> Iterator[Finding]:
+    # A configuration shows which servers exist and go, but of the rest that is partly assumed.
+    is_assumed = not workload.planned and not need.place and need.name not in _OF_SERVERS
+    if is_assumed and quota.stated and need.net <= 0 and need.total > max(quota.limit, quota.used):
+        # More was taken to exist than the whole project uses, so at least the difference is new.
+        need = evolve(need, net=need.total - quota.used, peak=need.total - quota.used)
+    # An inventory that states no use still cannot have less in use than this workload holds.
+    used = 0 if need.place else max(quota.used, need.total - need.net)
+    frees_unseen = is_assumed and len(workload.remaining) < len(workload.servers)
+    if need.net > 0 and (need.total if frees_unseen else used + need.net) > quota.limit:
+        yield _over("above-default-quota" if is_default else "quota-exceeded", need, need.net, used, quota)
+    elif need.peak > 0 and used + need.peak > quota.limit:
+        yield _over("above-default-quota" if is_default else "quota-peak", need, need.peak, used, quota)
 
 
 def _over(rule: str, need: QuotaNeed, amount: int, used: int, quota: Quota) -> Finding:
