@@ -125,6 +125,36 @@ CASES = {
         "listener.x": listener("HTTP"),
     },
 }
+# For each case, words of the provider's or the API's own refusal.
+LAB_SAYS = {
+    "cut short": "Keypair data is invalid",
+    "user_data has": "Invalid input for field/attribute user_data",
+    "metadata key": "'a/b' does not match any of the regexes",
+    "refuses the tag": "'a,b' does not match",
+    "`network` with `network_mode`": '"network_mode": conflicts with network',
+    "`size` cannot be 0": "either malformed or otherwise incorrect",  # Cinder gives no reason
+    "is multiattach": "Multiattach volumes are only supported starting with",
+    "overlaps that of": "overlaps with another subnet",
+    'write "10.1.0.0/24"': "doesn't match subnet address 10.1.0.0/24",
+    "not an IPv4 range": "does not match the ip_version '4'",
+    "cannot serve DHCP": "prefix length that is incompatible with DHCP",
+    "the gateway, 10.1.0.1": "GatewayConflictWithAllocationPools",
+    "room for 1": "No more IP addresses available",
+    "not a host address": "InvalidIpForSubnet",
+    "the same address": "IpAddressAlreadyAllocated",
+    "no port security": "PortSecurityAndIPRequiredForSecurityGroups",
+    "no route to an external": "ExternalGatewayForFloatingIPNotFound",
+    "has this rule already": "SecurityGroupRuleExists",
+    "not a range of ports": "SecurityGroupInvalidPortRange",
+    "no protocol that has ports": "SecurityGroupInvalidProtocolForPort",
+    "this egress rule already": "SecurityGroupRuleExists",
+    "not an IPv4 range.": "Conflicting value ethertype IPv4 for CIDR",
+    "needs a certificate": "certificate container reference must be provided",
+    "the same port": "already using protocol HTTP and protocol_port 80",
+    "cannot have a UDP pool": "pool protocol 'UDP' is invalid while the listener protocol is 'HTTP'",
+    "takes no `url_path`": "url_path is not a valid option for health monitors of type TCP",
+    "ovn provider refuses": "OVN provider does not support HTTP protocol",
+}
 
 
 def write(folder, resources):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from hostspread import check
-from tests.check.refusals import CASES, guest, id_of, port, subnet, write
+from tests.check.refusals import CASES, LAB_SAYS, guest, id_of, port, subnet, write
 from tests.lab.layout import default_topology
 from tests.support.checking import only, rules
 from tests.support.planning import VOLUME, change, plan
@@ -27,11 +27,11 @@ def test_a_refusal_is_found(tmp_path, words):
 
 @pytest.mark.long
 @pytest.mark.parametrize("words", CASES)
-def test_the_lab_refuses_it_too(project, tmp_path, words):
+def test_the_lab_refuses_it_for_the_same_reason(project, tmp_path, words):
     terraform = project.terraform(write(tmp_path, {}))
     terraform.apply()
     write(tmp_path, CASES[words])
-    assert terraform.apply(status=None).status == 1
+    assert LAB_SAYS[words] in " ".join(terraform.apply(status=1).stderr.split())
 
 
 def test_a_fixed_address_races_unless_the_others_wait_for_it(tmp_path):
