@@ -103,6 +103,14 @@ def test_a_look_in_the_middle_of_synthesis_loses_and_doubles_nothing():
     assert len(servers_in(late.stack)) == 2
 
 
+def test_a_token_still_names_its_resource_after_a_late_change_of_label():
+    scene = Scene()
+    scene.server()
+    scene.common["subnet"].resource.override_logical_id("late")
+    (fixed_ip,) = scene.resources("networking_port_v2")["x"]["fixed_ip"]
+    assert fixed_ip["subnet_id"].split(".")[1] in scene.resources("networking_subnet_v2")
+
+
 def test_what_is_found_is_typed_and_has_its_arguments():
     instance, provider = bindings("compute_instance_v2"), bindings("provider")
     stack = OpenStackStack(cdktf.Testing.app(), "prod", region="One")

@@ -89,6 +89,8 @@ class Resource(Block):
             kind = self._type(self.kind)
             element = bindings.build_plain(self.scope, self.address, kind, self._escaped, data=self.is_data)
         bindings.set_label(element, self.label)
+        if self._references:
+            _ = element.friendly_unique_id  # once read, the label that those tokens name cannot change
         for key, value in self._overrides.items():
             bindings.override(element, key, value)
         self.built, self.site.ledger.elements[element] = element, self
