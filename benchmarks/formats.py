@@ -9,6 +9,8 @@ import yaml
 from benchmarks.measure import hostspread, measure, options, print_results, print_table, run_once, workspace
 from tests.support.entries import corpus_entries, synth_arguments
 
+MACHINE = "-pflavor=m1.small", "-pimage=linux", "-pnetwork=private"
+
 
 def manifests(count: int) -> list[dict[str, object]]:
     """A network, then groups of ten servers, each server with a port, a volume and an attachment."""
@@ -55,12 +57,11 @@ def time_manifests(folder: Path, runs: int) -> None:
         file = folder / f"manifests-{count}.yaml"
         file.write_text(yaml.safe_dump_all(manifests(count)))
         commands[f"{count:,} OpenMCF manifests"] = hostspread("synth", file, "-o", folder / "out", cwd=folder)
-    machine = ("-pflavor=m1.small", "-pimage=linux", "-pnetwork=private")
     for count in (10, 100, 1000):
         file = folder / f"deployments-{count}.yaml"
         file.write_text(yaml.safe_dump_all(deployments(count)))
         commands[f"{count:,} Kubernetes Deployments"] = hostspread(
-            "synth", file, *machine, "-o", folder / "out", cwd=folder
+            "synth", file, *MACHINE, "-o", folder / "out", cwd=folder
         )
     print_results(measure(commands, runs))
 

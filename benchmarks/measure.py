@@ -9,6 +9,7 @@ A topic's file is a few lines around this:
 """
 
 import argparse
+import compileall
 import os
 import shlex
 import subprocess
@@ -63,8 +64,9 @@ def options(
 ) -> argparse.Namespace:
     """Parse `--runs` and whatever `add` adds. Also switches to the checkout's tools and hides real clouds."""
     isolate()
+    compileall.compile_dir(ROOT / "constructs", quiet=1)  # as pip does for a wheel, and did for CDKTF
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--runs", type=int, default=5, help="how often to run each command (default: 5)")
+    parser.add_argument("--runs", type=int, default=5, help="how often to run each (default: %(default)s)")
     if add:
         add(parser)
     return parser.parse_args()

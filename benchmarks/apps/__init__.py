@@ -1,6 +1,7 @@
 """The same servers declared twice: by hand, and with this library.
 
-`baseline` and `pool` take `COUNT OUTDIR [POLICY [ZONE…]]`, and the two of unlike pools `COUNT OUTDIR`.
+`baseline` and `pool` take `COUNT OUTDIR [POLICY [ZONE…]]`, the two of unlike pools
+`COUNT OUTDIR [find_all]`, and the others `COUNT OUTDIR`.
 """
 
 import sys

@@ -15,7 +15,7 @@ from cdktf_cdktf_provider_openstack import networking_subnet_v2 as subnet
 from cdktf_cdktf_provider_openstack import provider
 
 
-def main(count: str, outdir: str) -> None:
+def main(count: str, outdir: str, find_all: str = "") -> None:
     app = App(outdir=outdir)
     stack = TerraformStack(app, "bench")
     provider.OpenstackProvider(stack, "openstack")
@@ -66,6 +66,8 @@ def main(count: str, outdir: str) -> None:
                 attach.ComputeVolumeAttachV2(
                     stack, f"{name}-attach", instance_id=server.id, volume_id=disk.id
                 )
+    if find_all:
+        app.node.find_all()
     app.synth()
 
 

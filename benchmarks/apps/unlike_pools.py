@@ -11,7 +11,7 @@ from cdktf import App
 from hostspread import Network, OpenStackStack, ServerGroup, ServerPool, Subnet, Volume, tcp
 
 
-def main(count: str, outdir: str) -> None:
+def main(count: str, outdir: str, find_all: str = "") -> None:
     app = App(outdir=outdir)
     stack = OpenStackStack(app, "bench")
     subnet = Subnet(stack, "private", network=Network(stack, "net"), cidr="10.0.0.0/16")
@@ -31,6 +31,8 @@ def main(count: str, outdir: str) -> None:
         if previous:
             pool.allow_from(previous, tcp(8000 + number))
         previous = pool
+    if find_all:
+        app.node.find_all()
     app.synth()
 
 
