@@ -2,6 +2,7 @@
 
 import pytest
 
+from hostspread.cloud.api import Api
 from hostspread.cloud.errors import Forbidden, NotFound
 from hostspread.cloud.inventory.hosts import read_hosts
 from hostspread.cloud.inventory.usage import Usage
@@ -27,8 +28,7 @@ class Replies:
             raise reply
         return reply
 
-    def items(self, service, path, key, **query):
-        return iter(self.get(service, path)[key])
+    items = Api.items
 
 
 def test_a_cloud_with_no_routers_has_an_inventory_that_allows_none(run):
