@@ -63,7 +63,8 @@ def test_a_member_is_up_if_its_balancer_sends_it_traffic(statuses, up, warned):
 def test_a_balancer_that_is_in_error_or_off_and_a_backend_that_is_no_server_are_told():
     assert loud(fronted(errors=("it has the provisioning status ERROR",))) == [("balancer-down", "error")]
     assert loud(fronted(enabled=False)) == [("balancer-down", "warning")]
-    assert "10.0.0.9 gets no traffic" in audit_project(fronted(backend("", "ERROR"))).findings[-1].summary
+    findings = audit_project(fronted(backend("", "ERROR"))).findings
+    assert any("10.0.0.9 gets no traffic" in each.summary for each in findings)
 
 
 def test_one_stack_keeps_only_the_balancers_in_front_of_it():

@@ -58,10 +58,10 @@ class Repository:
         log = run("bash", "-eo", "pipefail", "-c", "\n".join(steps), cwd=clone, env=env, status=status).output
         return summary.read_text() if summary.exists() else log
 
-    def terraform_folder(self):
+    def terraform_folder(self, program):
         clone = self.clone()
         run("python", "main.py", cwd=clone)
-        run("terraform", "init", "-input=false", cwd=clone / "cdktf.out/stacks/shop", env=self.env)
+        run(program, "init", "-input=false", cwd=clone / "cdktf.out/stacks/shop", env=self.env)
         return clone / "cdktf.out/stacks/shop"
 
 
@@ -105,12 +105,13 @@ def test_a_pull_request_shows_the_steps_and_a_merge_rolls(project, bucket, repos
 
 
 @pytest.mark.long
-def test_the_lock_refuses_a_second_apply(project, bucket, repository):
-    first, second = repository.terraform_folder(), repository.terraform_folder()
+@pytest.mark.parametrize("program", ["terraform", "tofu"])
+def test_the_lock_refuses_a_second_apply(project, bucket, repository, program):
+    first, second = repository.terraform_folder(program), repository.terraform_folder(program)
     options = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "env": os.environ | repository.env}
-    with subprocess.Popen(["terraform", "apply"], cwd=first, **options) as waiting_for_an_answer:
+    with subprocess.Popen([program, "apply"], cwd=first, **options) as waiting_for_an_answer:
         wait_for(lambda: f"{KEY}.tflock" in bucket.objects(), "the lock")
-        refused = run("terraform", "apply", "-auto-approve", cwd=second, env=repository.env, status=1)
+        refused = run(program, "apply", "-auto-approve", cwd=second, env=repository.env, status=1)
         waiting_for_an_answer.communicate(b"no\n")
     assert "Error acquiring the state lock" in refused.stderr and "PreconditionFailed" in refused.stderr
     assert (project.servers(), bucket.objects()) == ({}, [])

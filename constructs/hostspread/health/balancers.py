@@ -50,9 +50,10 @@ def judge_balancers(project: Project) -> Iterator[Finding]:
             )
             yield new_finding("balancer-down", f"{name} is in error", fix, place, details=balancer.errors)
         yield from _idle_backends(balancer, project)
+    yield from _single_amphorae(project)
 
 
-def single_amphorae(project: Project) -> Iterator[Finding]:
+def _single_amphorae(project: Project) -> Iterator[Finding]:
     pools = {each.pool for backends in _backends_by_server(project).values() for each in backends}
     single = {pool.balancer for pool in pools if has_default_amphorae(pool.provider, pool.flavor_id)}
     return (single_amphora(f"load balancer {name}") for name in sorted(single))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hostspread.health.audited import AuditedBalancer, AuditedGroup, AuditedServer, AuditReport
-from hostspread.health.balancers import as_balancers_see, judge_balancers
+from hostspread.health.balancers import as_balancers_see
 from hostspread.health.commands import Commands
 from hostspread.health.judgement import in_project, judge_projects
 from hostspread.health.losses import Lost
@@ -27,9 +27,7 @@ def report_on(
 ) -> AuditReport:
     projects = [as_balancers_see(as_tests_see(project, outcomes), outcomes) for project in projects]
     findings, pools = judge_projects(projects, minimums, lost, run, with_state=with_state)
-    for project in projects:
-        own = *judge_tests(project, outcomes), *judge_balancers(project)
-        findings += (in_project(finding, project, run) for finding in own)
+    findings += (in_project(each, one, run) for one in projects for each in judge_tests(one, outcomes))
     return AuditReport(
         findings=tuple(findings),
         project="" if run.all_projects else projects[0].name,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from hostspread.findings import Finding, Severity, in_order, new_finding
 from hostspread.health.audited import AuditedPool, Loss
-from hostspread.health.balancers import single_amphorae
+from hostspread.health.balancers import judge_balancers
 from hostspread.health.commands import Commands
 from hostspread.model.group import Group
 from hostspread.model.project import Project
@@ -21,7 +21,7 @@ def judge(project: Project, pools: Sequence[AuditedPool], run: Commands) -> list
         *(finding for server in servers for finding in _health(server, server.key in members, project, run)),
         *_disabled_hosts(servers, run),
         *_old_keys(servers, run),
-        *single_amphorae(project),
+        *judge_balancers(project),
         *(finding for pool in pools for finding in _survival(pool, project, run)),
     ]
 
