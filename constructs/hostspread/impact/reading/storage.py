@@ -82,7 +82,7 @@ def lost_volumes(index: Index) -> Iterator[Change]:
         for number, device in enumerate(server.before.known_blocks("block_device")):
             if _is_volume(device) and device.get("delete_on_termination"):
                 cause = f"block_device[{number}] has delete_on_termination"
-                root = _boots(device) and not _root_is_guessed(server)
+                root = _boots(device, server.before) and not _root_is_guessed(server)
                 yield from _lost_with(server, _volume_id(device), cause, index, root=root)
 
 
@@ -100,7 +100,7 @@ def unrecorded_losses(server: Resource, attached: Mapping[str, bool], index: Ind
         device = by_id.get(key)
         if not (device and device.get("delete_on_termination")):
             cause = f"Nova has delete_on_termination on volume {key}, which the state does not show"
-            root = bool(device and _boots(device)) and not _root_is_guessed(server)
+            root = bool(device and _boots(device, server.before)) and not _root_is_guessed(server)
             yield from _lost_with(server, key, cause, index, root=root)
 
 
@@ -183,12 +183,16 @@ def _root_is_guessed(server: Resource) -> bool:
 
 def _boot_volume(server: Attributes) -> Attributes | None:
     return next(
-        (each for each in server.known_blocks("block_device") if _boots(each) and _is_volume(each)), None
+        (each for each in server.known_blocks("block_device") if _boots(each, server) and _is_volume(each)),
+        None,
     )
 
 
-def _boots(device: Attributes) -> bool:
-    return not device.get("boot_index")  # the provider sends 0 where none is given
+def _boots(device: Attributes, server: Attributes) -> bool:
+    if not device.get("boot_index"):  # the provider sends 0 where none is given
+        return True
+    # On import, it records a volume's place in Nova's list of attachments, where the root need not be first.
+    return server.get("image_id") == _NO_IMAGE and len(server.known_blocks("block_device")) == 1
 
 
 def _is_volume(device: Attributes) -> bool:
