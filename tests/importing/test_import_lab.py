@@ -150,7 +150,10 @@ def test_an_imported_etcd_cluster_is_rolled_for_an_edit_that_an_apply_would_lose
         assert "was adopted, so an apply cannot change" in " ".join(
             imported.terraform.run("plan").stdout.split()
         )
+        imported.terraform.apply()
+        assert "error[edit-needs-roll]" in imported.guard(status=1)
         roll(imported, "--ready", cluster.ready_command)
+        imported.guard()
         data = {project.admin.compute.get_server(cluster.server_id(n)).user_data for n in range(3)}
         assert data == {base64.b64encode(b"two!").decode()} and belongings(project) == kept
     assert record.writer.acknowledged

@@ -17,12 +17,13 @@ def edited(plan: Index) -> list[str]:
 
 
 def _with_edited_boot(plan: Index) -> list[str]:
-    updated = (each for each in plan.of(SERVER) if each.actions == ("update",) and _digest(each.before))
-    return [
-        each.address
-        for each in updated
-        if each.is_unknown("tags") or _digest(each.after) not in (_digest(each.before), None)
-    ]
+    found = []
+    for server in (each for each in plan.of(SERVER) if each.action == "keep" and _digest(each.before)):
+        remembered = plan.deployment.gate.boot_tags.get(server.before.known_text("id"))
+        booted_with = remembered[0] if remembered and isinstance(remembered, list) else _digest(server.before)
+        if server.is_unknown("tags") or _digest(server.after) not in (booted_with, None):
+            found.append(server.address)
+    return found
 
 
 def without_user_data(plan: Index) -> Iterator[Finding]:

@@ -25,6 +25,8 @@ class Gate:
     """Whether the credentials are for the project and region of the last apply, if that is recorded."""
     volumes: Mapping[str, str] = {}
     """The address of each data volume of the last apply, by the name that a consent uses."""
+    boot_tags: Mapping[object, object] = {}
+    """By the id of an adopted server, a list of the tag that it had when it was imported or made."""
 
 
 def is_own(resource: Resource) -> bool:
@@ -50,6 +52,11 @@ def read_gate(plan: Json, own: Sequence[Resource], place: str) -> Gate:
         consent=str(variable.get("value") or ""),
         is_at_home=home.action == "keep" if home and home.before and home.after else None,
         volumes=_recorded_volumes(record) if record else {},
+        boot_tags={
+            each.before.known_text("triggers_replace"): each.before.get("input")
+            for each in own
+            if each.name.startswith(f"{OWN}boot_")
+        },
     )
 
 

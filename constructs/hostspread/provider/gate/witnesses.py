@@ -12,6 +12,7 @@ from ipaddress import ip_address
 
 from hostspread.model.addresses import label_for
 from hostspread.model.gate import OWN
+from hostspread.model.intent import BOOT
 from hostspread.provider.text import escape, quote
 
 from .blocks import NOW, Blocks, digest_of, evaluated, is_marked
@@ -42,6 +43,7 @@ def add_witnesses(blocks: Blocks, survey: Survey) -> None:
     for server in watched:
         if server.name not in imported and (tests := list(_new_addresses(server))):
             readdressed[server.name] = evaluated(" || ".join(tests))
+    _remember_boot_tags(blocks, survey)
     blocks.local("imported", imported)
     blocks.local("readdressed", readdressed)
     renewed = {
@@ -49,6 +51,18 @@ def add_witnesses(blocks: Blocks, survey: Survey) -> None:
         for name, volume in survey.data_volumes.items()
     }
     blocks.local("renewed", renewed)
+
+
+def _remember_boot_tags(blocks: Blocks, survey: Survey) -> None:
+    """A plain apply changes an adopted server's tag, but not the server. `roll` must still see the edit."""
+    adopted = {server.declared.resource for server in survey.servers if server.is_imported}
+    for server in (each for each in survey.servers if each.declared.resource in adopted):
+        address = server.declared.address
+        tags = f"try([for tag in {address}.tags : tag if startswith(tag, {quote(BOOT)})], [])"
+        arguments = {"input": evaluated(tags), "triggers_replace": evaluated(f"{address}.id")}
+        blocks.memory(
+            label_for(f"boot_{server.name}"), arguments | {"lifecycle": {"ignore_changes": ["input"]}}
+        )
 
 
 def _watch_ids(blocks: Blocks, survey: Survey) -> Iterator[str]:
