@@ -26,7 +26,8 @@ def test_each_stack_gets_a_locked_state_of_its_own_and_no_key_is_written(tmp_pat
     ).stdout
     assert "a/b/shop.tfstate in the bucket state" in said and "hostspread roll" in said
     program = folder / "main.py"
-    program.write_text(program.read_text().replace("db = ", 'OpenStackStack(app, "more")\ndb = '))
+    more = 'ServerPool(OpenStackStack(app, "more"), "web", subnet=subnet, flavor="f", image="i", count=1)'
+    program.write_text(program.read_text().replace("db = ", f"{more}\ndb = "))
     backends = {name: settings["backend"]["s3"] for name, settings in settings_of(folder).items()}
 
     assert [backends[name].pop("key") for name in ("shop", "more")] == [
@@ -46,6 +47,9 @@ def test_each_stack_gets_a_locked_state_of_its_own_and_no_key_is_written(tmp_pat
         }
         | {f"skip_{name}": True for name in skipped.split()}
     )
+    reader = json.loads((folder / "cdktf.out/stacks/more/cdk.tf.json").read_bytes())
+    [remote_state] = reader["data"]["terraform_remote_state"].values()
+    assert remote_state["config"] | {"use_lockfile": True} == backends["shop"] | {"key": "a/b/shop.tfstate"}
     written = said + "".join(file.read_text() for file in folder.rglob("*.*") if file.is_file())
     assert not any(key in written for key in KEYS.values())
     assert json.loads((folder / "cdktf.json").read_bytes())["app"] == "python main.py"

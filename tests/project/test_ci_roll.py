@@ -18,7 +18,10 @@ from tests.support.waiting import wait_for
 from tools.steps import ROOT
 
 WORKFLOW = yaml.safe_load((ROOT / "examples/github-actions-cdktf.yml").read_text())
-KEY = "live/shop.tfstate"
+KEY, SECOND_KEY = "live/shop.tfstate", "live/tools.tfstate"
+SECOND_STACK = """
+ServerPool(OpenStackStack(app, "tools"), "jobs", subnet=subnet, flavor="m1.large", image="linux", count=1)
+"""
 
 
 class Repository:
@@ -87,20 +90,21 @@ def repository(project, bucket, tmp_path):
 @pytest.mark.long
 def test_a_pull_request_shows_the_steps_and_a_merge_rolls(project, bucket, repository):
     def flavors():
-        return [server.flavor.original_name for server in project.servers().values()]
+        return [server.flavor.original_name for _, server in sorted(project.servers().items())]
 
+    repository.commit("\ndb = ", f"{SECOND_STACK}db = ")
     assert "db-0" in repository.job("pull_request")
     assert flavors() == bucket.objects() == []
     repository.job("push")
-    assert (flavors(), bucket.objects()) == (["m1.small"] * 3, [KEY])
+    assert (flavors(), bucket.objects()) == (["m1.small"] * 3 + ["m1.large"], [KEY, SECOND_KEY])
 
     repository.commit("m1.small", "m1.medium")
     assert "[no-test]" in repository.job("pull_request", status=1)  # the policy is not filled in yet
     repository.commit("ready=None", """ready='test -f main.py -a -n "$HOSTSPREAD_IP"'""")
     assert repository.job("pull_request").count("is resized") == 3
-    assert flavors() == ["m1.small"] * 3
+    assert flavors() == ["m1.small"] * 3 + ["m1.large"]
     repository.job("push")
-    assert (flavors(), bucket.objects()) == (["m1.medium"] * 3, [KEY])
+    assert (flavors(), bucket.objects()) == (["m1.medium"] * 3 + ["m1.large"], [KEY, SECOND_KEY])
     assert project.guests.damage() == []
 
 

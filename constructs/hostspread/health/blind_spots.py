@@ -22,7 +22,7 @@ def blind_spots(projects: Sequence[Project], *, sizes_known: bool) -> Iterator[F
             details=(*unread, *([f"the status or host of {names(unseen)} is unknown"] if unseen else [])),
         )
     if failed := dict.fromkeys(reason for project in projects for reason in project.unchecked):
-        summary = "pools, deleted members or detached volumes may have been missed"
+        summary = "the audit may have missed pools, deleted members, detached volumes or an outage"
         yield new_finding("limited-view", summary, _STATE, details=failed, severity="warning")
     if any(
         each.live.host and not each.live.host_state
