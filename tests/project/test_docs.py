@@ -65,7 +65,7 @@ def test_every_argument_is_explained_somewhere():
 def test_the_written_pages_show_every_command_and_only_flags_that_it_has():
     assert not missing((f"hostspread {command}" for command in COMMANDS), WRITTEN)
     uses = re.findall(rf"hostspread ({'|'.join(COMMANDS)}) ([^`|&#\n]*)", WRITTEN)
-    shown = {f"hostspread {name} {flag}" for name, rest in uses for flag in re.findall(r"--[a-z-]+", rest)}
+    shown = {f"hostspread {name} {flag}" for name, rest in uses for flag in re.findall(r"--[a-z0-9-]+", rest)}
     assert shown and shown - set(SURFACE.splitlines()) == set()
 
 
