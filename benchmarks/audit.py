@@ -22,7 +22,7 @@ def records() -> dict[str, tuple[str, list[Json]]]:
         for member, id in enumerate(ids):
             host = (pool * MEMBERS + (member if pool % POOLS else max(member, 1))) % HOSTS
             part = {"id": id, "name": f"{name}-{member}"}
-            metadata = Intent(stack="prod", pool=name, min_up="majority").to_metadata()
+            metadata = Intent(stack="prod", pool=name, quorum="majority").to_metadata()
             found["servers"].append(part | _server(host, id) | {"tenant_id": project, "metadata": metadata})
             holder = {"device_id": id, "device_owner": "compute:nova", "fixed_ips": []}
             found["ports"].append(part | holder | {"project_id": project})

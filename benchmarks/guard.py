@@ -27,7 +27,7 @@ def changes(servers: int) -> Iterator[Json]:
     """Quorums with a group each, whose members have a port, a data volume and its attachment."""
     for pool in (f"db{number}" for number in range(servers // POOL_SIZE)):
         names = [f"{pool}-{number}" for number in range(POOL_SIZE)]
-        metadata = Intent(stack="prod", pool=pool, min_up="majority").to_metadata()
+        metadata = Intent(stack="prod", pool=pool, quorum="majority").to_metadata()
         yield kept(f"{GROUP}.{pool}", {"id": pool, "name": pool, "members": [f"id-{name}" for name in names]})
         for name in names:
             ids = {"instance_id": f"id-{name}", "volume_id": f"data-{name}"}

@@ -2,7 +2,7 @@
 groups:
   - name: hostspread
     rules:
-      - alert: PoolBelowMinimum
+      - alert: PoolBelowQuorum
         expr: hostspread_pool_members_up < hostspread_pool_members_needed
         labels:
           severity: critical

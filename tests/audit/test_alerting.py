@@ -23,7 +23,7 @@ from tests.support.servers import a_server
 from tools.promtool import PROMTOOL
 from tools.steps import ROOT
 
-QUORUM = Intent(stack="prod", pool="db", min_up="majority")
+QUORUM = Intent(stack="prod", pool="db", quorum="majority")
 
 
 def at(name, host, **more):
@@ -116,7 +116,7 @@ def test_promtool_accepts_the_metrics_and_the_example_alert_fires(tmp_path):
     run(PROMTOOL, "check", "rules", ROOT / "examples/alerts.yml")
     lines = [line.rsplit(" ", 1) for line in exported().decode().splitlines() if "pool_members" in line[:30]]
     series = [{"series": name, "values": value} for name, value in lines if not name.startswith("#")]
-    alert = {"expr": 'count(ALERTS{alertname="PoolBelowMinimum"})', "exp_samples": [{"value": 1}]}
+    alert = {"expr": 'count(ALERTS{alertname="PoolBelowQuorum"})', "exp_samples": [{"value": 1}]}
     test = {"interval": "1m", "input_series": series, "promql_expr_test": [alert]}
     (tmp_path / "test.yml").write_text(
         json.dumps({"rule_files": [str(ROOT / "examples/alerts.yml")], "tests": [test]})

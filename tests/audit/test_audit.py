@@ -3,13 +3,13 @@ import pytest
 from hostspread.health.audited import Loss
 from hostspread.model.group import Group
 from hostspread.model.intent import Intent
-from hostspread.model.minimums import Minimum, Pattern
 from hostspread.model.project import Project
+from hostspread.model.quorums import Pattern, StatedQuorum
 from hostspread.model.status_advice import explain
 from tests.support.auditing import audit_project
 from tests.support.servers import a_server
 
-QUORUM = Intent(stack="prod", pool="db", min_up="majority")
+QUORUM = Intent(stack="prod", pool="db", quorum="majority")
 
 
 def census_of(*places, policy=None, cap=1, intent=None):
@@ -65,7 +65,7 @@ def test_a_flag_declares_the_quorum_of_a_plain_group_or_of_servers_by_name():
     census = census_of("a1", "a2 PAUSED", "a3 PAUSED", policy="anti-affinity")
     assert "below-minimum" not in loud(census)
     for name in ("apart", "db-*"):
-        assert "below-minimum" in loud(census, [Minimum(Pattern(name), "majority")])
+        assert "below-minimum" in loud(census, [StatedQuorum(Pattern(name), "majority")])
 
 
 def test_a_member_that_nova_cannot_see_makes_survival_unknown():

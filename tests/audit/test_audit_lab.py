@@ -54,7 +54,7 @@ def troubled(careless_lab):
                 )
             return group
 
-        quorum = Intent(stack="prod", pool="db", min_up="majority").to_metadata()
+        quorum = Intent(stack="prod", pool="db", quorum="majority").to_metadata()
         boot("db", "anti-affinity", ["az1:a", "az1:a", "az2:c"], metadata=quorum)
         boot("capped", "anti-affinity", ["az1:b", "az1:b"], rules={"max_server_per_host": 2})
         boot(AWKWARD, "soft-anti-affinity", ["az2:c", "az2:c"])

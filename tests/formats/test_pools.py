@@ -12,8 +12,8 @@ from tests.support.stacks import synthesize
 from tests.support.terraform import actions
 
 
-def keeping(minimum, resource_group):
-    return resource_group | {"update_policy": {"rolling_update": {"min_in_service": minimum}}}
+def keeping(quorum, resource_group):
+    return resource_group | {"update_policy": {"rolling_update": {"min_in_service": quorum}}}
 
 
 def pools(folder, resources, **settings):
@@ -67,7 +67,7 @@ def test_a_groups_batch_size_and_pause_are_its_policy(tmp_path):
     assert (entry.pool, entry.policy) == ("shop/web", hostspread.UpdatePolicy(batch=2, hold_seconds=1))
 
 
-def test_a_minimum_that_spares_no_member_draws_a_warning(tmp_path):
+def test_a_quorum_that_spares_no_member_draws_a_warning(tmp_path):
     _, warnings = convert(write(tmp_path / "main.yaml", resources={"g": keeping(2, group(2, server()))}))
     assert any("none of the 2 servers to spare" in one.summary for one in warnings)
 
@@ -103,7 +103,7 @@ def test_openmcf_instances_are_pools_by_group_or_by_number(tmp_path, run_synth):
     }
 
 
-def test_an_upgrade_only_adds_metadata_and_guard_then_keeps_the_minimum(project, tmp_path, run_synth):
+def test_an_upgrade_only_adds_metadata_and_guard_then_keeps_the_quorum(project, tmp_path, run_synth):
     own = {"get_resource": "net"}
     box = server(networks=[{"network": own}], user_data_format="RAW", user_data={"get_param": "key"})
     resources = {

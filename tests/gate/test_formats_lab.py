@@ -46,7 +46,7 @@ def test_a_retained_volume_stays_when_nothing_else_is_left(project, synth):
 
 
 @pytest.mark.long
-def test_a_heat_group_keeps_its_minimum_and_its_disks(network, synth):
+def test_a_heat_group_keeps_its_quorum_and_its_disks(network, synth):
     def template(count=3, user_data="one", disk=1):
         server = {"flavor": "m1.small", "image": "linux", "networks": [{"network": "private"}]}
         member = {"type": "OS::Nova::Server", "properties": server | {"user_data": user_data}}

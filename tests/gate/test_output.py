@@ -39,8 +39,8 @@ def test_its_addresses_and_its_record_are_as_released(tmp_path):
     ]
     assert stack.json["locals"]["hostspread_declared"] == {
         "pools": {
-            "db": {"members": ["db-0"], "minimums": ["majority"]},
-            "my_web": {"members": ["my_web-0"], "minimums": [1]},
+            "db": {"members": ["db-0"], "quorums": ["majority"]},
+            "my_web": {"members": ["my_web-0"], "quorums": [1]},
         },
         "lone_servers": [],
         "with_plugged_volumes": ["db-0"],

@@ -50,11 +50,11 @@ def errors(found):
 
 
 @pytest.mark.parametrize(
-    ("min_up", "size", "most"),
+    ("quorum", "size", "most"),
     [("majority", 3, 1), ("majority", 4, 1), ("majority", 5, 2), ("4", 5, 1), ("1", 3, 2), ("1", 1, 0)],
 )
-def test_a_pool_can_spare_exactly_what_it_does_not_need(judge, min_up, size, most):
-    metadata = QUORUM | {"hostspread:min_up": min_up}
+def test_a_pool_can_spare_exactly_what_it_does_not_need(judge, quorum, size, most):
+    metadata = QUORUM | {"hostspread:min_up": quorum}
     assert not errors(judge(*replacing(most, size, metadata=metadata)))
     assert errors(judge(*replacing(most + 1, size, metadata=metadata))) == ["too-few-up"]
 
@@ -69,7 +69,7 @@ def test_scaling_down_may_not_keep_the_broken_member(judge):
     assert not errors(judge(deleted(*db(0, power_state="error")), *broken[1:4], kept(*db(4))))
 
 
-def test_repairing_a_pool_that_is_below_its_minimum_passes(judge):
+def test_repairing_a_pool_that_is_below_its_quorum_passes(judge):
     found = judge(*replacing(2, 2, power_state="error"), kept(*db(2)))
     assert not errors(found) and "1 of 3 up" in found["warning outage"]
 

@@ -19,18 +19,18 @@ STATES = {
 }
 
 
-def spares(members, minimum=1, *, flagged=False, **options):
+def spares(members, quorum=1, *, flagged=False, **options):
     """A letter for each member. A capital one goes, and `!` is one of unknown health that goes."""
     letters = members.replace("!", "?").lower()
     servers = tuple(a_server(address=str(n), **STATES[letter]) for n, letter in enumerate(letters))
-    pool = Pool(kind="pool", name="db", members=servers, minimums=frozenset({minimum}), flagged=flagged)
+    pool = Pool(kind="pool", name="db", members=servers, quorums=frozenset({quorum}), flagged=flagged)
     return can_spare(
         pool, [str(n) for n, each in enumerate(members) if each.isupper() or each == "!"], **options
     )
 
 
 @pytest.mark.parametrize(
-    ("members", "minimum", "spared"),
+    ("members", "quorum", "spared"),
     [
         ("Uuu", "majority", True),
         ("Uud", "majority", False),
@@ -52,8 +52,8 @@ def spares(members, minimum=1, *, flagged=False, **options):
         ("UUU", 0, True),
     ],
 )
-def test_a_pool_keeps_its_minimum_and_a_batch_leaves_a_majority(members, minimum, spared):
-    assert spares(members, minimum) == spared
+def test_a_pool_keeps_its_quorum_and_a_batch_leaves_a_majority(members, quorum, spared):
+    assert spares(members, quorum) == spared
 
 
 def test_the_user_can_say_that_no_majority_is_needed():
@@ -62,9 +62,9 @@ def test_the_user_can_say_that_no_majority_is_needed():
 
 
 @given(st.text("uUdD?!fFeEn", min_size=1, max_size=9), st.integers(0, 5), st.integers(1, 9))
-def test_no_member_that_may_serve_goes_from_a_pool_that_it_leaves_short(members, minimum, batch):
-    if members.count("u") < minimum and set(members) & set("U!FE"):
-        assert not spares(members, minimum, own_batch=batch)
+def test_no_member_that_may_serve_goes_from_a_pool_that_it_leaves_short(members, quorum, batch):
+    if members.count("u") < quorum and set(members) & set("U!FE"):
+        assert not spares(members, quorum, own_batch=batch)
 
 
 def test_what_is_unknown_is_not_up():

@@ -10,8 +10,8 @@ from hostspread import InputError, check, guard
 from hostspread.health.reading import servers_in_state
 from hostspread.model.group import Group
 from hostspread.model.intent import Intent
-from hostspread.model.minimums import read_minimums
 from hostspread.model.project import Project
+from hostspread.model.quorums import read_quorums
 from tests.support.auditing import audit_project
 from tests.support.planning import GROUP, SERVER, created, kept, plan, server
 from tests.support.servers import a_server
@@ -21,7 +21,7 @@ ADDRESSES = [
     *(f'module.site["{site}"].{SERVER}.db[{n}]' for site in "xy" for n in range(3)),
     *(f"module.node[{n}].{SERVER}.this" for n in range(2)),
 ]
-INTENTS = [None, None, Intent(stack="s", pool="p", min_up="majority"), Intent(stack="s", pool="q", min_up=2)]
+INTENTS = [None, None, Intent(stack="s", pool="p", quorum="majority"), Intent(stack="s", pool="q", quorum=2)]
 MEMBERS = st.dictionaries(
     st.sampled_from(ADDRESSES),
     st.tuples(st.sampled_from(INTENTS), st.sampled_from([None, None, "g", "h"]), st.booleans()),
@@ -46,7 +46,7 @@ def views(members, folder, quorum):
         [Group(key=key, id=key, name=key, members=tuple(ids)) for key, ids in groups.items()],
     )
     audited = audit_project(
-        live.with_state(servers_in_state(folder / "state.json")), read_minimums(quorum)
+        live.with_state(servers_in_state(folder / "state.json")), read_quorums(quorum)
     ).pools
     guarded = guard(data, quorum=quorum).pools
     checked = check(folder / "plan.json", quorum=quorum).stacks[0].pools

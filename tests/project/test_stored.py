@@ -144,8 +144,8 @@ def test_generated_user_data(stack, server, digest):
 
 RECORD = {
     "pools": {
-        "db": {"members": ["db-0", "db-2"], "minimums": ["majority"]},
-        "web": {"members": ["web-0", "web-1"], "minimums": [2]},
+        "db": {"members": ["db-0", "db-2"], "quorums": ["majority"]},
+        "web": {"members": ["web-0", "web-1"], "quorums": [2]},
     },
     "lone_servers": ["off", "dict", "parts", "mount", "old"],
     "with_plugged_volumes": ["db-0", "db-2", "mount"],

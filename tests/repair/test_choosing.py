@@ -13,7 +13,7 @@ from hostspread.model.pool import find_pools
 from hostspread.model.project import Project
 from tests.support.servers import a_server
 
-QUORUM = Intent(stack="prod", pool="db", min_up="majority")
+QUORUM = Intent(stack="prod", pool="db", quorum="majority")
 TENANT, ADMIN = {}, {"may_migrate": True, "may_evacuate": True}
 FOLDER = {"managed": frozenset(f"db-{number}" for number in range(5)), "planned": True}
 DRAIN = {"drain": Lost(("a",))}

@@ -13,7 +13,7 @@ from hostspread.model.intent import Intent
 from hostspread.model.pool import find_pools
 from tests.support.servers import a_server
 
-QUORUM = Intent(stack="s", pool="db", min_up="majority")
+QUORUM = Intent(stack="s", pool="db", quorum="majority")
 STEP = (Task(address="a", effect="restarts"),)
 BEGUN, DRAINED = Record(begun=True), Record(begun=True, drained=frozenset({"m"}))
 IN_HAND = Progress(waiting=STEP, step=STEP, prepared=True, begun=True)

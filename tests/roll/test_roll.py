@@ -201,7 +201,7 @@ def test_no_answer_or_a_garbled_one_is_no_approval(monkeypatch, typed):
 @pytest.mark.parametrize(
     ("said", "refused"),
     [
-        ("db: Error resizing OpenStack server: 400: Flavor's disk is smaller than the minimum size", True),
+        ("db: Error resizing OpenStack server: 400: Flavor's disk is smaller than the quorum size", True),
         ("db: Error resizing OpenStack server: 400: No valid host was found.", False),
         ("db: Error waiting for instance (1) to resize: unexpected state 'ACTIVE'", False),
     ],

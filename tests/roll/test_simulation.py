@@ -29,10 +29,10 @@ def test_the_invariants_hold(histories):
     ("setup", "troubles"),
     [
         # A bad change is taken back, and `--health` cannot tell which members have it.
-        ({"size": 4, "minimum": 4, "goal": "resize", "chosen": {0, 2}, "added": 2, "test": "health"}, []),
+        ({"size": 4, "quorum": 4, "goal": "resize", "chosen": {0, 2}, "added": 2, "test": "health"}, []),
         # Two are begun, and the sick one can go only if the other is counted on.
         (
-            {"size": 5, "minimum": 4, "goal": "edit", "chosen": set(range(5)), "chained": False},
+            {"size": 5, "quorum": 4, "goal": "edit", "chosen": set(range(5)), "chained": False},
             [(4, "dead host", 7), (11, "kill", 1), (12, "fenced", 0), (12, "rerun", 1), (17, "rerun", 6)],
         ),
     ],
@@ -76,5 +76,5 @@ def active_is_taken_for_back(monkeypatch):
 )
 def test_an_old_fault_is_caught(monkeypatch, put_back):
     put_back(monkeypatch)
-    with pytest.raises(Broken, match=r"below the minimum|data at risk"):
+    with pytest.raises(Broken, match=r"below the quorum|data at risk"):
         explore(100_000, phases=[Phase.generate], report_multiple_bugs=False)

@@ -16,7 +16,7 @@ from hostspread.maintenance.plans.surprises import surprises, unshown_changes
 from hostspread.maintenance.plans.targets import obstacles
 from hostspread.maintenance.plans.tasks import read_pools, read_tasks
 from hostspread.model.intent import Intent
-from hostspread.model.minimums import Minimum, Pattern
+from hostspread.model.quorums import Pattern, StatedQuorum
 from hostspread.terraform.index import Index
 from hostspread.terraform.plan import parse_plan
 from tests.support.planning import (
@@ -56,7 +56,7 @@ def rehearsed(*changes, depends_on=None, quorum=None, allow=(), batch=1, ready="
     disruption = read_disruption(parsed)
     goal = Goal(
         tasks=read_tasks(parsed, disruption, allowed, **options),
-        pools=read_pools(disruption.servers, allowed.minimums),
+        pools=read_pools(disruption.servers, allowed.quorums),
         usual_policy=Policy(ready=ready, batch=batch),
     )
     return rehearse(View(members={each.address: Member(server=each) for each in disruption.servers}), goal)
@@ -237,7 +237,7 @@ def test_a_step_counts_the_members_that_have_yet_to_join_a_group():
 
     group, first = kept(f"{GROUP}.g", {"id": "g", "name": "apart"}), kept(A, server("a", "g"))
     whole = disruption_of(group, first, joining(B), joining(C))
-    [pool] = read_pools(whole.servers, [Minimum(Pattern("apart"), "majority")])
+    [pool] = read_pools(whole.servers, [StatedQuorum(Pattern("apart"), "majority")])
     assert (len(pool.members), pool.needed) == (3, 2)
 
 

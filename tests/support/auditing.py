@@ -6,11 +6,11 @@ from hostspread.health.audited import AuditReport
 from hostspread.health.commands import Commands
 from hostspread.health.losses import Lost
 from hostspread.health.report import report_on
-from hostspread.model.minimums import Minimum
 from hostspread.model.project import Project
+from hostspread.model.quorums import StatedQuorum
 
 
 def audit_project(
-    project: Project, minimums: Sequence[Minimum] = (), lost: Lost | None = None
+    project: Project, quorums: Sequence[StatedQuorum] = (), lost: Lost | None = None
 ) -> AuditReport:
-    return report_on([project], minimums, lost or Lost(), Commands(), {})
+    return report_on([project], quorums, lost or Lost(), Commands(), {})

@@ -13,7 +13,7 @@ GROUP = "openstack_compute_servergroup_v2"
 PORT = "openstack_networking_port_v2"
 VOLUME = "openstack_blockstorage_volume_v3"
 ATTACHMENT = "openstack_compute_volume_attach_v2"
-QUORUM = Intent(stack="prod", pool="db", min_up="majority").to_metadata()
+QUORUM = Intent(stack="prod", pool="db", quorum="majority").to_metadata()
 
 _ADDRESS = re.compile(r"(?:(module\..*)\.)?(data\.)?(openstack_\w+)\.([\w-]+)(?:\[(.*)\])?")
 _UNSET = "admin_pass availability_zone_hints config_drive network_mode tags timeouts"

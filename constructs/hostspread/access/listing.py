@@ -7,10 +7,10 @@ from attrs import frozen
 from hostspread.access.bastions import Route, find_routes
 from hostspread.access.names import ansible_groups, host_aliases
 from hostspread.cloud.connection import Place
-from hostspread.findings import Finding, in_order, input_error, new_finding, suggest
+from hostspread.findings import Finding, in_order, new_finding
 from hostspread.findings.finding import read_in_part
 from hostspread.model.pool import Pool, find_pools
-from hostspread.model.project import Project
+from hostspread.model.project import Project, require_stack
 from hostspread.model.server import Server
 
 
@@ -50,7 +50,9 @@ def list_servers(
     aliases = host_aliases(servers, reserved=groups)
     routes = find_routes(servers, bastion)
     hosts = {server.id: Host(server, aliases[server.id], routes.get(server.id)) for server in servers}
-    chosen = [hosts[server.id] for server in _of_stack(servers, stack)]
+    if stack is not None:
+        require_stack([project], stack)
+    chosen = [hosts[server.id] for server in servers if stack in (None, server.stack)]
     return Listing(
         place=place,
         hosts=chosen,
@@ -59,14 +61,6 @@ def list_servers(
         groups=groups,
         findings=tuple(_unreachable(chosen, wants_bastion=bool(bastion))),
     )
-
-
-def _of_stack(servers: Sequence[Server], stack: str | None) -> Sequence[Server]:
-    stacks = sorted({server.stack for server in servers if server.stack})
-    if stack is not None and stack not in stacks:
-        fix = suggest(stack, stacks) if stacks else "leave out --stack: no server here names its stack"
-        raise input_error("--stack", f"no server belongs to the stack {stack!r}", fix)
-    return [server for server in servers if stack in (None, server.stack)]
 
 
 def _unreachable(hosts: Sequence[Host], *, wants_bastion: bool) -> Iterator[Finding]:

@@ -41,7 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="HOST_OR_ZONE",
-        help="fail if a pool would fall below its minimum without this, named as on the map; repeatable",
+        help="fail if a pool would fall below its quorum without this, named as on the map; repeatable",
     )
     flags.add_quorum(parser)
     report.add_arguments(parser, "prometheus")

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from functools import partial
 from pathlib import Path
 
-from hostspread.model.intent import MinUp
+from hostspread.model.intent import Quorum
 
 
 def whole_number(unit: str, least: int, most: int, text: str) -> int:
@@ -61,7 +61,7 @@ def add_quorum(parser: ArgumentParser) -> None:
         "--quorum",
         action="append",
         default=[],
-        type=_minimum,
+        type=_quorum,
         metavar="NAME[=N]",
         help="this pool, group or set of servers needs a majority up, or N members, whatever its metadata "
         "says; * stands for any text; repeatable",
@@ -86,7 +86,7 @@ def _variable(text: str) -> tuple[str, str]:
     return name, value
 
 
-def _minimum(text: str) -> tuple[str, MinUp]:
+def _quorum(text: str) -> tuple[str, Quorum]:
     """An address may hold `=` in a key, so only a number or `majority` after the last one is a quorum."""
     name, _, number = text.rpartition("=")
     if name and number.strip().isdecimal():

@@ -43,6 +43,4 @@ def run(arguments: Namespace) -> int:
 def _last_words(report: RunReport) -> str | None:
     if not report.succeeded:
         return None
-    return (
-        f"{'Done' if report.acted else 'Nothing to roll'}: the plan is empty. No pool is below its minimum."
-    )
+    return f"{'Done' if report.acted else 'Nothing to roll'}: the plan is empty. No pool is below its quorum."

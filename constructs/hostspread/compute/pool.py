@@ -6,7 +6,7 @@ from typing import Literal
 
 from constructs import Construct
 
-from hostspread.model.intent import Intent, MinUp, members_needed
+from hostspread.model.intent import Intent, Quorum, members_needed
 from hostspread.model.notes import UpdatePolicy
 from hostspread.model.zones import worst_loss
 from hostspread.network.security_group import SecurityGroupLike
@@ -145,25 +145,25 @@ class ServerPool(Servers):
                     "put both pools in one stack: a plan sees only its own, so it could not keep the quorum",
                 )
             return quorum._intent
-        min_up: MinUp = "majority"
+        pool = checks.text(site, "its path", "/".join(site.first_path))
+        return Intent(stack=site.ledger.stack_name, pool=pool, quorum=self._checked(quorum))
+
+    def _checked(self, quorum: bool | int | str) -> Quorum:
+        site, size = self._site, len(self.members)
+        if isinstance(quorum, bool):
+            return "majority" if quorum else 1
         if isinstance(quorum, str):
             checks.choice(site, "quorum", quorum, ["majority"])
-        elif quorum is False:
-            min_up = 1
-        elif quorum is not True:
-            min_up = checks.whole(site, "quorum", quorum, least=0)
-            if min_up > len(self.members) > 0:
-                raise site.refusal(
-                    f"quorum is {quorum}, but count is {len(self.members)}", "lower one or raise the other"
-                )
-        pool = checks.text(site, "its path", "/".join(site.first_path))
-        return Intent(stack=site.ledger.stack_name, pool=pool, min_up=min_up)
+            return "majority"
+        if checks.whole(site, "quorum", quorum, least=0) > size > 0:
+            raise site.refusal(f"quorum is {quorum}, but count is {size}", "lower one or raise the other")
+        return quorum
 
     def _warn_of_zone_loss(self) -> None:
         zones = [member.zone for member in self.members.values() if member.zone]
         if len(zones) < max(len(self.members), 2):
             return
-        needed, (worst, left) = members_needed(self._intent.min_up, len(zones)), worst_loss(zones)
+        needed, (worst, left) = members_needed(self._intent.quorum, len(zones)), worst_loss(zones)
         if left < needed:
             split = " + ".join(f"{size} in {zone}" for zone, size in sorted(Counter(zones).items()))
             self._site.warn(

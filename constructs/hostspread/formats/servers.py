@@ -32,7 +32,7 @@ def with_pool(
     name = "/".join([*site.first_path, pool])[-METADATA_LENGTH:]
     if policy and policy != UpdatePolicy():
         site.ledger.shared((UpdatePolicy, name), partial(declare_policy, site, name, policy))
-    intent = Intent(stack=site.ledger.stack_name, pool=name, min_up=quorum)
+    intent = Intent(stack=site.ledger.stack_name, pool=name, quorum=quorum)
     return intent.to_metadata() | ({GROUPED: "true"} if grouped else {}) | dict(metadata)
 
 

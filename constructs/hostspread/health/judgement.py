@@ -12,16 +12,16 @@ from hostspread.health.copies import judge_copies
 from hostspread.health.grouping import judge_grouping
 from hostspread.health.losses import Lost, judge_loss
 from hostspread.health.rules import judge
-from hostspread.model.minimums import Minimum
 from hostspread.model.pool import Pool, find_pools, require_matches
 from hostspread.model.project import Project
+from hostspread.model.quorums import StatedQuorum
 from hostspread.model.server import by_group
 from hostspread.model.zones import worst_loss
 
 
 def judge_projects(
     projects: Sequence[Project],
-    minimums: Sequence[Minimum],
+    quorums: Sequence[StatedQuorum],
     lost: Lost,
     run: Commands,
     *,
@@ -29,7 +29,7 @@ def judge_projects(
 ) -> tuple[list[Finding], list[AuditedPool]]:
     findings: list[Finding] = []
     audited: list[AuditedPool] = []
-    for project, pools in zip(projects, pools_of(projects, minimums), strict=True):
+    for project, pools in zip(projects, pools_of(projects, quorums), strict=True):
         health = [_pool_health(pool, project, lost) for pool in pools]
         own = [
             *judge(project, health, run),
@@ -42,11 +42,11 @@ def judge_projects(
     return [*blind_spots(projects, sizes_known=with_state or not audited), *findings], audited
 
 
-def pools_of(projects: Sequence[Project], minimums: Sequence[Minimum]) -> list[list[Pool]]:
+def pools_of(projects: Sequence[Project], quorums: Sequence[StatedQuorum]) -> list[list[Pool]]:
     """Each project's pools, by name."""
-    found = [find_pools(list(project.servers.values()), minimums) for project in projects]
+    found = [find_pools(list(project.servers.values()), quorums) for project in projects]
     require_matches(
-        minimums,
+        quorums,
         [pool for pools in found for pool in pools],
         [server for project in projects for server in project.servers.values()],
         [group for project in projects for group in project.groups.values()],

@@ -16,11 +16,11 @@ from hostspread.cloud.neutron import Neutron, Port
 from hostspread.cloud.nova import Nova
 from hostspread.cloud.octavia import Octavia
 from hostspread.files import FilePath
-from hostspread.findings import in_order, input_error, suggest
+from hostspread.findings import in_order, input_error
 from hostspread.health.balancers import with_balancers
 from hostspread.health.leftovers import numbered_members, with_missing_members, with_missing_volumes
 from hostspread.model.backends import Balancer
-from hostspread.model.project import Project
+from hostspread.model.project import Project, require_stack
 from hostspread.model.server import Server, by_group
 from hostspread.terraform.groups import Groups
 from hostspread.terraform.index import Index
@@ -134,8 +134,5 @@ def _unchecked(project: Project, what: str, error: CloudError) -> Project:
 
 
 def of_stack(projects: Sequence[Project], stack: str) -> list[Project]:
-    stacks = sorted({each.stack for project in projects for each in project.servers.values() if each.stack})
-    if stack not in stacks and all(project.complete for project in projects):
-        fix = suggest(stack, stacks) if stacks else "leave out --stack: no server here names its stack"
-        raise input_error("--stack", f"no server belongs to the stack {stack!r}", fix)
+    require_stack(projects, stack)
     return [project.of_stack(stack) for project in projects]

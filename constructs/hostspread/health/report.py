@@ -11,14 +11,14 @@ from hostspread.health.readiness import Outcomes, as_tests_see, judge_tests
 from hostspread.health.rules import misplaced
 from hostspread.model.backends import Balancer
 from hostspread.model.group import Group
-from hostspread.model.minimums import Minimum
 from hostspread.model.project import Project
+from hostspread.model.quorums import StatedQuorum
 from hostspread.model.server import Server
 
 
 def report_on(
     projects: Sequence[Project],
-    minimums: Sequence[Minimum],
+    quorums: Sequence[StatedQuorum],
     lost: Lost,
     run: Commands,
     outcomes: Outcomes,
@@ -26,7 +26,7 @@ def report_on(
     with_state: bool = False,
 ) -> AuditReport:
     projects = [as_balancers_see(as_tests_see(project, outcomes), outcomes) for project in projects]
-    findings, pools = judge_projects(projects, minimums, lost, run, with_state=with_state)
+    findings, pools = judge_projects(projects, quorums, lost, run, with_state=with_state)
     findings += (in_project(each, one, run) for one in projects for each in judge_tests(one, outcomes))
     return AuditReport(
         findings=tuple(findings),

@@ -8,7 +8,7 @@ from hostspread.impact.options import GuardOptions
 from hostspread.model.addresses import label_for
 from hostspread.model.consent import allowed_harms
 from hostspread.model.intent import Intent
-from hostspread.model.minimums import Minimum, Pattern
+from hostspread.model.quorums import Pattern, StatedQuorum
 from hostspread.terraform.deployment import Deployment
 from hostspread.terraform.resource_types import SERVER
 
@@ -20,10 +20,10 @@ def with_new_quorums(options: GuardOptions, plan: Deployment) -> GuardOptions:
         old, new = (
             Intent.from_metadata(side.known_mapping("metadata")) for side in (server.before, server.after)
         )
-        if old and new and new.min_up not in (old.min_up, 1):  # one is what a program gets by saying nothing
-            stated[f"{new.stack}/{new.pool}" if new.stack else new.pool] = new.min_up
-    minimums = (Minimum(Pattern(pool), min_up) for pool, min_up in stated.items())
-    return evolve(options, minimums=[*minimums, *options.minimums])
+        if old and new and new.quorum not in (old.quorum, 1):  # one is what a program gets by saying nothing
+            stated[f"{new.stack}/{new.pool}" if new.stack else new.pool] = new.quorum
+    quorums = (StatedQuorum(Pattern(pool), quorum) for pool, quorum in stated.items())
+    return evolve(options, quorums=[*quorums, *options.quorums])
 
 
 def with_consent(options: GuardOptions, plan: Deployment, now: datetime) -> GuardOptions:
@@ -41,6 +41,6 @@ def with_consent(options: GuardOptions, plan: Deployment, now: datetime) -> Guar
         options,
         may_move=any(harm.startswith("elsewhere:") for harm in harms),
         may_copy=any(harm.startswith("copy:") for harm in harms),
-        minimums=[*options.minimums, *(Minimum(Pattern(pool), 0) for pool in sorted(pools))],
+        quorums=[*options.quorums, *(StatedQuorum(Pattern(pool), 0) for pool in sorted(pools))],
         may_destroy=[*options.may_destroy, *map(Pattern, volumes)],
     )

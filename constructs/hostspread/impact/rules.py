@@ -21,7 +21,7 @@ def judge(
     disruption: Disruption, options: GuardOptions, pools: Sequence[Pool] | None = None
 ) -> list[Finding]:
     """`pools` are those of the disruption's servers, for a caller that has found them already."""
-    pools = find_pools(disruption.servers, options.minimums) if pools is None else pools
+    pools = find_pools(disruption.servers, options.quorums) if pools is None else pools
     return [*outages(disruption, options, pools), *other_harm(disruption, options, pools)]
 
 
@@ -152,7 +152,7 @@ def _warning(pool: Pool) -> str | None:
             return "a server in ERROR may still be running: run guard with credentials to find out"
         return "apply it: only members that are down change"
     loses_majority = size > 2 and left_up(pool) < members_needed("majority", size) <= pool.up
-    if loses_majority and not pool.minimum_is_stated:
+    if loses_majority and not pool.quorum_is_stated:
         quorum, one = quote(pool.name), quote(f"{pool.name}=1")
         return f"no majority is left: if they need one, pass --quorum {quorum}; if not, --quorum {one}"
     return None

@@ -12,7 +12,7 @@ from hostspread.findings import Finding
 from hostspread.findings.waivers import Waiver
 from hostspread.impact.options import GuardOptions
 from hostspread.model.consent import ENVIRONMENT_VARIABLE, allowed_harms, consent_to
-from hostspread.model.intent import MinUp
+from hostspread.model.intent import Quorum
 
 PREVIEW, STEP = "roll:preview", "roll:step"
 _CURED_BY_SHUTTING_DOWN = "disk-unplugged", "edit-needs-roll", "port-may-go"
@@ -28,7 +28,7 @@ def roll_variables(options: GuardOptions, waivers: Iterable[Waiver], *, preview:
     items = [
         *sorted(allowed_harms(os.environ.get(ENVIRONMENT_VARIABLE), now)),
         PREVIEW if preview else STEP,
-        *(_item("quorum", f"{each.pattern.text}={each.min_up}") for each in options.minimums),
+        *(_item("quorum", f"{each.pattern.text}={each.quorum}") for each in options.quorums),
         *(_item("destroy", pattern.text) for pattern in options.may_destroy),
         *(_item("waive", waiver.target) for waiver in waivers),
     ]
@@ -37,10 +37,10 @@ def roll_variables(options: GuardOptions, waivers: Iterable[Waiver], *, preview:
 
 def carried_options(items: Collection[str]) -> GuardOptions:
     """The `--quorum` and `--allow-destroy` of the run's user."""
-    minimums: dict[str, MinUp] = {}
+    quorums: dict[str, Quorum] = {}
     for name, _, count in (text.rpartition("=") for text in _texts("quorum", items)):
-        minimums[name] = int(count) if count.isdecimal() and len(count) < 10 else "majority"
-    return GuardOptions.of(minimums, _texts("destroy", items))
+        quorums[name] = int(count) if count.isdecimal() and len(count) < 10 else "majority"
+    return GuardOptions.of(quorums, _texts("destroy", items))
 
 
 def carried_waivers(items: Collection[str], *, before_apply: bool) -> list[Waiver]:

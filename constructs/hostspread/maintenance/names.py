@@ -9,8 +9,8 @@ from attrs import define, field
 from hostspread.cloud.nova import Nova
 from hostspread.findings import InputError, input_error, suggest
 from hostspread.health.losses import find_places
-from hostspread.model.minimums import Pattern
 from hostspread.model.project import Project
+from hostspread.model.quorums import Pattern
 from hostspread.model.server import Server
 
 

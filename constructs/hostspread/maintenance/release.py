@@ -7,7 +7,7 @@ from json import dumps
 
 from attrs import evolve, frozen
 
-from hostspread.findings import Finding, InputError, input_error, listed, new_finding, suggest
+from hostspread.findings import Finding, FindingsError, InputError, input_error, listed, new_finding, suggest
 from hostspread.findings.waivers import mark_waived
 from hostspread.maintenance.names import Names
 from hostspread.maintenance.plans.planner import planner_in
@@ -104,7 +104,7 @@ class Release:
                     results.append(self._roll(stack, settings, self._asking_unless_shown(preview.report)))
                 except Interrupted as interrupt:
                     raise Interrupted(self._whole([*results, interrupt.report])) from None
-                except InputError as error:  # what is done already must be reported too
+                except FindingsError as error:  # what is done already must be reported too
                     results.append(RunReport(findings=error.findings, stack=stack.name))
             else:
                 results.append(preview.report)

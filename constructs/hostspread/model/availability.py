@@ -23,12 +23,12 @@ def left_without(pool: Pool, going: Collection[str]) -> int:
 
 
 def must_stay_up(pool: Pool, going: Collection[str], *, own_batch: int = 1) -> int:
-    """The pool's minimum. Several that go together also leave a majority, as it may be a quorum unsaid.
+    """The pool's quorum. Several that go together also leave a majority, which it may need without saying so.
 
-    That is not asked where the user has stated a minimum, or has set on the pool itself an `own_batch` of
+    That is not asked where the user has stated a quorum, or has set on the pool itself an `own_batch` of
     at least that many.
     """
-    if pool.minimum_is_stated or _serving(pool, going) <= own_batch:
+    if pool.quorum_is_stated or _serving(pool, going) <= own_batch:
         return pool.needed
     return max(pool.needed, members_needed("majority", pool.size))
 

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterable
 from typing import TypedDict
 
-from hostspread.model.intent import MinUp
+from hostspread.model.intent import Quorum
 
 OWN = "hostspread_"
 """Starts the name of each resource, data source, local and variable of the gate."""
@@ -18,7 +18,7 @@ VOLUME_ZONES = f"{OWN}volume_zones"
 
 class RecordedPool(TypedDict):
     members: list[str]
-    minimums: list[MinUp]
+    quorums: list[Quorum]
 
 
 class RecordedVolume(TypedDict):

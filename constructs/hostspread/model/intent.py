@@ -12,7 +12,7 @@ from attrs import frozen
 from hostspread.model.limits import NAME_LENGTH
 
 PREFIX = "hostspread:"
-STACK, POOL, MIN_UP = (PREFIX + key for key in ("stack", "pool", "min_up"))
+STACK, POOL, QUORUM_KEY = (PREFIX + key for key in ("stack", "pool", "min_up"))
 GROUPED = PREFIX + "grouped"
 """Marks a server that was put in a group. Nova keeps no trace of that once the group is deleted."""
 POWER_STATE = PREFIX + "power_state"
@@ -27,7 +27,7 @@ BOOT = PREFIX + "boot="
 BOOT_ARGUMENTS = "scheduler_hints", "user_data", "block_device", "config_drive", "network"
 """Terraform cannot read these back from a server, and would replace it to set them."""
 
-MinUp = int | Literal["majority"]
+Quorum = int | Literal["majority"]
 
 
 @frozen(kw_only=True)
@@ -36,21 +36,21 @@ class Intent:
 
     stack: str
     pool: str
-    min_up: MinUp = 1
+    quorum: Quorum = 1
 
     @classmethod
     def from_metadata(cls, metadata: Mapping[str, object]) -> Self | None:
         """Read a server's intent; a server in no pool has none.
 
-        Anyone can edit metadata, so a minimum that cannot be read counts as the cautious one, a majority.
+        Anyone can edit metadata, so a quorum that cannot be read counts as the cautious one, a majority.
         """
-        stack, pool, min_up = metadata.get(STACK, ""), metadata.get(POOL), str(metadata.get(MIN_UP, 1))
+        stack, pool, quorum = metadata.get(STACK, ""), metadata.get(POOL), str(metadata.get(QUORUM_KEY, 1))
         if not isinstance(stack, str) or not isinstance(pool, str):
             return None
-        return cls(stack=stack, pool=pool, min_up=int(min_up) if min_up.isdecimal() else "majority")
+        return cls(stack=stack, pool=pool, quorum=int(quorum) if quorum.isdecimal() else "majority")
 
     def to_metadata(self) -> dict[str, str]:
-        return {STACK: self.stack, POOL: self.pool, MIN_UP: str(self.min_up)}
+        return {STACK: self.stack, POOL: self.pool, QUORUM_KEY: str(self.quorum)}
 
 
 def port_description(stack: str) -> str:
@@ -58,6 +58,6 @@ def port_description(stack: str) -> str:
     return f"{STACK}={stack}"[:NAME_LENGTH]
 
 
-def members_needed(min_up: MinUp, size: int) -> int:
+def members_needed(quorum: Quorum, size: int) -> int:
     """How many members of a pool this size must be up."""
-    return size // 2 + 1 if min_up == "majority" else min_up
+    return size // 2 + 1 if quorum == "majority" else quorum

@@ -10,8 +10,8 @@ from attrs import evolve, frozen
 from hostspread.findings import input_error, suggest
 from hostspread.model.addresses import without_keys, without_last_key
 from hostspread.model.group import Group
-from hostspread.model.intent import Intent, MinUp, members_needed
-from hostspread.model.minimums import Minimum
+from hostspread.model.intent import Intent, Quorum, members_needed
+from hostspread.model.quorums import StatedQuorum
 from hostspread.model.roles import by_role
 from hostspread.model.server import Server
 
@@ -26,11 +26,11 @@ class Pool:
     kind: PoolKind
     name: str
     members: tuple[Server, ...]
-    minimums: frozenset[MinUp] = frozenset({1})
+    quorums: frozenset[Quorum] = frozenset({1})
     """Members can disagree while their metadata changes. The strictest counts."""
     aliases: tuple[str, ...] = ()
     flagged: bool = False
-    """Whether its minimum was given with `--quorum`."""
+    """Whether its quorum was given with `--quorum`."""
     declared: bool = True
     """False if it is only a guess, from their Terraform block, that they stand in for each other."""
 
@@ -55,52 +55,52 @@ class Pool:
 
     @property
     def needed(self) -> int:
-        return max(members_needed(each, self.size) for each in self.minimums)
+        return max(members_needed(each, self.size) for each in self.quorums)
 
     @property
-    def minimum_is_stated(self) -> bool:
-        """A pool that declares no quorum has a minimum of one in its metadata."""
-        return self.flagged or self.minimums != {1}
+    def quorum_is_stated(self) -> bool:
+        """The metadata of a pool that declares none says one."""
+        return self.flagged or self.quorums != {1}
 
     @property
     def up(self) -> int:
         return sum(member.live.up for member in self.members)
 
 
-def find_pools(servers: Sequence[Server], minimums: Iterable[Minimum] = ()) -> list[Pool]:
+def find_pools(servers: Sequence[Server], quorums: Iterable[StatedQuorum] = ()) -> list[Pool]:
     """A server can be in several. Those with the same members are one, which has all of their names.
 
-    A minimum that names no pool makes one, from the servers that it names.
+    A quorum that names no pool makes one, from the servers that it names.
     """
     pools: dict[frozenset[str], Pool] = {}
-    minimums = list(minimums)
-    found = _by_intent(servers), _by_group(servers), _by_block(servers, minimums), _by_balancer(servers)
+    quorums = list(quorums)
+    found = _by_intent(servers), _by_group(servers), _by_block(servers, quorums), _by_balancer(servers)
     for pool in chain(*found):
         first = pools.setdefault(key := _addresses(pool.members), pool)
         if first is not pool:
             aliases, declared = (*first.aliases, *pool.names), first.declared or pool.declared
             pools[key] = evolve(first, aliases=aliases, declared=declared)
-    for minimum in minimums:
-        pattern = minimum.pattern
+    for stated in quorums:
+        pattern = stated.pattern
         keys = [key for key, pool in pools.items() if pattern.names(pool.names)]
         if not keys and (members := tuple(server for server in servers if pattern.covers(server.names))):
             keys = [_addresses(members)]
             pool = pools.get(keys[0]) or Pool(kind="servers", name=pattern.text, members=members)
             pools[keys[0]] = evolve(pool, aliases=(*pool.aliases, pattern.text))
         for key in keys:
-            pools[key] = evolve(pools[key], minimums=frozenset({minimum.min_up}), flagged=True, declared=True)
+            pools[key] = evolve(pools[key], quorums=frozenset({stated.quorum}), flagged=True, declared=True)
     return list(pools.values())
 
 
 def require_matches(
-    minimums: Iterable[Minimum],
+    quorums: Iterable[StatedQuorum],
     pools: Sequence[Pool],
     servers: Sequence[Server],
     groups: Iterable[Group] = (),
 ) -> None:
     """Refuse a mistyped name, which would switch the protection off without a word. A group may be empty."""
     groups = [*groups, *filter(None, (server.known_group for server in servers))]
-    for pattern in (minimum.pattern for minimum in minimums):
+    for pattern in (stated.pattern for stated in quorums):
         if not any(pattern.names(each.names) for some in (pools, groups) for each in some):
             fix = suggest(pattern.text, [pool.name for pool in pools] or [each.address for each in servers])
             fix = fix if servers else "remove the flag: there are no servers here"
@@ -115,7 +115,7 @@ def _by_intent(servers: Sequence[Server]) -> Iterator[Pool]:
             kind="pool",
             name=names[0],
             members=tuple(members),
-            minimums=frozenset(each.min_up for each in intents),
+            quorums=frozenset(each.quorum for each in intents),
             aliases=(*names, *(each.pool for each in intents)),
         )
 
@@ -132,7 +132,7 @@ def _by_group(servers: Sequence[Server]) -> Iterator[Pool]:
             yield Pool(kind="group", name=name, members=tuple(members), aliases=aliases)
 
 
-def _by_block(servers: Sequence[Server], minimums: Sequence[Minimum]) -> Iterator[Pool]:
+def _by_block(servers: Sequence[Server], quorums: Sequence[StatedQuorum]) -> Iterator[Pool]:
     """Drop an address's last key; where that leaves a server alone, as `count = 1` does, drop them all."""
     nearest = [(server, name) for server in servers if (name := without_last_key(server.address))]
     sizes = Counter(name for server, name in nearest if not server.live.planned)
@@ -142,7 +142,7 @@ def _by_block(servers: Sequence[Server], minimums: Sequence[Minimum]) -> Iterato
             blocks[name if sizes[name] > 1 else without_keys(name)].append(server)
     for name, members in blocks.items():
         # Whatever their roles, they are one if a flag says so, or if a plan takes down every one.
-        declared = any(each.pattern.names([name]) for each in minimums)
+        declared = any(each.pattern.names([name]) for each in quorums)
         as_one = declared or all(member.change.outages or member.live.planned for member in members)
         roles = {"": members} if as_one else by_role(members)
         for role, some in roles.items():

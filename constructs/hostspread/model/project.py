@@ -1,10 +1,11 @@
 """A project's servers and server groups, as Nova reports them now."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from attrs import evolve, field, frozen
 
+from hostspread.findings import input_error, suggest
 from hostspread.model.backends import Balancer
 from hostspread.model.group import Group
 from hostspread.model.live_server import LiveServer
@@ -98,3 +99,11 @@ class Project:
         servers = {key: server for key, server in self.servers.items() if key in kept}
         balancers = [one for one in self.balancers if any(each.server_id in kept for each in one.backends)]
         return evolve(self, servers=servers, groups=groups, balancers=tuple(balancers))
+
+
+def require_stack(projects: Sequence[Project], stack: str) -> None:
+    """Refuse a mistyped `--stack`, for which all would seem well."""
+    stacks = sorted({each.stack for project in projects for each in project.servers.values() if each.stack})
+    if stack not in stacks and all(project.complete for project in projects):
+        fix = suggest(stack, stacks) if stacks else "leave out --stack: no server here names its stack"
+        raise input_error("--stack", f"no server belongs to the stack {stack!r}", fix)

@@ -1,4 +1,4 @@
-"""Names as users type them in flags, and the minimums that they declare with `--quorum`."""
+"""Names as users type them in flags, and the quorums that they declare with `--quorum`."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -8,7 +8,7 @@ from attrs import frozen
 
 from hostspread.findings import input_error
 from hostspread.model.addresses import with_parents
-from hostspread.model.intent import MinUp
+from hostspread.model.intent import Quorum
 
 
 @frozen
@@ -27,19 +27,19 @@ class Pattern:
 
 
 @frozen
-class Minimum:
-    """How many members of a pool must be up. It takes the place of the minimum in metadata."""
+class StatedQuorum:
+    """How many members of a pool must be up. It takes the place of the quorum in metadata."""
 
     pattern: Pattern
-    min_up: MinUp
+    quorum: Quorum
 
 
-def read_minimums(quorum: Mapping[str, MinUp] | None) -> list[Minimum]:
+def read_quorums(given: Mapping[str, Quorum] | None) -> list[StatedQuorum]:
     """From the `quorum` argument of a public function."""
     fix = 'give a dict of names to "majority" or a number, such as {"db": "majority", "web": 2}'
-    if not isinstance(quorum, Mapping | None):
-        raise input_error("quorum", f"expected a dict, found a {type(quorum).__name__}", fix)
-    for name, min_up in (quorum or {}).items():
-        if not isinstance(name, str) or not (min_up == "majority" or (type(min_up) is int and min_up >= 0)):
-            raise input_error("quorum", f"{name!r} cannot need {min_up!r} members", fix)
-    return [Minimum(Pattern(name), min_up) for name, min_up in (quorum or {}).items()]
+    if not isinstance(given, Mapping | None):
+        raise input_error("quorum", f"expected a dict, found a {type(given).__name__}", fix)
+    for name, quorum in (given or {}).items():
+        if not isinstance(name, str) or not (quorum == "majority" or (type(quorum) is int and quorum >= 0)):
+            raise input_error("quorum", f"{name!r} cannot need {quorum!r} members", fix)
+    return [StatedQuorum(Pattern(name), quorum) for name, quorum in (given or {}).items()]

@@ -19,8 +19,8 @@ from hostspread.health.readiness import Outcome, ReadyTests
 from hostspread.health.reading import of_stack, read_projects, servers_in_state
 from hostspread.health.report import report_on
 from hostspread.model.command import from_flag
-from hostspread.model.intent import MinUp
-from hostspread.model.minimums import read_minimums
+from hostspread.model.intent import Quorum
+from hostspread.model.quorums import read_quorums
 from hostspread.projects.cdktf_project import CdktfProject, find_stack, is_project
 from hostspread.projects.stack_folder import StackFolder
 
@@ -33,7 +33,7 @@ def audit(
     state: FilePath | None = None,
     ready: str | None = None,
     time_limit: float = 30,
-    quorum: Mapping[str, MinUp] | None = None,
+    quorum: Mapping[str, Quorum] | None = None,
     waivers: Mapping[str, str] | None = None,
     lose: Sequence[str] = (),
     all_projects: bool = False,
@@ -48,7 +48,7 @@ def audit(
     `all_projects` is for administrators. Bad input raises `InputError`, and a cloud that fails raises
     `CloudUnavailable`.
     """
-    minimums, accepted = read_minimums(quorum), read_waivers(waivers)
+    quorums, accepted = read_quorums(quorum), read_waivers(waivers)
     if state and all_projects:
         raise input_error("--state", "a state belongs to one project", "leave out --state or --all-projects")
     if folder and all_projects:
@@ -67,10 +67,10 @@ def audit(
         lost = find_places("--lose", places, projects, cache(Nova(connection).places))
         region = place_of(connection).region
     outcomes: dict[str, Outcome] = {}
-    for project, pools in zip(whole, pools_of(projects, minimums), strict=True):
+    for project, pools in zip(whole, pools_of(projects, quorums), strict=True):
         outcomes |= tests.run(pools, list(project.servers.values()))
     run = Commands(cloud=cloud, stack=stack, all_projects=all_projects)
-    report = report_on(projects, minimums, lost, run, outcomes, with_state=bool(state))
+    report = report_on(projects, quorums, lost, run, outcomes, with_state=bool(state))
     findings = [*tests.blind_spots(projects[0].servers.values()), *report.findings]
     return evolve(report, region=region, findings=tuple(waive(findings, accepted)))
 

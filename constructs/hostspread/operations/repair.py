@@ -17,7 +17,7 @@ from hostspread.maintenance.reports import RunEvent, RunReport
 from hostspread.maintenance.settings import Settings, as_names
 from hostspread.maintenance.stops import Stopped, stopping_on_failure
 from hostspread.maintenance.waiting import Waiter
-from hostspread.model.intent import MinUp
+from hostspread.model.intent import Quorum
 from hostspread.projects.cdktf_project import find_stack, stacks_here
 from hostspread.terraform.sources import Variables
 
@@ -39,7 +39,7 @@ def repair(
     time_limit: float = 300,
     move_time_limit: float = 3600,
     drain_seconds: float = 5,
-    quorum: Mapping[str, MinUp] | None = None,
+    quorum: Mapping[str, Quorum] | None = None,
     allow_destroy: Iterable[str] = (),
     waivers: Mapping[str, str] | None = None,
     record: bool = True,

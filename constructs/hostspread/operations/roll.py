@@ -16,7 +16,7 @@ from hostspread.maintenance.reports import RunEvent, RunReport
 from hostspread.maintenance.settings import Settings, as_names
 from hostspread.maintenance.stops import Stopped
 from hostspread.maintenance.waiting import Waiter
-from hostspread.model.intent import MinUp
+from hostspread.model.intent import Quorum
 from hostspread.projects.cdktf_project import CdktfProject, is_project, out_of_date
 from hostspread.projects.stack_folder import StackFolder
 from hostspread.terraform.binary import has_terraform_files
@@ -38,7 +38,7 @@ def roll(
     batch: int | None = None,
     time_limit: float = 300,
     drain_seconds: float = 5,
-    quorum: Mapping[str, MinUp] | None = None,
+    quorum: Mapping[str, Quorum] | None = None,
     allow_destroy: Iterable[str] = (),
     waivers: Mapping[str, str] | None = None,
     record: bool = True,

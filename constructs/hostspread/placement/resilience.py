@@ -44,7 +44,7 @@ def weaknesses(pool: Pool, survival: Survival) -> Iterator[Finding]:
         yield new_finding("below-minimum", summary, "add members", place, severity="warning")
     if size < max(needed, 2):
         return
-    quorum = "majority" in pool.minimums
+    quorum = "majority" in pool.quorums
     lost = f"its quorum of {needed}" if quorum else f"the {needed} that it needs"
     zones = {each.spec.known_zone for each in pool.members}
     policies = {group.policy for group in by_group(pool.members)}

@@ -14,7 +14,7 @@ from attrs import evolve, frozen
 
 from hostspread.files import Node, read_document, read_json
 from hostspread.findings import Finding, InputError, input_error, new_finding, suggest
-from hostspread.model.minimums import Pattern
+from hostspread.model.quorums import Pattern
 from hostspread.projects.stack_folder import SETTINGS, SYNTHESIZED, StackFolder, part
 from hostspread.terraform.binary import has_terraform_files
 

@@ -36,7 +36,7 @@ def setups(draw):
     test = draw(st.sampled_from(["ready", "ready", "monitor", "health", None]))
     return Setup(
         size=size,
-        minimum=draw(st.sampled_from(["majority", "majority", 1]) | st.integers(0, size)),
+        quorum=draw(st.sampled_from(["majority", "majority", 1]) | st.integers(0, size)),
         stated=draw(st.booleans()),
         goal=goal,
         chosen=draw(everyone | st.frozensets(member, max_size=3)),
@@ -182,4 +182,4 @@ class History:
             yield "the host is still in use"
         alone = not self.running and not any(each.record.begun for each in staying)
         if staying and setup.test and alone and sum(map(world.answers, staying)) < setup.needs(len(staying)):
-            yield "the pool is below its minimum"
+            yield "the pool is below its quorum"

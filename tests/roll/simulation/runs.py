@@ -18,9 +18,9 @@ from hostspread.model.command import Command
 from hostspread.model.group import Group
 from hostspread.model.intent import Intent
 from hostspread.model.live_server import LiveServer
-from hostspread.model.minimums import Minimum, Pattern
 from hostspread.model.pool import find_pools
 from hostspread.model.project import Project
+from hostspread.model.quorums import Pattern, StatedQuorum
 from hostspread.model.server import Server
 from tests.roll.simulation.world import BOOT_SECONDS, STOP_SECONDS
 
@@ -50,8 +50,8 @@ class Process:
         setup, machines = self.world.setup, self.world.machines
         names = [name for name, each in machines.items() if each.exists or not each.doomed]
         self.shown = {name: machines[name].generation for name in names}
-        minimums = [Minimum(Pattern("db"), setup.minimum)] if setup.stated else []
-        pools = find_pools([self._server(machines[name]) for name in names], minimums)
+        quorums = [StatedQuorum(Pattern("db"), setup.quorum)] if setup.stated else []
+        pools = find_pools([self._server(machines[name]) for name in names], quorums)
         goal = self.settings.goal_for(pools)
         view = self.observe(names, goal)
         goal = with_tasks(goal, view, (), own=names)
@@ -162,7 +162,7 @@ class Process:
         )
         if not each.exists:
             live = LiveServer(existence="missing" if each.generation or each.doomed else "planned")
-        intent = Intent(stack="s", pool="db", min_up=1 if setup.stated else setup.minimum)
+        intent = Intent(stack="s", pool="db", quorum=1 if setup.stated else setup.quorum)
         id = f"{each.generation}-{each.name}"
         return Server(address=each.name, name=each.name, id=id, intent=intent, live=live)
 

@@ -14,7 +14,7 @@ class Broken(AssertionError):
 @frozen(kw_only=True)
 class Setup:
     size: int
-    minimum: int | str
+    quorum: int | str
     stated: bool  # with --quorum
     goal: str  # edit, replace, restart, resize, found, repair or drain
     chosen: frozenset[int] = frozenset()  # to edit or replace; for a repair, those that are stopped
@@ -32,7 +32,7 @@ class Setup:
     hold: int = 0
 
     def needs(self, size):
-        return size // 2 + 1 if self.minimum == "majority" else self.minimum
+        return size // 2 + 1 if self.quorum == "majority" else self.quorum
 
 
 @define(kw_only=True)
@@ -108,7 +108,7 @@ class World:
         each.on, each.stops_at, each.sick, each.serves_at = True, None, False, self.now + BOOT_SECONDS
 
     def take_from_pool(self, going):
-        """The first invariant: no action of ours takes a pool below its minimum."""
+        """The first invariant: no action of ours takes a pool below its quorum."""
         setup, members = self.setup, [each for each in self.machines.values() if each.exists]
         if not (harmed := [each for each in going if self.answers(each)]):
             return
@@ -116,11 +116,11 @@ class World:
             return
         size = len(members) - sum(each.doomed and setup.may_destroy for each in going)
         needed = setup.needs(size)
-        if len(harmed) > 1 and setup.minimum == 1 and not setup.stated:
+        if len(harmed) > 1 and setup.quorum == 1 and not setup.stated:
             needed = size // 2 + 1
         left = [each.name for each in members if self.serves(each) and each not in going]
         if len(left) < needed:
-            raise Broken(f"below the minimum: {left} are left without {[each.name for each in going]}")
+            raise Broken(f"below the quorum: {left} are left without {[each.name for each in going]}")
 
     def destroy(self, each, *, for_good):
         """The second: no disk or port is taken from a guest that may run, or that has no successor yet."""

@@ -47,7 +47,7 @@ def _objections(
         return
     if leaving := doomed.intersection(going):  # a majority is then one of the pool that is left
         smaller = evolve(pool, members=tuple(each for each in pool.members if each.address not in leaving))
-        pool = evolve(pool, minimums=frozenset({smaller.needed}), flagged=pool.minimum_is_stated)
+        pool = evolve(pool, quorums=frozenset({smaller.needed}), flagged=pool.quorum_is_stated)
     serves = any(task.drains and view[task.address].live.may_serve for task in own)
     own_batch = goal.policy_of(own[0].address).own_batch
     if not can_spare(pool, going, own_batch=own_batch):

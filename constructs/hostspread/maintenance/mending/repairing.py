@@ -57,7 +57,7 @@ class Repair:
         scope = self._scope(projects)
         fenced = settings.names.fenced_hosts(settings.fenced, projects, Nova(self.connection))
         jobs, left = {}, list[Finding]()
-        for project, pools in zip(projects, pools_of(projects, settings.options.minimums), strict=True):
+        for project, pools in zip(projects, pools_of(projects, settings.options.quorums), strict=True):
             if not scope.drain or any(map(scope.drain.takes, project.servers.values())):
                 jobs[project.name], unmended = self._job(project, pools, scope, fenced)
                 left += unmended
@@ -140,7 +140,7 @@ class Repair:
         run = Commands(cloud=self.settings.cloud, stack=self.stack, all_projects=self.all_projects)
         servers = (server for project in projects for server in project.servers.values())
         explained = {f"server {server.id}" for server in servers if server.address in told}
-        found, _ = judge_projects(projects, self.settings.options.minimums, Lost(), run)
+        found, _ = judge_projects(projects, self.settings.options.quorums, Lost(), run)
         return [
             *(each for each in found if each.severity != "info" and each.place not in explained),
             *(folder.left_pending() if folder else ()),

@@ -181,7 +181,7 @@ def _finish_begun(planner: Planner, cloud: "Connection") -> RunReport:
     """Bring back the members that an earlier run left, with no plan."""
     servers, settings = managed_servers(planner.terraform.state()), planner.settings
     observer = Observer(Services(cloud, planner.waiter), servers)
-    goal = settings.goal_for(find_pools(servers, settings.options.minimums))
+    goal = settings.goal_for(find_pools(servers, settings.options.quorums))
     goal = with_tasks(goal, view := observer.survey(goal), (), own=view.members)
     job = Job.of(Actor(observer=observer, goal=goal, settings=settings), view)
     return carry_out([job], propose([job], (), settings), settings)
@@ -189,16 +189,16 @@ def _finish_begun(planner: Planner, cloud: "Connection") -> RunReport:
 
 def _first_look(situation: Situation, planner: Planner, services: Services) -> tuple[Observer, Goal, View]:
     settings, servers = planner.settings, situation.disruption.servers
-    minimums = settings.options.minimums
-    pools = find_pools(servers, minimums)
-    for minimum in minimums:
-        with settings.names.looking_up("--quorum", minimum.pattern.text):
-            require_matches([minimum], pools, servers, situation.disruption.groups)
+    quorums = settings.options.quorums
+    pools = find_pools(servers, quorums)
+    for quorum in quorums:
+        with settings.names.looking_up("--quorum", quorum.pattern.text):
+            require_matches([quorum], pools, servers, situation.disruption.groups)
     project = Project(servers={server.key: server for server in servers})
     fenced = settings.names.fenced_hosts(settings.fenced, [project], Nova(services.connection))
     observer = Observer(services, servers, fenced)
     situation.brief(observer)
-    goal = settings.goal_for(read_pools(servers, minimums))
+    goal = settings.goal_for(read_pools(servers, quorums))
     return observer, goal, observer.survey(goal)
 
 

@@ -59,7 +59,7 @@ class Situation:
         """What is lost, or fails, however small the steps are. Terraform deletes no `restored` volume."""
         disruption = self.disruption
         yield from self.strays
-        yield from other_harm(disruption, options, find_pools(disruption.servers, options.minimums))
+        yield from other_harm(disruption, options, find_pools(disruption.servers, options.quorums))
         at_the_end = (each if each.change.deleted else each.applied() for each in disruption.servers)
         yield from emptied_with_servers(evolve(disruption, servers=tuple(at_the_end)), options)
         yield from fit(self.saved.plan, disruption, services)

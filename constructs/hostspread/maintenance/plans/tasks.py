@@ -12,8 +12,8 @@ from hostspread.impact.rules import staying
 from hostspread.maintenance.core.goal import Effect, Task
 from hostspread.maintenance.plans.targets import read_work
 from hostspread.model.live_server import LiveServer
-from hostspread.model.minimums import Minimum
 from hostspread.model.pool import Pool, find_pools
+from hostspread.model.quorums import StatedQuorum
 from hostspread.model.server import Server
 from hostspread.terraform.deployment import Deployment
 from hostspread.terraform.index import Index
@@ -47,7 +47,7 @@ def read_tasks(
     """A remote run cannot be told to create a group's members in turn, so there they go in no batch."""
     work = read_work(plan, unchained=unchained)
     resources = {each.label: each for each in Index(plan).of(SERVER)}
-    pools = staying(disruption, options, find_pools(disruption.servers, options.minimums))
+    pools = staying(disruption, options, find_pools(disruption.servers, options.quorums))
     needed = {member.address for pool in pools for member in pool.members}
     servers = (server for server in disruption.servers if server.address in work)
     return [
@@ -85,11 +85,11 @@ def with_restores(tasks: Sequence[Task], volumes: Collection[str]) -> list[Task]
     ]
 
 
-def read_pools(servers: Sequence[Server], minimums: Sequence[Minimum]) -> list[Pool]:
+def read_pools(servers: Sequence[Server], quorums: Sequence[StatedQuorum]) -> list[Pool]:
     """As they are at any one step. A cluster that moves to another group or name is one pool throughout."""
     movers = {_move(each): each.address for each in servers if each.change.outages and any(_move(each))}
     moment = [each if each.address in movers.values() else _at_rest(each) for each in servers]
-    return find_pools(moment, minimums)
+    return find_pools(moment, quorums)
 
 
 def _move(server: Server) -> tuple[object, object]:

@@ -11,10 +11,10 @@ from attrs import evolve
 from hostspread.files import FilePath, Node, read_document
 from hostspread.findings import Finding, input_error, new_finding
 from hostspread.findings.waivers import read_waivers, waive
-from hostspread.model.intent import MinUp
+from hostspread.model.intent import Quorum
 from hostspread.model.inventory import Inventory
-from hostspread.model.minimums import Minimum, read_minimums
 from hostspread.model.pool import Pool, find_pools, require_matches
+from hostspread.model.quorums import StatedQuorum, read_quorums
 from hostspread.operations.check.report import CheckReport
 from hostspread.placement.inventory.parsing import parse_inventory
 from hostspread.placement.reading import read_workload
@@ -34,7 +34,7 @@ def check(
     *,
     parallelism: int = 10,
     time_limit: float | None = None,
-    quorum: Mapping[str, MinUp] | None = None,
+    quorum: Mapping[str, Quorum] | None = None,
     waivers: Mapping[str, str] | None = None,
     variables: Mapping[str, str] | None = None,
     variable_files: Sequence[FilePath] = (),
@@ -63,14 +63,14 @@ def check(
     with limited(", ".join(stacks) or str(target)):
         deployments = [evaluated(name, one, given) for name, one in stacks.items()]
         deployments = deployments or read_target(Path(cast(FilePath, target)), given, terraform, cloud)
-        report = check_deployments(deployments, cloud, read_minimums(quorum), parallelism, time_limit)
+        report = check_deployments(deployments, cloud, read_quorums(quorum), parallelism, time_limit)
     return evolve(report, findings=tuple(waive(report.findings, read_waivers(waivers))))
 
 
 def check_deployments(
     deployments: Sequence[Deployment],
     cloud: Inventory | None,
-    minimums: Sequence[Minimum] = (),
+    quorums: Sequence[StatedQuorum] = (),
     parallelism: int = 10,
     time_limit: float | None = None,
     *,
@@ -81,7 +81,7 @@ def check_deployments(
     for workload in workloads:
         by_project[workload.index.deployment.destination].append(workload)
     stacks, found, findings = dict[str, StackReport](), dict[str, list[Finding]](), list[Finding]()
-    for workload, pools in zip(workloads, _pools(workloads, minimums, must_match=must_match), strict=True):
+    for workload, pools in zip(workloads, _pools(workloads, quorums, must_match=must_match), strict=True):
         name, project = workload.name, by_project[workload.index.deployment.destination]
         beside = [each for each in project if each is not workload]
         stacks[name], found[name] = assess(
@@ -111,11 +111,11 @@ def check_deployments(
 
 
 def _pools(
-    workloads: Sequence[Workload], minimums: Sequence[Minimum], *, must_match: bool
+    workloads: Sequence[Workload], quorums: Sequence[StatedQuorum], *, must_match: bool
 ) -> list[list[Pool]]:
     """Those of each workload, after its apply. A name need match in only one of them."""
     servers = [[server.applied() for server in workload.remaining] for workload in workloads]
-    pools = [find_pools(some, minimums) for some in servers]
+    pools = [find_pools(some, quorums) for some in servers]
     if must_match:
-        require_matches(minimums, list(chain(*pools)), list(chain(*servers)))
+        require_matches(quorums, list(chain(*pools)), list(chain(*servers)))
     return pools

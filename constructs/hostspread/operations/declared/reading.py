@@ -80,7 +80,7 @@ def _server(server: Server, index: Index, volume_names: dict[str, str | None]) -
         flavor=_name(spec.flavor),
         image=_name(spec.boot_image),
         pool=server.intent.pool if server.intent else None,
-        quorum=server.intent.min_up if server.intent else None,
+        quorum=server.intent.quorum if server.intent else None,
         group=_text(server.group.name if isinstance(server.group, Group) else server.group),
         policy=group.policy if group else None,
         security_groups=tuple(dict.fromkeys(filter(None, groups))),

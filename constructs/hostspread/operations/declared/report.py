@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from attrs import frozen
 
 from hostspread.model.group import Policy
-from hostspread.model.intent import MinUp
+from hostspread.model.intent import Quorum
 
 UNKNOWN = "(known after apply)"
 
@@ -32,7 +32,7 @@ class DeclaredServer:
     flavor: str | None
     image: str | None
     pool: str | None
-    quorum: MinUp | None
+    quorum: Quorum | None
     group: str | None
     policy: Policy | None
     security_groups: tuple[str, ...]

@@ -14,7 +14,7 @@ from hostspread.impact.options import GuardOptions
 from hostspread.impact.reading import read_disruption
 from hostspread.impact.rules import judge, left_up, plain_apply, staying
 from hostspread.impact.statuses import with_statuses
-from hostspread.model.intent import MinUp
+from hostspread.model.intent import Quorum
 from hostspread.model.pool import find_pools, require_matches
 from hostspread.operations.guard.report import GuardedPool, GuardReport
 from hostspread.terraform.deployment import Deployment
@@ -24,7 +24,7 @@ from hostspread.terraform.plan import parse_plan, read_plan
 def guard(
     plan: FilePath | Mapping[str, Any],
     *,
-    quorum: Mapping[str, MinUp] | None = None,
+    quorum: Mapping[str, Quorum] | None = None,
     allow_destroy: Iterable[str] = (),
     cloud: str | None = None,
     offline: bool = False,
@@ -51,7 +51,7 @@ def guard_plan(
     """`carried` options come from another command, which has checked their names against the whole change."""
     options = evolve(
         carried,
-        minimums=[*own.minimums, *carried.minimums],
+        quorums=[*own.quorums, *carried.quorums],
         may_destroy=[*own.may_destroy, *carried.may_destroy],
     )
     disruption = read_disruption(plan)
@@ -62,8 +62,8 @@ def guard_plan(
             place = place_of(connection)
         project = place.project
         regions = {server.region or place.region for server in disruption.servers} or {place.region}
-    pools = find_pools(disruption.servers, options.minimums)
-    require_matches(own.minimums, pools, disruption.servers, disruption.groups)
+    pools = find_pools(disruption.servers, options.quorums)
+    require_matches(own.quorums, pools, disruption.servers, disruption.groups)
     findings = [*judge(disruption, options, pools), *plain_apply(disruption, options, pools)]
     return GuardReport(
         findings=tuple(findings),

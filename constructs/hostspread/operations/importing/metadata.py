@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from hostspread.findings import input_error, listed, suggest
 from hostspread.model.intent import PREFIX
-from hostspread.model.minimums import Pattern
+from hostspread.model.quorums import Pattern
 from hostspread.operations.importing.machines import Machine
 from hostspread.provider.text import resembles_token
 

@@ -12,7 +12,7 @@ from hostspread.cloud.resource_records import (
 from hostspread.cloud.resources import ProjectResources
 from hostspread.findings import input_error, suggest
 from hostspread.model.group import Group
-from hostspread.model.minimums import Pattern
+from hostspread.model.quorums import Pattern
 
 EXCLUDED = "--exclude names it"
 # How controllers mark what they make, and later move or delete: in a key of metadata, or in the description.

@@ -234,20 +234,20 @@ class Servers:
         if (first := self._declared_pools.setdefault(pool, own)) != own:
             return first
         servers = [each.server for each in self._machines if each.server.pool == pool]
-        minimums = [each.intent.min_up for each in servers if each.intent]
-        size, count = len(minimums), len(members.machines)
-        min_up = max(minimums, key=lambda each: members_needed(each, size))
-        if min_up == "majority":
+        quorums = [each.intent.quorum for each in servers if each.intent]
+        size, count = len(quorums), len(members.machines)
+        quorum = max(quorums, key=lambda each: members_needed(each, size))
+        if quorum == "majority":
             whole = sum(each.pool == pool for each in self._cloud.servers.values())
             if whole > size:
                 note = f"its majority is now of the {size} members that are imported, and not of all {whole}"
                 self._draft.notes.append(f"pool {members.id}: {note}")
             return True
-        if min_up <= count:
-            return None if min_up == 1 else min_up
+        if quorum <= count:
+            return None if quorum == 1 else quorum
         majority = members_needed("majority", size)
         self._draft.notes.append(
-            f"pool {members.id}: {min_up} members had to stay up, but a quorum cannot exceed its count of "
+            f"pool {members.id}: {quorum} members had to stay up, but a quorum cannot exceed its count of "
             f"{count}; now {max(majority, count)} of {size} must"
         )
         return True if majority > count else count

@@ -19,8 +19,8 @@ from hostspread.impact import task_consent
 from hostspread.impact.consent import with_consent
 from hostspread.impact.options import GuardOptions
 from hostspread.model import consent
-from hostspread.model.intent import MinUp
-from hostspread.model.minimums import Pattern
+from hostspread.model.intent import Quorum
+from hostspread.model.quorums import Pattern
 from hostspread.operations.check import check_deployments
 from hostspread.operations.guard import guard_plan
 from hostspread.placement.inventory.parsing import parse_inventory
@@ -40,7 +40,7 @@ class Verdict:
 class Judging:
     """The operator's flags, as plain data."""
 
-    quorum: Mapping[str, MinUp] = field(factory=dict)
+    quorum: Mapping[str, Quorum] = field(factory=dict)
     allow_destroy: Sequence[str] = ()
     cloud: str | None = None
     workspace_clouds: Sequence[Sequence[str]] = ()
@@ -97,7 +97,7 @@ class Judging:
             found = list(report.findings)
             if self.inventory:  # guard has matched the names; a pool that is being removed matches none here
                 inventory = parse_inventory(read_document(self.inventory))
-                found += check_deployments([plan], inventory, options.minimums, must_match=False).findings
+                found += check_deployments([plan], inventory, options.quorums, must_match=False).findings
         except FindingsError as error:
             return Verdict(error.findings)
         found = mark_waived(found, task_consent.carried_waivers(items, before_apply=self.before_apply))

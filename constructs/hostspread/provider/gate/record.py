@@ -44,10 +44,10 @@ def _record_of(survey: Survey) -> Record:
     pools: dict[str, RecordedPool] = {}
     for server in survey.servers:
         if intent := server.intent:
-            pool = pools.setdefault(label_for(intent.pool), {"members": [], "minimums": []})
+            pool = pools.setdefault(label_for(intent.pool), {"members": [], "quorums": []})
             pool["members"].append(server.name)
-            if intent.min_up not in pool["minimums"]:
-                pool["minimums"].append(intent.min_up)
+            if intent.quorum not in pool["quorums"]:
+                pool["quorums"].append(intent.quorum)
     return {
         "pools": pools,
         "lone_servers": [server.name for server in survey.servers if not server.intent],
