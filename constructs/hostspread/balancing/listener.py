@@ -1,10 +1,10 @@
 """What one listener of a load balancer is asked to do, checked against Octavia and its provider."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
-from attrs import fields_dict, frozen
+from attrs import frozen
 
 from hostspread.model.balancer_drivers import AMPHORA, LONGEST_TIMEOUT_MS, Driver, Feature, health_checks_for
 from hostspread.model.limits import LAST_PORT
@@ -45,11 +45,6 @@ class Options:
     health_host: str | None
     idle_timeout_seconds: int | None
     connect_timeout_seconds: int | None
-
-    @classmethod
-    def among(cls, arguments: Mapping[str, Any]) -> "Options":
-        """From the `locals()` of a method that takes them all."""
-        return cls(**{name: arguments[name] for name in fields_dict(cls)})
 
 
 class Listener:

@@ -16,7 +16,7 @@ from hostspread.network.allocation import order_port
 from hostspread.network.endpoint import Endpoint
 from hostspread.network.own_addresses import own_address
 from hostspread.network.subnet import SubnetLike, link_to
-from hostspread.provider import Resource, checks, find_id, is_token, offer_output, typed
+from hostspread.provider import Resource, checks, find_id, gathered, is_token, offer_output, typed
 
 from .backends import declare_backends
 from .listener import (
@@ -114,7 +114,7 @@ class LoadBalancer(Endpoint):
         address: str | None = None,
         name: str | None = None,
     ) -> None:
-        options = Options.among(locals())
+        options = gathered(Options, locals())
         super().__init__(scope, id)
         site = self._site
         self._pool = checks.instance(site, "pool", pool, ServerPool)
@@ -213,7 +213,7 @@ class LoadBalancer(Endpoint):
             allowed_cidrs: Who may connect; `[]` for anyone. Left out, the same as the first listener.
             name: Its name in the cloud. Left out, the load balancer's and the port make one.
         """
-        options = Options.among(locals())
+        options = gathered(Options, locals())
         pool = self._pool if pool is None else checks.instance(self._site, "pool", pool, ServerPool)
         return self._balance(options, pool, allowed_cidrs, name).as_typed(typed.LbListenerV2)
 

@@ -16,7 +16,7 @@ from .key_pair import KeyPair
 from .member import Member
 from .ports import Port
 from .server_group import ServerGroupLike
-from .servers import Servers, Settings
+from .servers import Servers
 from .user_data import UserData
 from .volumes import Volume
 
@@ -79,27 +79,7 @@ class Instance(Servers):
         data_volumes: Mapping[str, Volume] | None = None,
         name: str | None = None,
     ) -> None:
-        settings = Settings(
-            port=Port(
-                subnet=subnet, address=address, allowed_address_pairs=allowed_address_pairs, secured=secured
-            ),
-            extra_ports=extra_ports,
-            floating_ip=floating_ip,
-            virtual_ips=virtual_ips,
-            security_groups=security_groups,
-            restrict_egress=restrict_egress,
-            flavor=flavor,
-            image=image,
-            server_group=server_group,
-            key_pair=key_pair,
-            user_data=user_data,
-            metadata=metadata,
-            tags=tags,
-            config_drive=config_drive,
-            root_volume=root_volume,
-            data_volumes=data_volumes,
-        )
-        super().__init__(scope, id, name=name, settings=settings, single=True)
+        super().__init__(scope, id, locals(), single=True)
         self.server_name = self._name
         self.zone = None if zone is None else checks.text(self._site, "zone", zone)
         self._member = Member(self._parts, name=id, number=0, server_name=self._name, zone=zone)

@@ -21,7 +21,7 @@ from .member import Member, PerMember
 from .ports import Port
 from .roster import Roster
 from .server_group import ServerGroupLike
-from .servers import Servers, Settings
+from .servers import Servers
 from .update_policy import declare_policy
 from .user_data import UserData
 from .volumes import Volume
@@ -93,27 +93,7 @@ class ServerPool(Servers):
         member_names: Mapping[str, str] | Callable[[Member], str] | None = None,
         separate_resources: bool = False,
     ) -> None:
-        settings = Settings(
-            port=Port(
-                subnet=subnet, address=address, allowed_address_pairs=allowed_address_pairs, secured=secured
-            ),
-            extra_ports=extra_ports,
-            floating_ip=floating_ip,
-            virtual_ips=virtual_ips,
-            security_groups=security_groups,
-            restrict_egress=restrict_egress,
-            flavor=flavor,
-            image=image,
-            server_group=server_group,
-            key_pair=key_pair,
-            user_data=user_data,
-            metadata=metadata,
-            tags=tags,
-            config_drive=config_drive,
-            root_volume=root_volume,
-            data_volumes=data_volumes,
-        )
-        super().__init__(scope, id, name=name, settings=settings, single=False)
+        super().__init__(scope, id, locals(), single=False)
         roster = Roster(
             self._parts,
             server_name=self._name,

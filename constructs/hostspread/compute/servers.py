@@ -12,7 +12,7 @@ from hostspread.model.intent import GROUPED
 from hostspread.model.ssh_keys import BOOT_KEY
 from hostspread.network.security_group import Firewall, Secured, SecurityGroupLike
 from hostspread.network.virtual_ip import VirtualIP
-from hostspread.provider import checks, id_of, name_or_id
+from hostspread.provider import checks, gathered, id_of, name_or_id
 
 from . import limits, volumes
 from .aggregate import await_aggregates
@@ -31,9 +31,8 @@ from .volumes import Volume
 
 @frozen(kw_only=True)
 class Settings:
-    """The arguments that `Instance` documents."""
+    """The arguments that `Instance` documents, but for those of its first port."""
 
-    port: Port
     extra_ports: Mapping[str, Port] | None
     floating_ip: PerMember[bool | str | Sequence[str]]
     virtual_ips: Sequence[VirtualIP]
@@ -54,16 +53,14 @@ class Settings:
 class Servers(Secured):
     """One or more servers behind one security group."""
 
-    def __init__(
-        self, scope: Construct, id: str, *, name: str | None, settings: Settings, single: bool
-    ) -> None:
+    def __init__(self, scope: Construct, id: str, arguments: Mapping[str, Any], *, single: bool) -> None:
+        """`arguments` are those of the public constructor, by name."""
         super().__init__(scope, id)
-        self._name = checks.name(self._site, name)
-        self._settings = settings
+        self._name = checks.name(self._site, arguments["name"])
+        self._settings = settings = gathered(Settings, arguments)
         self._parts = Parts(self._site, single=single)
-        self._ports = {MAIN: settings.port} | checks.mapping(
-            self._site, "extra_ports", settings.extra_ports, Port
-        )
+        extra_ports = checks.mapping(self._site, "extra_ports", settings.extra_ports, Port)
+        self._ports = {MAIN: gathered(Port, arguments)} | extra_ports
         given = checks.listed(self._site, "security_groups", settings.security_groups)
         self._shared = [group._firewall for group in given if isinstance(group, Secured)]
         self._group_ids = list(dict.fromkeys(map(self._group_id, given)))

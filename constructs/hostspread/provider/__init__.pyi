@@ -6,6 +6,7 @@ from .adoption import adopt_resources as adopt_resources
 from .bindings import Element as Element
 from .component import Component as Component
 from .component import ResourceComponent as ResourceComponent
+from .component import gathered as gathered
 from .component import moved as moved
 from .fleet import Fleet as Fleet
 from .lookup import find as find

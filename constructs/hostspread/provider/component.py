@@ -1,6 +1,10 @@
 """The base of hostspread's constructs, and the way to rename them."""
 
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
 import jsii
+from attrs import AttrsInstance, fields_dict
 from constructs import Construct
 
 from .cdk import ITerraformDependable
@@ -10,6 +14,8 @@ from .resource import Resource
 from .site import site_of
 from .text import is_token
 from .tree import has_child
+
+Value = TypeVar("Value", bound=AttrsInstance)
 
 
 @jsii.implements(ITerraformDependable)
@@ -46,6 +52,11 @@ class ResourceComponent(Component):
     def id(self) -> str:
         """Its id in the cloud."""
         return self._resource.id
+
+
+def gathered(value_class: type[Value], arguments: Mapping[str, Any]) -> Value:
+    """A value whose fields are the arguments of the same names, such as a constructor's `locals()`."""
+    return value_class(**{name: arguments[name] for name in fields_dict(value_class)})
 
 
 def _is_plain(text: object) -> bool:

@@ -2,7 +2,7 @@
 
 import hashlib
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
@@ -52,17 +52,13 @@ class Blocks:
         added: dict[str, Any] = self.json["resource"].setdefault(kind, {}).setdefault(label, {})
         return added
 
-    def add_lifecycle(self, resource: Block, key: str, entries: Iterable[str]) -> None:
-        lifecycle = self.additions(resource).setdefault("lifecycle", {})
-        lifecycle[key] = list(dict.fromkeys([*lifecycle.get(key, ()), *entries]))
-
     def mark_if_made(self, resource: Block) -> None:
         """Only a resource that a stack with the gate makes gets the mark, which `is_marked` tests for.
 
         One that is imported, or older than the gate, keeps the `timeouts` that it has.
         """
         self.additions(resource)["timeouts"] = {"delete": evaluated(_MARK)}
-        self.add_lifecycle(resource, "ignore_changes", ["timeouts"])
+        resource.add_lifecycle("ignore_changes", ["timeouts"])
 
 
 def is_marked(instance: str) -> str:

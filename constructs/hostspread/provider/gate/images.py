@@ -70,7 +70,7 @@ def _user_ignores_image(block: Block) -> bool:
 def _give_pin(blocks: Blocks, block: Block, server: Declared) -> None:
     name = quote(server.name) if server.each_key is None else server_name_in(block, "each.key")
     pin = f"local.{PINNED_IMAGES}[{name}]"
-    blocks.add_lifecycle(block, "ignore_changes", ["image_name"])
+    block.add_lifecycle("ignore_changes", ["image_name"])
     if given := block.arguments.get("image_id"):  # for other members, or if a token turns out to be an id
         own = given[2:-1] if isinstance(given, Raw) else quote(given)
         block.set("image_id", expression(f"({own} != null ? {own} : {pin})"))
@@ -102,7 +102,7 @@ def _pin_copies(blocks: Blocks, declared: Declared, ids: dict[str, str], names: 
         },
     )
     if by_name := [argument for argument, id in ids.items() if id in names]:
-        blocks.add_lifecycle(block, "ignore_changes", by_name)
-        blocks.add_lifecycle(block, "replace_triggered_by", [f"{pin}.input"])
+        block.add_lifecycle("ignore_changes", by_name)
+        block.add_lifecycle("replace_triggered_by", [f"{pin}.input"])
         if is_server:
-            blocks.add_lifecycle(block, "ignore_changes", ["image_id", "image_name"])
+            block.add_lifecycle("ignore_changes", ["image_id", "image_name"])
