@@ -27,12 +27,8 @@ def _with_edited_boot(plan: Index) -> list[str]:
 
 
 def without_user_data(plan: Index) -> Iterator[Finding]:
-    renewed = (each for each in plan.of(SERVER) if "create" in each.actions and _is_adopted(each, plan))
-    if bare := [
-        each.address
-        for each in renewed
-        if not each.after.get("user_data") and not each.is_unknown("user_data")
-    ]:
+    known = (each for each in _made_anew(plan) if not each.is_unknown("user_data"))
+    if bare := [each.address for each in known if not each.after.get("user_data")]:
         summary = f"the plan replaces {counted(len(bare), 'adopted server')}, and gives no user data"
         fix = "put the old user data in the program first; if there was none, waive this"
         yield new_finding("user-data-missing", summary, fix, details=bare)
@@ -41,7 +37,7 @@ def without_user_data(plan: Index) -> Iterator[Finding]:
 def without_metadata(plan: Index) -> Iterator[Finding]:
     """`import` leaves metadata on the server, so a replacement has only what the program gives it."""
     details = []
-    for server in (each for each in plan.of(SERVER) if "create" in each.actions and _is_adopted(each, plan)):
+    for server in _made_anew(plan):
         before, given = _before(server, plan), server.after.mapping("metadata") or {}
         if before.of_blocks("network", "port") or not isinstance(given, dict):
             continue  # Terraform made this server itself, or does not know yet what it will give
@@ -59,14 +55,16 @@ def plain_apply(plan: Index) -> Iterator[Finding]:
         summary = f"an apply would not make the edit to {counted(len(addresses), 'adopted server')}"
         details = "their user data, group, ports and boot disk change only when they are replaced", *addresses
         yield new_finding("edit-needs-roll", summary, "run `hostspread roll` instead", details=details)
-    replaced = (each for each in plan.of(SERVER) if each.action == "replace" and _is_adopted(each, plan))
+    replaced = (each for each in _made_anew(plan) if each.action == "replace")
     if first := [each.address for each in replaced if not each.before.of_blocks("network", "port")]:
         summary = "if Nova made the port of an adopted server, a plain apply loses it with its address"
         yield new_finding("port-may-go", summary, "use `hostspread roll`, which keeps it", details=first)
 
 
-def _is_adopted(server: Resource, plan: Index) -> bool:
-    return bool(_digest(_before(server, plan))) or "importing" in server.raw
+def _made_anew(plan: Index) -> list[Resource]:
+    """The adopted servers that the plan replaces, or makes again."""
+    created = (each for each in plan.of(SERVER) if "create" in each.actions)
+    return [each for each in created if _digest(_before(each, plan)) or "importing" in each.raw]
 
 
 def _before(server: Resource, plan: Index) -> Attributes:

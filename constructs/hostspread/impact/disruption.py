@@ -20,8 +20,6 @@ class Change:
     """Completes "because …"."""
     protected: bool = False
     """Whether it destroys a volume that is marked as protected."""
-    users: tuple[str, ...] = ()
-    """The addresses of what stays, and still uses what it destroys."""
 
     @property
     def summary(self) -> str:
@@ -29,12 +27,6 @@ class Change:
 
     def __str__(self) -> str:
         return f"{self.address}: {self.summary}"
-
-
-@frozen(kw_only=True)
-class LostGroup:
-    group: Group
-    change: Change
 
 
 @frozen(kw_only=True)
@@ -58,30 +50,20 @@ class BalancerPool:
 
 @frozen(kw_only=True)
 class Disruption:
-    plan: Index | None = field(default=None, repr=False, eq=False)
-    """To compare with what the cloud says. It holds sensitive values."""
-    servers: tuple[Server, ...] = ()
+    """What several rules read, and what the cloud may correct. The other rules read the plan itself."""
+
+    plan: Index = field(repr=False, eq=False)
+    """It holds sensitive values."""
+    servers: tuple[Server, ...]
     running_already: tuple[Server, ...] = ()
     """The stack's servers in the cloud, where the state is empty."""
-    groups: tuple[Group, ...] = ()
-    lost_groups: tuple[LostGroup, ...] = ()
-    subnets_in_use: tuple[Change, ...] = ()
-    security_groups_in_use: tuple[Change, ...] = ()
-    not_judged: tuple[Change, ...] = ()
-    other_providers: tuple[str, ...] = ()
-    """The addresses of other providers' resources that are changed or destroyed."""
-
-    # Data.
-    lost_volumes: tuple[Change, ...] = ()
+    groups: tuple[Group, ...]
+    lost_groups: tuple[Group, ...]
+    lost_volumes: tuple[Change, ...]
     """One that is deleted with its server has that server's address."""
-    lost_holders: tuple[Change, ...] = ()
-    """What holds data or servers, other than volumes and server groups."""
-    wiped_local_disks: tuple[tuple[str, str], ...] = ()
-    """A server's address, and a disk of it other than the root disk."""
-    unplugged: tuple[tuple[str, str], ...] = ()
-    """A server's address, and that of the attachment that is taken from it."""
-
-    # Traffic.
-    lost_balancers: tuple[Change, ...] = ()
-    balancer_pools: tuple[BalancerPool, ...] = ()
-    traffic_cuts: tuple[Change, ...] = ()
+    lost_balancers: tuple[Change, ...]
+    balancer_pools: tuple[BalancerPool, ...]
+    traffic_cuts: tuple[Change, ...]
+    not_judged: tuple[Change, ...]
+    other_providers: tuple[str, ...]
+    """The addresses of other providers' resources that are changed or destroyed."""

@@ -19,14 +19,11 @@ def holders(plan: Index) -> list[str]:
 
 def on_kept_disks(plan: Index) -> Iterator[Finding]:
     """cloud-init adds the new key to those that a disk has, and removes none."""
-    if addresses := [
-        server.address
-        for server in _with_old_key(plan)
-        if _root_volumes(server.before) & _root_volumes(server.after)
-    ]:
-        summary = f"the old SSH key stays on the root volume of {counted(len(addresses), 'server')}"
+    servers = _with_old_key(plan)
+    if kept := [each.address for each in servers if _root_volumes(each.before) & _root_volumes(each.after)]:
+        summary = f"the old SSH key stays on the root volume of {counted(len(kept), 'server')}"
         fix = "after the roll, remove it from ~/.ssh/authorized_keys there: no later audit can see it"
-        yield new_finding("old-key", summary, fix, details=addresses)
+        yield new_finding("old-key", summary, fix, details=kept)
 
 
 def plain_apply(plan: Index) -> Iterator[Finding]:

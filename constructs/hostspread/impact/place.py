@@ -20,11 +20,8 @@ _SHARED = (
 
 
 def misplaced(disruption: Disruption, options: GuardOptions) -> Iterator[Finding]:
-    if disruption.plan is None:
-        return
-    plan = disruption.plan.deployment
     if not options.may_move:
-        yield from _wrong_project(plan)
+        yield from _wrong_project(disruption.plan.deployment)
     if not options.may_copy and (running := disruption.running_already):
         new = [server for server in disruption.servers if server.change.action == "create"]
         is_sure = any(server.stack for server in running) or len(running) >= len(new)

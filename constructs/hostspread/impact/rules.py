@@ -6,7 +6,7 @@ from shlex import quote
 
 from attrs import evolve
 
-from hostspread.findings import Finding, counted, new_finding
+from hostspread.findings import Finding, Severity, counted, new_finding
 from hostspread.impact import adopted, data_rules, old_keys, place, traffic_rules
 from hostspread.impact.disruption import Disruption
 from hostspread.impact.options import GuardOptions
@@ -36,13 +36,11 @@ def outages(disruption: Disruption, options: GuardOptions, pools: Sequence[Pool]
             told.update(member.address for member in pool.members)
     going = _going(disruption, options, pools)
     rest = [server for server in disruption.servers if server.change.outages and server.address not in told]
-    allowed = {s.address: s for s in rest if s.address in going}
-    if alone := [server for server in rest if server.address not in allowed]:
+    if alone := [server for server in rest if server.address not in going]:
         summary = f"the plan takes down {counted(len(alone), 'server')} with no replica"
         fix = "choose a quiet time; to have this refused, pass --quorum NAME=1"
-        details = _causes(alone)
-        findings.append(new_finding("lone-outage", summary, fix, details=details))
-    if gone := list(allowed.values()):
+        findings.append(new_finding("lone-outage", summary, fix, details=_causes(alone)))
+    if gone := [server for server in rest if server.address in going]:
         summary, fix = f"the plan deletes {counted(len(gone), 'server')}, as allowed", "nothing to do"
         findings.append(new_finding("teardown", summary, fix, details=_causes(gone)))
     return [*findings, *traffic_rules.emptied_with_servers(disruption, options)]
@@ -55,9 +53,9 @@ def other_harm(disruption: Disruption, options: GuardOptions, pools: Sequence[Po
     yield from data_rules.losses(disruption, options)
     yield from data_rules.wiped_disks(disruption, _going(disruption, options, pools))
     yield from traffic_rules.losses(disruption, options)
-    yield from adopted.without_user_data(disruption.plan) if disruption.plan else ()
-    yield from adopted.without_metadata(disruption.plan) if disruption.plan else ()
-    yield from old_keys.on_kept_disks(disruption.plan) if disruption.plan else ()
+    yield from adopted.without_user_data(disruption.plan)
+    yield from adopted.without_metadata(disruption.plan)
+    yield from old_keys.on_kept_disks(disruption.plan)
     if changes := disruption.not_judged:
         yield new_finding(
             "not-judged",
@@ -71,19 +69,19 @@ def other_harm(disruption: Disruption, options: GuardOptions, pools: Sequence[Po
 def plain_apply(disruption: Disruption, options: GuardOptions, pools: Sequence[Pool]) -> Iterator[Finding]:
     """What harms a server only under `terraform apply`, as `roll` shuts each one down first."""
     yield from data_rules.unplugged_disks(disruption, _going(disruption, options, pools))
-    if disruption.plan:
-        yield from adopted.plain_apply(disruption.plan)
-        yield from old_keys.plain_apply(disruption.plan)
-        yield from place.stopped(disruption.plan.deployment)
+    yield from adopted.plain_apply(disruption.plan)
+    yield from old_keys.plain_apply(disruption.plan)
+    yield from place.stopped(disruption.plan.deployment)
 
 
 def staying(disruption: Disruption, options: GuardOptions, pools: Sequence[Pool]) -> list[Pool]:
     """Each pool with only the members that exist and may not be destroyed. Those with none are left out."""
     going = _going(disruption, options, pools)
-    kept = (
-        (pool, [m for m in pool.members if not m.live.planned and m.address not in going]) for pool in pools
-    )
-    return [evolve(pool, members=tuple(members)) for pool, members in kept if members]
+    judged = []
+    for pool in pools:
+        if members := [each for each in pool.members if not each.live.planned and each.address not in going]:
+            judged.append(evolve(pool, members=tuple(members)))
+    return judged
 
 
 def left_up(pool: Pool) -> int:
@@ -164,20 +162,13 @@ def _cloud_changes(servers: Iterable[Server]) -> Iterator[Finding]:
         for change in server.change.cloud_changes:
             affected[change].append(server.address)
     for change, addresses in affected.items():
-        lead = (
-            "the cloud changed, not the code"
-            if change.certain
-            else "the cloud may have changed, not the code"
-        )
-        yield new_finding(
-            "cloud-changed",
-            f"{lead}: {change.what}",
-            f"{change.fix}; to go ahead, pass --waive cloud-changed REASON"
-            if change.certain
-            else f"if so, {change.fix}",
-            severity="error" if change.certain else "warning",
-            details=tuple(addresses),
-        )
+        if change.certain:
+            summary = f"the cloud changed, not the code: {change.what}"
+            fix = f"{change.fix}; to go ahead, pass --waive cloud-changed REASON"
+        else:
+            summary, fix = f"the cloud may have changed, not the code: {change.what}", f"if so, {change.fix}"
+        severity: Severity = "error" if change.certain else "warning"
+        yield new_finding("cloud-changed", summary, fix, details=addresses, severity=severity)
 
 
 def _causes(servers: Iterable[Server]) -> tuple[str, ...]:

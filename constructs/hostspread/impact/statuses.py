@@ -7,10 +7,11 @@ from attrs import evolve
 from hostspread.cloud.nova import Nova
 from hostspread.findings import input_error
 from hostspread.findings.finding import read_in_part
-from hostspread.impact.disruption import Disruption, LostGroup
+from hostspread.impact.disruption import Disruption
 from hostspread.impact.place import starts_empty, twins
 from hostspread.impact.reading.attachments import attached_volumes
 from hostspread.impact.reading.storage import ROOT_GOES, root_goes_too, unrecorded_losses
+from hostspread.model.group import Group
 from hostspread.model.live_server import LiveServer
 from hostspread.model.project import Project
 from hostspread.model.server import Server
@@ -26,7 +27,7 @@ def with_statuses(disruption: Disruption, connection: "Connection") -> Disruptio
     """Ask each region that a plan has servers in which of them are up."""
     expected = [server for server in disruption.servers if server.id and not server.live.missing]
     project = Project()
-    is_first = disruption.plan is not None and starts_empty(disruption.plan.deployment)
+    is_first = starts_empty(disruption.plan.deployment)
     for region in sorted({server.region for server in (disruption.servers if is_first else expected)}):
         project |= Nova(connection, region).project()
     if project.unread:
@@ -52,9 +53,8 @@ def seen_in(disruption: Disruption, project: Project) -> Disruption:
     def updated(server: Server) -> Server:
         if (found := project.servers.get(server.id)) is None:
             # A plan that takes it down has seen it, so it may be serving where these credentials cannot look.
-            return evolve(
-                server, live=LiveServer() if server.change.outages else LiveServer(existence="missing")
-            )
+            live = LiveServer() if server.change.outages else LiveServer(existence="missing")
+            return evolve(server, live=live)
         group = groups[found.group_key] if found.group_key else server.now.group
         after = group if server.change.action == "keep" else server.group
         change = evolve(server.change, before=evolve(server.now, group=group))
@@ -69,9 +69,9 @@ def seen_in(disruption: Disruption, project: Project) -> Disruption:
         if live.id not in ids and (group := groups.get(live.group_key or "")) and group.key in regions
     ]
 
-    def with_members(lost: LostGroup) -> LostGroup:
-        live = project.groups.get(lost.group.id or "")
-        return evolve(lost, group=evolve(lost.group, members=live.members)) if live else lost
+    def with_members(lost: Group) -> Group:
+        live = project.groups.get(lost.id or "")
+        return evolve(lost, members=live.members) if live else lost
 
     seen = evolve(
         disruption,
@@ -84,16 +84,14 @@ def seen_in(disruption: Disruption, project: Project) -> Disruption:
 
 def _with_volumes(disruption: Disruption) -> Disruption:
     """Compare the volumes that Nova lists for each server with those in the state."""
-    if (plan := disruption.plan) is None:
-        return disruption
+    plan = disruption.plan
     changes = {change.label: change for change in plan.of(SERVER)}
     servers, lost = [], list(disruption.lost_volumes)
     for server in disruption.servers:
         attached = server.live.attached
         if attached is not None and (change := changes.get(server.address)):
-            server = server.expecting(
-                dict.fromkeys([*server.live.missing_volumes, *attached_volumes(change, plan)])
-            )
+            volumes = dict.fromkeys([*server.live.missing_volumes, *attached_volumes(change, plan)])
+            server = server.expecting(volumes)
             server = server.expecting_addresses(_port_addresses(change, server, plan))
             if change.destroyed:
                 lost += unrecorded_losses(change, attached, plan)

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from hostspread.findings import Finding, counted, new_finding
 from hostspread.impact.disruption import BalancerPool, Change, Disruption
+from hostspread.impact.in_use import security_groups_in_use, subnets_in_use
 from hostspread.impact.options import GuardOptions
 
 
 def losses(disruption: Disruption, options: GuardOptions) -> Iterator[Finding]:
-    yield from (_in_use("subnet-in-use", each) for each in disruption.subnets_in_use)
-    yield from (_in_use("security-group-in-use", each) for each in disruption.security_groups_in_use)
+    yield from subnets_in_use(disruption.plan)
+    yield from security_groups_in_use(disruption.plan)
     for lost in disruption.lost_balancers:
         advice = "undo that, or add a second one and move the clients first; to accept the outage,"
         fix, severity = options.verdict(lost.address, lost.names, advice)
@@ -19,35 +20,23 @@ def losses(disruption: Disruption, options: GuardOptions) -> Iterator[Finding]:
     for pool in disruption.balancer_pools:
         if pool.backends and all(backend.loss for backend in pool.backends):
             yield _emptied(pool, options)
-        else:
-            what = "traffic to a load balancer's member"
-            cuts += (
-                Change(address=each.address, names=pool.names, what=what, cause=each.loss)
-                for each in pool.backends
-                if each.loss
-            )
+            continue
+        for backend in pool.backends:
+            if backend.loss:
+                what = "traffic to a load balancer's member"
+                cuts.append(Change(address=backend.address, names=pool.names, what=what, cause=backend.loss))
     yield from _cuts(cuts, options)
 
 
 def emptied_with_servers(disruption: Disruption, options: GuardOptions) -> Iterator[Finding]:
     """Some members are taken out, and the servers of all the others are down or go down."""
-    pools = [pool for pool in disruption.balancer_pools if any(each.loss for each in pool.backends)]
-    down = {
-        each.address
-        for each in disruption.servers
-        if pools and (each.change.outages or not each.live.reliable)
-    }
-    for pool in pools:
-        others = [backend for backend in pool.backends if not backend.loss]
-        serving = [backend for backend in pool.backends if backend.server not in down]
-        if others and serving and all(backend.server in down for backend in others):
+    down = {each.address for each in disruption.servers if each.change.outages or not each.live.reliable}
+    for pool in disruption.balancer_pools:
+        staying = [backend for backend in pool.backends if not backend.loss]
+        is_serving = any(backend.server not in down for backend in pool.backends)
+        loses_some = 0 < len(staying) < len(pool.backends)
+        if loses_some and is_serving and all(backend.server in down for backend in staying):
             yield _emptied(pool, options)
-
-
-def _in_use(rule: str, lost: Change) -> Finding:
-    fix = "keep it for one more apply, in which the ports move to another; only then remove it"
-    details = "Neutron will refuse, and the apply will hang until it times out", *lost.users
-    return new_finding(rule, lost.summary, fix, lost.address, details)
 
 
 def _emptied(pool: BalancerPool, options: GuardOptions) -> Finding:

@@ -1,7 +1,7 @@
-"""The volumes that servers have through attachments: which are unplugged, and which are missing."""
+"""The volumes that servers have through attachments, and which of those are missing."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from attrs import evolve
 
@@ -16,13 +16,6 @@ def attached_volumes(server: Resource, index: Index) -> list[str]:
     """Their ids, before the apply."""
     attachments = (part for part in index.parts(server) if part.type == VOLUME_ATTACHMENT)
     return [key for each in attachments if (key := each.before.known_text("volume_id"))]
-
-
-def unplugged(index: Index) -> Iterator[tuple[str, str]]:
-    """Terraform detaches a volume before it touches the server, even with `stop_before_destroy`."""
-    for attachment in index.of(VOLUME_ATTACHMENT):
-        if attachment.destroyed and (server := index.by_id.get(attachment.before.known_text("instance_id"))):
-            yield server.label, attachment.label
 
 
 def with_missing_volumes(servers: Sequence[Server], index: Index) -> Sequence[Server]:

@@ -6,24 +6,18 @@ from functools import cached_property
 
 from hostspread.impact.disruption import Backend, BalancerPool, Change
 from hostspread.impact.reading.causes import destruction, edit, names_of, what_happens
+from hostspread.impact.reading.edits import is_turned_off
 from hostspread.impact.reading.servers import ip_addresses
 from hostspread.model.server import Server
+from hostspread.terraform import resource_types as types
 from hostspread.terraform.attributes import Attributes
 from hostspread.terraform.index import Index
 from hostspread.terraform.resource import Resource
-from hostspread.terraform.resource_types import (
-    BALANCER,
-    BALANCER_MEMBER,
-    BALANCER_MEMBERS,
-    BALANCER_POOL,
-    LISTENER,
-    SERVER,
-)
 
 _NOUNS = {
-    BALANCER: "a load balancer",
-    LISTENER: "a load balancer's listener",
-    BALANCER_POOL: "a load balancer's pool",
+    types.BALANCER: "a load balancer",
+    types.LISTENER: "a load balancer's listener",
+    types.BALANCER_POOL: "a load balancer's pool",
 }
 
 
@@ -48,7 +42,7 @@ class Balancers:
     def pools(self) -> Iterator[BalancerPool]:
         """Those that stay. A pool that another configuration manages goes by its first member's block."""
         members: dict[str, list[Resource]] = defaultdict(list)
-        for member in self._index.of(BALANCER_MEMBER, BALANCER_MEMBERS):
+        for member in self._index.of(types.BALANCER_MEMBER, types.BALANCER_MEMBERS):
             if member.before and (key := member.before.known_text("pool_id")) not in self.down:
                 members[key or member.block].append(member)
         for key, some in members.items():
@@ -69,7 +63,7 @@ class Balancers:
         return tuple(name for each in self._chain(part) for name in names_of(each))
 
     def _backends(self, member: Resource) -> Iterator[Backend]:
-        if member.type == BALANCER_MEMBER:
+        if member.type == types.BALANCER_MEMBER:
             found = [(member.label, member.before, _serves(member.after))]
         else:
             staying = {_endpoint(each) for each in member.after.known_blocks("member") if _serves(each)}
@@ -103,14 +97,14 @@ class Balancers:
     @cached_property
     def _by_ip(self) -> dict[str, list[tuple[str, Server]]]:
         by_ip = defaultdict(list)
-        for change, server in zip(self._index.of(SERVER), self._servers, strict=True):
+        for change, server in zip(self._index.of(types.SERVER), self._servers, strict=True):
             for network_id, address in ip_addresses(change, self._index):
                 by_ip[address].append((network_id, server))
         return by_ip
 
 
 def _goes_down(part: Resource) -> bool:
-    return part.destroyed or (part.is_edited("admin_state_up") and not part.after.get("admin_state_up"))
+    return part.destroyed or is_turned_off(part)
 
 
 def _serves(member: Attributes) -> bool:

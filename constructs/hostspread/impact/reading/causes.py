@@ -41,7 +41,7 @@ def shown(argument: str, value: object, *changes: Resource) -> str | None:
 def forcing(change: Resource) -> list[str]:
     """The arguments that force a replacement."""
     paths = each(dict(change.raw), "replace_paths", list, change.address)
-    arguments = list(dict.fromkeys(path[0] for path in paths if path and isinstance(path[0], str)))
+    arguments = [path[0] for path in paths if path and isinstance(path[0], str)]
     if _follows_image_pin(change):
         arguments.append("image_id")
     return list(dict.fromkeys([*arguments, *_new_sources(change)]))
@@ -64,7 +64,7 @@ def why_edited(change: Resource, arguments: Iterable[str]) -> str:
 
 
 def why_destroyed(change: Resource, index: Index | None = None) -> str:
-    """With `resources`, a server's cause is followed to the group, port or volume that it comes from."""
+    """With `index`, a server's cause is followed to the group, port or volume that it comes from."""
     if change.deposed:
         return "an earlier replacement left it behind"
     is_ours = _follows_image_pin(change) or _new_sources(change)
@@ -122,9 +122,8 @@ def cloud_changes(change: Resource, arguments: Iterable[str], index: Index) -> I
             what = f"{gone[0].address} was deleted outside Terraform"
             yield CloudChange(what=what, fix=f"roll the change, or put {argument} in ignore_changes")
         elif drift and applied != now and applied == change.after.get(argument):
-            yield evolve(
-                _drifted(argument, (change, drift)), certain=not _may_have_failed(argument, drift, index)
-            )
+            is_certain = not _may_have_failed(argument, drift, index)
+            yield evolve(_drifted(argument, change, drift), certain=is_certain)
         elif applied == now and _is_gone(argument, now):  # an earlier refresh forgot what was applied
             what = f"the {argument.partition('_')[0]} that the server was made from no longer exists"
             yield CloudChange(what=what, fix="check that the code is meant to name another", certain=False)
@@ -147,9 +146,8 @@ def _may_have_failed(argument: str, drift: Resource, index: Index) -> bool:
         return argument in ("flavor_name", "flavor_id", "image_id")
     applied, now = drift.before, drift.after
     steady = _steady_images(index)
-    return now.known_text(argument) in steady or bool(
-        steady.get(applied.known_text(argument), set()) - {now.known_text("image_id")}
-    )
+    other_ids = steady.get(applied.known_text(argument), set()) - {now.known_text("image_id")}
+    return now.known_text(argument) in steady or bool(other_ids)
 
 
 @lru_cache(maxsize=1)
@@ -163,9 +161,9 @@ def _steady_images(index: Index) -> dict[str, set[str]]:
     return images
 
 
-def _drifted(argument: str, changes: tuple[Resource, Resource]) -> CloudChange:
-    applied, now = changes[1].before.get(argument), changes[0].before.get(argument)
-    old, new = (shown(argument, value, *changes) for value in (applied, now))
+def _drifted(argument: str, change: Resource, drift: Resource) -> CloudChange:
+    applied, now = drift.before.get(argument), change.before.get(argument)
+    old, new = (shown(argument, value, change, drift) for value in (applied, now))
     thing = " ".join(filter(None, ("the", argument.partition("_")[0], old)))
     keep = f"keep the servers as they are with ignore_changes on {argument}"
     if _is_gone(argument, now):

@@ -40,5 +40,9 @@ def takes_away(change: Resource, key: str) -> bool:
     return bool(old)
 
 
+def is_turned_off(change: Resource) -> bool:
+    return change.is_edited("admin_state_up") and not change.after.get("admin_state_up")
+
+
 def _without_blanks(item: object) -> object:
     return {key: value for key, value in item.items() if value} if isinstance(item, dict) else item

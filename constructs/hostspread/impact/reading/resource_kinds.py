@@ -81,6 +81,8 @@ HARMLESS = frozenset(
 )
 """What runs goes on running, whatever happens to these."""
 
+JUDGED = READ_IN_FULL | HARMLESS | CARRIERS.keys() | {types.IMAGE}
+
 NOT_JUDGED = _by_type(
     {
         "software may log in with it": "identity_application_credential_v3 identity_ec2_credential_v3 "

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from hostspread.impact.reading import causes
+from hostspread.impact.reading.edits import is_turned_off
 from hostspread.impact.reading.storage import root_disk
 from hostspread.model.group import Group
 from hostspread.model.intent import POWERED_OFF
@@ -33,9 +34,7 @@ def with_outages(index: Index, groups: Groups) -> Iterator[Server]:
             server.change,
             outages=_outages(resource, edits, index),
             root_disk=root_disk(resource, "rebuilt" in edits, index),
-            cloud_changes=()
-            if server.live.status == "ERROR"
-            else tuple(_cloud_changes(resource, edits, index)),
+            cloud_changes=() if server.live.status == "ERROR" else _cloud_changes(resource, edits, index),
         )
         spec = evolve(server.spec, flavor=named_flavor(resource.latest))
         yield evolve(server, group=_awaited_group(server.group, index, groups), spec=spec, change=change)
@@ -50,10 +49,8 @@ def ip_addresses(server: Resource, index: Index) -> Iterator[tuple[str, str]]:
     for part in index.parts(server):
         old = part.before
         if part.type in (PORT, PORT_ATTACHMENT):
-            addresses = (
-                old.known_texts("all_fixed_ips") if part.type == PORT else [old.known_text("fixed_ip")]
-            )
-            yield from ((old.known_text("network_id"), address) for address in addresses if address)
+            held = old.known_texts("all_fixed_ips") if part.type == PORT else [old.known_text("fixed_ip")]
+            yield from ((old.known_text("network_id"), address) for address in held if address)
 
 
 def _awaited_group(group: Group | Unknown | None, index: Index, groups: Groups) -> Group | Unknown | None:
@@ -73,9 +70,8 @@ def takes_down(server: Resource) -> bool:
 
 def _edits(server: Resource) -> dict[Harm, list[str]]:
     edits = {harm: [key for key in keys if server.is_edited(key)] for harm, keys in _IN_PLACE.items()}
-    if server.after.known_text("power_state").lower() not in POWERED_OFF and not server.is_unknown(
-        "power_state"
-    ):
+    will_be_off = server.after.known_text("power_state").lower() in POWERED_OFF
+    if not will_be_off and not server.is_unknown("power_state"):
         del edits["stopped"]
     return {harm: keys for harm, keys in edits.items() if keys}
 
@@ -83,24 +79,17 @@ def _edits(server: Resource) -> dict[Harm, list[str]]:
 def _outages(server: Resource, edits: dict[Harm, list[str]], index: Index) -> tuple[Outage, ...]:
     if server.destroyed:
         harm: Harm = "deleted" if server.action == "delete" else "replaced"
-        return (Outage(harm=harm, cause=causes.why_destroyed(server, index), address=server.label),)
-    own = [
-        Outage(harm=h, cause=causes.why_edited(server, keys), address=server.label)
-        for h, keys in edits.items()
-    ]
-    lost = filter(None, map(why_lost, index.parts(server)))
-    return (*own, *(Outage(address=server.label, harm="cut off", cause=cause) for cause in lost))
+        return (Outage(address=server.label, harm=harm, cause=causes.why_destroyed(server, index)),)
+    harms = [(harm, causes.why_edited(server, keys)) for harm, keys in edits.items()]
+    harms += [("cut off", cause) for part in index.parts(server) if (cause := why_lost(part))]
+    return tuple(Outage(address=server.label, harm=harm, cause=cause) for harm, cause in harms)
 
 
 def why_lost(part: Resource) -> str | None:
     """How a server loses the use of a port, network, volume or attachment, if it does."""
     if part.destroyed:
         return causes.what_befalls(part)
-    if (
-        part.type in (PORT, NETWORK)
-        and part.is_edited("admin_state_up")
-        and not part.after.get("admin_state_up")
-    ):
+    if part.type in (PORT, NETWORK) and is_turned_off(part):
         return f"admin_state_up of {part.address} is turned off"
     if part.type == PORT and part.actions == ("update",) and _loses_address(part):
         return f"fixed_ip of {part.address} changes"
@@ -121,9 +110,9 @@ def _loses_address(port: Resource) -> bool:
     return port.is_unknown("fixed_ip") or moves or (all_pinned and not held <= addresses)
 
 
-def _cloud_changes(server: Resource, edits: dict[Harm, list[str]], index: Index) -> Iterator[CloudChange]:
+def _cloud_changes(server: Resource, edits: dict[Harm, list[str]], index: Index) -> tuple[CloudChange, ...]:
     arguments = [*causes.forcing(server), *edits.get("rebuilt", ()), *edits.get("resized", ())]
     found = [*causes.cloud_changes(server, arguments, index)]
     for volume in index.named_in(server, "block_device"):
         found += causes.cloud_changes(volume, causes.forcing(volume), index)
-    return iter(dict.fromkeys(found))
+    return tuple(dict.fromkeys(found))

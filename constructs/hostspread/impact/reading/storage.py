@@ -32,22 +32,19 @@ def root_disk(server: Resource, rebuilt: bool, index: Index) -> str | None:
     if boot.get("delete_on_termination"):
         return ROOT_GOES
     again = _boot_volume(server.after)
-    same = (
-        again
-        and again.known_text("source_type") == "volume"
-        and again.known_text("uuid") == boot.known_text("uuid")
-    )
-    return (
-        None if same or not server.after else "it starts from a new boot volume; the old one is left behind"
-    )
+    is_given = again and again.known_text("source_type") == "volume"
+    if not server.after or (again and is_given and again.known_text("uuid") == boot.known_text("uuid")):
+        return None
+    return "it starts from a new boot volume; the old one is left behind"
 
 
 def wiped_local_disks(index: Index, servers: Sequence[Server]) -> Iterator[tuple[str, str]]:
     """Those beside the root disk. Nova's rebuild makes them anew too. Swap holds nothing to keep."""
     flavors = {each.before.known_text("id"): each.before.number("ephemeral") for each in index.of(FLAVOR)}
-    for change, server in zip(index.of(SERVER), servers, strict=True):
+    for server in servers:
         if not any(outage.harm in ("deleted", "replaced", "rebuilt") for outage in server.change.outages):
             continue
+        change = index.at(server.address)
         disks = [
             f"block_device[{number}], {_local_disk(device.number('volume_size'), change)}"
             for number, device in enumerate(change.before.known_blocks("block_device"))
@@ -69,9 +66,7 @@ def lost_volumes(index: Index) -> Iterator[Change]:
     servers = list(index.of(SERVER))
     roots = {boot.known_text("uuid") for server in servers if (boot := _old_root(server))}
     attached = {attachment.before.known_text("volume_id") for attachment in index.of(VOLUME_ATTACHMENT)}
-    awaited = _AwaitedRoots(
-        each for each in servers if each.action == "create" and each.is_unknown("block_device")
-    )
+    awaited = _AwaitedRoots(each for each in servers if each.action == "create")
     for volume in (each for each in index.of(*VOLUMES) if each.destroyed):
         key = volume.before.known_text("id")
         idle = key not in attached and not volume.before.known_blocks("attachment")
@@ -137,7 +132,7 @@ class _AwaitedRoots:
 
     def __init__(self, new_servers: Iterable[Resource]) -> None:
         self._addresses, hidden = set[str](), list[Resource]()
-        for server in new_servers:
+        for server in (each for each in new_servers if each.is_unknown("block_device")):
             boot = _boot_volume(server.after)
             source = boot.text("uuid") if boot else None
             if isinstance(source, Reference) and source.traced:
@@ -175,17 +170,14 @@ def _root_is_guessed(server: Resource) -> bool:
     It also records the name of the server's own image, which only one with a local root disk has.
     """
     has_no_devices = server.after.get("block_device") == [] and not server.is_unknown("block_device")
-    is_imported = "importing" in server.raw or (
-        has_no_devices and server.before.text("image_id") == _NO_IMAGE
-    )
+    has_no_image = has_no_devices and server.before.text("image_id") == _NO_IMAGE
+    is_imported = "importing" in server.raw or has_no_image
     return is_imported and bool(server.before.known_text("image_name"))
 
 
 def _boot_volume(server: Attributes) -> Attributes | None:
-    return next(
-        (each for each in server.known_blocks("block_device") if _boots(each, server) and _is_volume(each)),
-        None,
-    )
+    volumes = filter(_is_volume, server.known_blocks("block_device"))
+    return next((each for each in volumes if _boots(each, server)), None)
 
 
 def _boots(device: Attributes, server: Attributes) -> bool:
@@ -196,7 +188,5 @@ def _boots(device: Attributes, server: Attributes) -> bool:
 
 
 def _is_volume(device: Attributes) -> bool:
-    return device.known_text("destination_type") == "volume" or device.known_text("source_type") in (
-        "volume",
-        "snapshot",
-    )
+    source, destination = device.known_text("source_type"), device.known_text("destination_type")
+    return destination == "volume" or source in ("volume", "snapshot")

@@ -33,10 +33,7 @@ def traffic_cuts(index: Index, servers: Sequence[Server], folded: Collection[str
     changes = [each for each in index.of(*CARRIERS) if each.pending and _may_cut(each)]
     if not changes:
         return
-    by_address = {server.address: server for server in servers}
-    owners = {
-        value: by_address[each.label] for each in index.of(types.SERVER) for value in _handles(each, index)
-    }
+    owners = {value: each for each in servers for value in _handles(index.at(each.address), index)}
     virtual_ips = {
         address.removesuffix("/32").removesuffix("/128")
         for port in index.of(types.PORT)
@@ -83,18 +80,16 @@ def _edits(change: Resource) -> list[str]:
 
 def _moves_health_checks(members: Resource) -> bool:
     """Another module judges the members that go, or stop serving."""
-
-    def checks(values: Attributes) -> dict[tuple[object, ...], tuple[object, ...]]:
-        return {
-            (each.get("address"), each.get("protocol_port")): (
-                each.get("monitor_address") or None,
-                each.get("monitor_port") or None,
-            )
-            for each in values.known_blocks("member")
-        }
-
-    old, new = checks(members.before), checks(members.after)
+    old, new = _health_checks(members.before), _health_checks(members.after)
     return any(old[member] != new[member] for member in old.keys() & new.keys())
+
+
+def _health_checks(members: Attributes) -> dict[object, object]:
+    checks: dict[object, object] = {}
+    for member in members.known_blocks("member"):
+        endpoint = member.get("address"), member.get("protocol_port")
+        checks[endpoint] = member.get("monitor_address") or None, member.get("monitor_port") or None
+    return checks
 
 
 def _handles(server: Resource, index: Index) -> Iterator[str]:

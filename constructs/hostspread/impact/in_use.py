@@ -5,91 +5,70 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from ipaddress import ip_address, ip_network
 
-from hostspread.impact.disruption import Change
+from hostspread.findings import Finding, new_finding
 from hostspread.impact.reading.causes import why_destroyed
+from hostspread.terraform import resource_types as types
 from hostspread.terraform.index import Index
 from hostspread.terraform.resource import Resource
-from hostspread.terraform.resource_types import (
-    BALANCER,
-    OLD_SECURITY_GROUP,
-    PORT,
-    PORT_SECURITY_GROUPS,
-    ROUTER_INTERFACE,
-    SECURITY_GROUP,
-    SERVER,
-    SUBNET,
-)
 
 _GROUP_IDS = "security_group_ids"
-_NAMED_IN = {
-    BALANCER: "vip_subnet_id",
-    ROUTER_INTERFACE: "subnet_id",
-}
+_NAMED_IN = {types.BALANCER: "vip_subnet_id", types.ROUTER_INTERFACE: "subnet_id"}
 
 
-def subnets_in_use(index: Index) -> Iterator[Change]:
-    subnets = [subnet for subnet in index.of(SUBNET) if subnet.destroyed]
+def subnets_in_use(index: Index) -> Iterator[Finding]:
+    subnets = [subnet for subnet in index.of(types.SUBNET) if subnet.destroyed]
     if not subnets:
         return
     by_subnet: dict[str, list[Resource]] = defaultdict(list)
     by_network: dict[str, list[tuple[Resource, str]]] = defaultdict(list)
-    for user in index.of(PORT, SERVER, *_NAMED_IN):
+    for user in index.of(types.PORT, types.SERVER, *_NAMED_IN):
         if not user.destroyed:
             for subnet_id in _subnets(user):
                 by_subnet[subnet_id].append(user)
             for network_id, address in _addresses(user):
                 by_network[network_id].append((user, address))
     for subnet in subnets:
-        old = subnet.before
-        within = [
-            user
-            for user, address in by_network[old.known_text("network_id")]
-            if _holds(old.known_text("cidr"), address)
-        ]
-        users = [
-            user
-            for user in (*by_subnet[old.known_text("id")], *within)
-            if not _moves_first(user, "fixed_ip", subnet)
-        ]
-        if users:
-            yield _in_use(subnet, "a subnet", users)
+        key, network_id, cidr = map(subnet.before.known_text, ("id", "network_id", "cidr"))
+        users = by_subnet[key] + [user for user, address in by_network[network_id] if _holds(cidr, address)]
+        if stuck := [user for user in users if not _moves_first(user, "fixed_ip", subnet)]:
+            yield _in_use("subnet-in-use", subnet, "a subnet", stuck)
 
 
-def security_groups_in_use(index: Index) -> Iterator[Change]:
-    groups = index.of(SECURITY_GROUP, OLD_SECURITY_GROUP)
-    if not any(group.destroyed for group in groups):
+def security_groups_in_use(index: Index) -> Iterator[Finding]:
+    groups = [each for each in index.of(types.SECURITY_GROUP, types.OLD_SECURITY_GROUP) if each.destroyed]
+    if not groups:
         return
     users: dict[str, list[tuple[Resource, str]]] = defaultdict(list)
     for user, argument, held in _held_groups(index):
         for id_or_name in held if not user.destroyed else ():
             users[id_or_name].append((user, argument))
-    for group in (each for each in groups if each.destroyed):
+    for group in groups:
         holders = *users[group.before.known_text("id")], *users[group.before.known_text("name")]
         if stuck := [user for user, argument in holders if not _moves_first(user, argument, group)]:
-            yield _in_use(group, "a security group", stuck)
+            yield _in_use("security-group-in-use", group, "a security group", stuck)
 
 
-def _in_use(used: Resource, noun: str, users: Iterable[Resource]) -> Change:
-    what, addresses = (
-        f"{noun} is destroyed under ports that stay",
-        dict.fromkeys(user.address for user in users),
-    )
-    return Change(address=used.address, what=what, cause=why_destroyed(used), users=tuple(addresses))
+def _in_use(rule: str, used: Resource, noun: str, users: Iterable[Resource]) -> Finding:
+    summary = f"{noun} is destroyed under ports that stay, because {why_destroyed(used)}"
+    fix = "keep it for one more apply, in which the ports move to another; only then remove it"
+    lead = "Neutron will refuse, and the apply will hang until it times out"
+    addresses = dict.fromkeys(user.address for user in users)
+    return new_finding(rule, summary, fix, used.address, [lead, *addresses])
 
 
 def _held_groups(index: Index) -> Iterator[tuple[Resource, str, Collection[str]]]:
     """Each resource that puts a port in security groups, its argument, and their ids or names."""
     associated: dict[str, list[str]] = defaultdict(list)
-    for association in index.of(PORT_SECURITY_GROUPS):
+    for association in index.of(types.PORT_SECURITY_GROUPS):
         held = association.before.known_texts(_GROUP_IDS)
         associated[association.before.known_text("port_id")] += held
         yield association, _GROUP_IDS, held
-    for port in index.of(PORT):  # the provider refreshes only the list of all
+    for port in index.of(types.PORT):  # the provider refreshes only the list of all
         held = port.before.known_texts("all_security_group_ids")
         yield port, _GROUP_IDS, set(held).difference(associated[port.before.known_text("id")])
-    for balancer in index.of(BALANCER):
+    for balancer in index.of(types.BALANCER):
         yield balancer, _GROUP_IDS, balancer.before.known_texts(_GROUP_IDS)
-    for server in index.of(SERVER):  # it also lists the groups of the ports that it is given
+    for server in index.of(types.SERVER):  # it also lists the groups of the ports that it is given
         if not all(network.known_text("port") for network in server.before.known_blocks("network")):
             yield server, "security_groups", server.before.known_texts("security_groups")
 
