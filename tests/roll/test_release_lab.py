@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+from hostspread import Instance, Volume
 from tests.compute.samples import PUBLIC_KEY
 from tests.roll.programs import UserProject
 from tests.support.commands import hostspread, run
+from tests.support.stacks import synthesize
 from tests.support.terraform import Terraform
 from tests.support.waiting import wait_for
 from tools.programs import SSH
@@ -70,6 +72,7 @@ def ssh_settings(program, hook, host):
 
 def test_a_release_makes_its_stacks_in_order_and_then_grows_a_pool(project, two_stacks):
     program = two_stacks
+    assert "run `hostspread roll network service`" in program.roll("service", status=2).stderr
     shown = program.run("roll", "*", stdin="yes\nyes\n").stdout
     assert "Stack service: it is planned when" in shown and shown.count("Only 'yes' goes ahead") == 2
     assert "bastion_floating_ip = " in shown and "cross-stack" not in shown.partition("Outputs of")[2]
@@ -219,3 +222,24 @@ def test_a_member_is_restored_with_consent_and_the_argument_can_go_again(project
     assert "Nothing to roll" in program.roll().stdout
     terraform.assert_plans_empty()
     assert data_volume(project, "prod-db-1-data").id == other and not project.guests.damage()
+
+
+@pytest.mark.long
+def test_a_plain_apply_makes_new_members_from_a_snapshot_and_a_backup(project, tmp_path):
+    program = UserProject(
+        tmp_path / "p", ONE_POOL, project.env, snapshots={}, backups={}, protected=False, mount=None
+    )
+    program.roll()
+    snapshot, backup = copy_of(project, "snapshot", "monday"), copy_of(project, "backup", "tuesday")
+    volumes = {
+        "a": Volume(size_gb=1, from_snapshot=snapshot),
+        "b": Volume(size_gb=2, from_backup=backup, metadata={"owner": "ops"}),
+    }
+    machine = {"subnet": "prod-private", "flavor": "m1.small", "image": "linux", "data_volumes": volumes}
+    terraform = project.terraform(
+        synthesize(tmp_path, lambda stack: Instance(stack, "copy", **machine)).folder
+    )
+    terraform.apply()
+    disks = [project.lab.disk(data_volume(project, f"test-copy-{key}").id) for key in volumes]
+    assert [(disk / "data").read_text() for disk in disks] == ["monday", "tuesday"]
+    terraform.assert_plans_empty()

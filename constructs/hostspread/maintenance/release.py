@@ -132,6 +132,19 @@ class Release:
             return RunReport(findings=stopped.findings, stack=stack.name)
         except Interrupted as interrupt:
             raise Interrupted(evolve(interrupt.report, stack=stack.name)) from None
+        except InputError as error:
+            raise InputError(*(self._with_hint(each, stack) for each in error.findings)) from None
+
+    def _with_hint(self, finding: Finding, stack: StackFolder) -> Finding:
+        """A plan fails if it reads an output that another stack has not made yet."""
+        left_out = set(self._needs(stack)).difference(each.name for each in self.stacks)
+        if finding.rule != "terraform-failed" or not left_out:
+            return finding
+        names = " ".join([*sorted(left_out), stack.name])
+        return evolve(
+            finding,
+            fix=f"{finding.fix}; if a stack that it needs must go first, run `hostspread roll {names}`",
+        )
 
     def _ask(self, *proposals: RunReport) -> bool:
         return not self.settings.approve or self.settings.approve(self._whole(proposals))
