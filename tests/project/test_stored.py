@@ -163,7 +163,7 @@ def test_the_addresses_of_the_gate(stack):
     names = [
         *("gate", "record", "edited", "born", "home", "first_home", "identity_0", "image_caf90169eefa"),
         *(f"{kind}_{server}" for kind in ("changed", "switched") for server in watched),
-        *("renewed_db-data_db-0", "renewed_db-data_db-2", "renewed_mount-data"),
+        *("renewed_db-data_db-0", "renewed_db-data_db-2", "renewed_mount-data", "boot_old"),
     ]
     assert stack.resources("terraform_data").keys() == {"key-first-key", *(f"hostspread_{n}" for n in names)}
 
@@ -174,9 +174,9 @@ def test_the_record_of_the_gate(stack):
     assert (
         values["hostspread_entry"] == "${local.hostspread_edited_at} ${jsonencode(local.hostspread_declared)}"
     )
-    assert list(memory["hostspread_edited"]["input"]) == ["version_6b3ce52632fd"]
+    assert list(memory["hostspread_edited"]["input"]) == ["version_0c87cc123a6e"]
     written = re.findall(r'"(\d\d)"', memory["hostspread_record"]["input"])
-    assert " ".join(written) == "00 03 06 17 18 21 24 25"
+    assert " ".join(written) == "02 12 15 16 17 22 27 28"
     assert memory["hostspread_home"]["input"].keys() == {"place", "since"}
     slots = ["2026-01-01T00:00:00Z {}", f"2026-01-02T00:00:00Z {json.dumps(RECORD)}"]
     assert newest_record(slots) == RECORD

@@ -134,5 +134,6 @@ def _unchecked(project: Project, what: str, error: CloudError) -> Project:
 
 
 def of_stack(projects: Sequence[Project], stack: str) -> list[Project]:
-    require_stack(projects, stack)
+    if all(project.complete for project in projects):
+        require_stack(projects, stack)
     return [project.of_stack(stack) for project in projects]

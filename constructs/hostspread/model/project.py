@@ -104,6 +104,6 @@ class Project:
 def require_stack(projects: Sequence[Project], stack: str) -> None:
     """Refuse a mistyped `--stack`, for which all would seem well."""
     stacks = sorted({each.stack for project in projects for each in project.servers.values() if each.stack})
-    if stack not in stacks and all(project.complete for project in projects):
+    if stack not in stacks:
         fix = suggest(stack, stacks) if stacks else "leave out --stack: no server here names its stack"
         raise input_error("--stack", f"no server belongs to the stack {stack!r}", fix)
