@@ -9,15 +9,16 @@ import re
 from hashlib import sha256
 from operator import call
 from types import SimpleNamespace
+from typing import get_args
 
 import pytest
-from attrs import asdict
+from attrs import asdict, evolve
 
 from hostspread import Instance, KeyPair, ServerGroup, ServerPool, Volume, adopt
 from hostspread.cloud.neutron import Port
 from hostspread.files import parse_documents, structure
 from hostspread.maintenance import port_tags
-from hostspread.maintenance.core.view import Record
+from hostspread.maintenance.core.view import Membership, Record
 from hostspread.maintenance.lock import RunLock
 from hostspread.maintenance.settings import Settings
 from hostspread.model.adoption import Adoption, AdoptionFile, as_json
@@ -114,15 +115,20 @@ def test_the_descriptions_of_ports(stack):
 def test_the_tags_that_record_a_run():
     replacing = Settings(replace=["web-0", "db-*"]).replacing(Server(address="a", id="0123456789abcdef"))
     record = Record(begun=True, drained=frozenset({"ID"}), unreached=True, replacing=replacing)
+    record = evolve(record, restarted="9408a867:1800000000", membership="joining")
     written = []
     neutron, waiter = SimpleNamespace(tag=lambda _, tag: written.append(tag)), SimpleNamespace(retried=call)
     port_tags.write_record(neutron, Port(id="p"), record, waiter)
     assert written == [
+        "hostspread:member:joining",
         "hostspread:rolling",
         "hostspread:drained:ID",
         "hostspread:unreached",
         "hostspread:replacing:9408a867:01234567",
+        "hostspread:restarted:9408a867:1800000000",
     ]
+    assert re.fullmatch(r"9408a867:\d{10}", Settings(restart=["web-0", "db-*"]).restarted_now())
+    assert get_args(Membership) == ("", "founding", "joining", "joined", "left")
     assert port_tags.read_record([Port(id="p", tags=frozenset(written))]) == record
 
 
