@@ -19,6 +19,18 @@ def small(stack, count=1):
     ServerPool(stack, "my web", **common, root_volume=Volume(size_gb=1))
 
 
+def test_an_emptied_pool_with_a_protected_volume_has_no_volume_to_watch(tmp_path):
+    def build(stack):
+        ServerPool(
+            stack, "db", **basics(stack), count=0, data_volumes={"data": Volume(size_gb=1, protected=True)}
+        )
+
+    stack = synthesize(tmp_path, build)
+    assert stack.resources("openstack_blockstorage_volume_v3")["db-data"]["lifecycle"]["prevent_destroy"]
+    assert stack.json["locals"]["hostspread_declared"]["volumes"] == {}
+    assert not [name for name in stack.resources("terraform_data") if "renewed" in name]
+
+
 def test_its_addresses_and_its_record_are_as_released(tmp_path):
     stack = synthesize(tmp_path, small)
     assert sorted(name.removeprefix("hostspread_") for name in stack.resources("terraform_data")) == [

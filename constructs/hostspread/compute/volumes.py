@@ -111,6 +111,7 @@ def declare_data_volumes(
             empty = Resource(
                 site.scope, KIND, {"size": 1 if callable(volume.size_gb) else volume.size_gb}, part=key
             )
+            empty.rows = {}  # or else the gate would watch a volume that does not exist
             empty.set("for_each", {})
             empty.set("lifecycle.prevent_destroy", True)
 
