@@ -76,7 +76,16 @@ class Remedies:
         if old.live.host_state != "fenced":
             summary = "its host is no longer marked as down, so it was not evacuated"
             raise Stopped.by("cannot-repair", summary, "run repair again", place=old.address)
-        if (new := self._ask(old, "evacuate")).live.host == old.live.host:
+        self._ask(old, "evacuate")
+
+        def has_ended() -> bool:
+            """Nova clears the task a moment before it records the new host."""
+            live = self._look(old).live
+            return live.host != old.live.host or live.status == "ERROR"
+
+        waiter = self.observer.waiter
+        waiter.until("Nova to name the new host", waiter.limits.brief, has_ended)
+        if (new := self._look(old)).live.host == old.live.host:
             raise _no_room(new, "the evacuation failed, and it is still down", _MAKE_ROOM, *explain(new)[0])
         self._say_where(new)
 
