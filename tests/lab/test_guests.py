@@ -55,7 +55,8 @@ def test_a_cluster_rides_out_a_sick_member_and_a_dead_host_but_not_both(project,
 
         with cluster.writing() as record:
             guests.make_sick(first)
-            assert (ready("test-db-0"), ready("test-db-1")) == (1, 0)
+            assert ready("test-db-0") == 1
+            wait_for(lambda: ready("test-db-1") == 0, "the others to have a leader")
             wait_for_members(project, "ERROR", "ONLINE", "ONLINE")
             guests.heal(first)
             cluster.wait_until_whole()
