@@ -1,7 +1,7 @@
 """A release: several stacks of one program, shown as a whole and then rolled in turn."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from json import dumps
 
@@ -44,7 +44,8 @@ class Release:
 
     def run(self) -> RunReport:
         declared = {name for stack in self.stacks for name in part(stack.configuration, "variable")}
-        for name in sorted(self.variables.values.keys() - declared):
+        if unknown := self.variables.values.keys() - declared:
+            name = min(unknown)
             raise input_error("--var", f"no stack has a variable {name!r}", suggest(name, sorted(declared)))
         if len(self.stacks) == 1:  # its own proposal is the whole, so one plan will do
             try:
@@ -68,8 +69,8 @@ class Release:
         result = self._roll_all(settings, previews)
         try:
             names.refuse_unknown()
-        except InputError as unknown:  # it might have been in a stack that could not be planned at first
-            return evolve(result, findings=result.findings + unknown.findings) if result.succeeded else result
+        except InputError as error:  # it might have been in a stack that could not be planned at first
+            return evolve(result, findings=result.findings + error.findings) if result.succeeded else result
         return result
 
     def _preview(self, stack: StackFolder, settings: Settings, earlier: dict[str, Preview]) -> Preview:
@@ -191,7 +192,9 @@ class Release:
                 yield new_finding("stack-waits", summary, fix, name, read)
 
 
-def _read_by(stack: StackFolder, outputs: Iterable[str]) -> list[str]:
+def _read_by(stack: StackFolder, outputs: Sequence[str]) -> list[str]:
+    if not outputs:  # the usual case, and a large stack is slow to search
+        return []
     read = set(re.findall(r"\.outputs\.([\w-]+)", dumps(stack.configuration)))
     return [name.removeprefix(_FOR_OTHER_STACKS) for name in outputs if name in read]
 
