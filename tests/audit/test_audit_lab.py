@@ -84,7 +84,7 @@ def test_a_tenant_finds_each_fault_and_no_other(troubled):
         f"soft-anti-affinity group {AWKWARD} has 2 members on one host"
     ]
     assert summaries(result, "server-down") == ["capped-1 is in status RESCUE"]
-    assert summaries(result, "below-minimum") == ["group failed has 0 of 2 members up, and needs 1"]
+    assert summaries(result, "below-minimum") == ["group failed has 0 of 2 members up, and its quorum is 1"]
     assert ["orphan-0" in each for each in summaries(result, "group-gone")] == [True]
     errors = [each for each in result["findings"] if each["rule"] == "server-error"]
     assert [each["details"][0].startswith("Nova says: No valid host") for each in errors] == [True, True]
@@ -97,7 +97,7 @@ def test_a_tenant_finds_each_fault_and_no_other(troubled):
 def test_both_maps_show_every_server_and_names_stay_text(troubled, tmp_path):
     file = tmp_path / "my audit.html"
     printed = hostspread("audit", "--html", file, env=troubled.env | {"COLUMNS": "200"}, status=1).stdout
-    drawn, page = printed.partition("Needs")[0], file.read_text()
+    drawn, page = printed.partition("Quorum")[0], file.read_text()
 
     assert all(name in drawn for name in troubled.servers()) and "not placed" in drawn
     assert f"Project {troubled.name}" in page and "<img" not in page

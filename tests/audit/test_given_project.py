@@ -46,7 +46,7 @@ def test_each_pools_own_test_runs_in_the_projects_folder_and_a_flag_beats_it(pro
 
     assert audit(status=0)[0] == []
     down, said = audit(tmp_path, status=1)
-    assert down == ["live-db-1"] and "pool live/db has 1 of 2 members up, and needs 2" in said
+    assert down == ["live-db-1"] and "pool live/db has 1 of 2 members up, and its quorum is 2" in said
     assert "live-db-1.well" in said["live-db-1 does not pass the policy's ready command"]["details"][-1]
     assert "these pools have no ready test: live/web" in said
     assert "the stack later declares servers, and these credentials see none of them" in said

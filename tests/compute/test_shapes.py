@@ -241,11 +241,11 @@ def test_a_raw_resource_cannot_take_a_members_address_afterwards(tmp_path):
 @pytest.mark.parametrize(
     ("count", "zones", "warning"),
     [
-        (5, ["az1", "az2"], "5 members (3 in az1 + 2 in az2) need 3 up, and losing az1 leaves 2"),
+        (5, ["az1", "az2"], "5 members (3 in az1 + 2 in az2) have a quorum of 3, and losing az1 leaves 2"),
         (
             4,
             ["az1", "az2", "az3"],
-            "4 members (2 in az1 + 1 in az2 + 1 in az3) need 3 up, and losing az1 leaves 2",
+            "4 members (2 in az1 + 1 in az2 + 1 in az3) have a quorum of 3, and losing az1 leaves 2",
         ),
         (5, ["az1", "az2", "az3"], None),
     ],

@@ -69,7 +69,7 @@ def test_a_plain_apply_loses_no_quorum_and_no_volume(project, tmp_path):
 
     declare(tmp_path, db={"user_data": "two"})
     said = " ".join(terraform.apply(status=1).output.split())
-    assert "leaves the pool db with 0 of 3 up, and it needs 2" in said and "`hostspread roll`" in said
+    assert "leaves the pool db with 0 of 3 up, and its quorum is 2" in said and "`hostspread roll`" in said
     terraform.plan()
     rules = hostspread("guard", terraform.folder / "plan.json", "--format=json", status=1).json["findings"]
     assert {"gate-refused", "too-few-up"} <= {finding["rule"] for finding in rules}

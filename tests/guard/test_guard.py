@@ -113,7 +113,7 @@ def test_a_cluster_on_its_way_to_another_group_is_named_for_both(judge):
     found = judge(
         moving("a0", "a", "b"), *(kept(*plain(f"b{n}", "b")) for n in range(2)), flags=["--quorum=a"]
     )
-    assert "group a and b with 2 of 3 up, and it needs 2" in found["info outage"]
+    assert "group a and b with 2 of 3 up, and its quorum is 2" in found["info outage"]
 
 
 def test_a_member_that_arrives_does_not_bring_its_old_group_along(judge):
@@ -132,7 +132,7 @@ def test_servers_that_join_a_group_that_the_plan_creates_are_its_members(judge):
     for each in joining:
         each["change"]["after_unknown"] = {"scheduler_hints": [{"group": True}]}
     found = judge(created(f"{GROUP}.zk", {"name": "zk"}), *joining, flags=["--quorum=zk"])
-    assert "group zk with 0 of 3 up, and it needs 2" in found["error too-few-up"]
+    assert "group zk with 0 of 3 up, and its quorum is 2" in found["error too-few-up"]
 
 
 def test_the_first_member_may_join_an_empty_group(judge):
@@ -171,7 +171,7 @@ def test_a_flag_makes_a_pool_of_separate_resources(judge, flag):
     members = [(f"module.etcd.{SERVER}.n{n}", server(f"etcd-{n}")) for n in range(3)]
     changes = [kept(*members[0]), *(replaced(*member, user_data="new") for member in members[1:])]
     assert "warning lone-outage" in judge(*changes) and not errors(judge(*changes))
-    assert "1 of 3 up, and it needs 2" in judge(*changes, flags=[flag])["error too-few-up"]
+    assert "1 of 3 up, and its quorum is 2" in judge(*changes, flags=[flag])["error too-few-up"]
 
 
 def test_a_key_in_a_flag_may_hold_an_equals_sign(judge):

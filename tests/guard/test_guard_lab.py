@@ -46,7 +46,7 @@ def test_a_pool_of_ours_needs_no_flag(project, tmp_path):
         ({"group_name": "renamed"}, "is replaced: name changes from 'apart' to 'renamed'"),
     ]:
         [refusal] = after(status=1, **edit)["too-few-up"]
-        assert refusal.startswith("the plan leaves pool test/db with 0 of 3 up, and it needs 2")
+        assert refusal.startswith("the plan leaves pool test/db with 0 of 3 up, and its quorum is 2")
         assert refusal.count(cause) == 3
     assert after(count=5, status=0) == after(metadata={"owner": "ops"}, status=0) == {}
     one = "-replace=openstack_compute_instance_v2.db-0"
@@ -101,7 +101,7 @@ def test_count_for_each_and_modules_under_opentofu(project, tmp_path):
     ]:
         found = after(f"-var={edit}", status=1)
         assert [each.count(cause) for each in found["too-few-up"]] == [3, 3, 3]
-        assert all("0 of 3 up, and it needs 2" in each for each in found["too-few-up"])
+        assert all("0 of 3 up, and its quorum is 2" in each for each in found["too-few-up"])
         assert ("root-disk-wiped" in found) == (not edit.startswith("flavor"))
     assert after("-var=size=5", status=0) == after("-var=note=two", status=0) == {}
 

@@ -46,7 +46,7 @@ def test_a_bad_argument_is_refused_at_the_call(tmp_path, arguments, message):
 
 def test_five_masters_over_two_zones_draw_the_quorum_warning(tmp_path):
     synthesize(tmp_path, lambda stack: cluster(stack, masters=nodes(5), zones=["az1", "az2"]))
-    assert "need 3 up, and losing az1 leaves 2" in (tmp_path / "cdktf.out/manifest.json").read_text()
+    assert "have a quorum of 3, and losing az1 leaves 2" in (tmp_path / "cdktf.out/manifest.json").read_text()
 
 
 def test_a_bastion_takes_the_floating_ip_and_only_ssh_is_let_in(tmp_path):

@@ -105,10 +105,10 @@ IN_A_GROUP = {"scheduler_hints": [{"group": "g"}]}
         (pool_of("rrrDD"), {}, "d e a b c", None),
         # What a pool can spare.
         (pool_of("rrR"), {"depends_on": {C: [A]}}, "", "bring back those that are down"),
-        (pool_of("rrK"), {}, "", "1 of 3 up, and it needs 2"),
+        (pool_of("rrK"), {}, "", "1 of 3 up, and its quorum is 2"),
         (pool_of("rr"), {}, "", "add a member"),
         (pool_of("rr"), {"quorum": {"db": 0}}, "a b", None),
-        (pool_of("kKKdd"), {"allow": ["*"]}, "", "needs 3"),
+        (pool_of("kKKdd"), {"allow": ["*"]}, "", "quorum is 3"),
         (pool_of("kdd"), {}, "b", "--allow-destroy"),
         (pool_of("kdd"), {"allow": ["*"]}, "b c", None),
         (pool_of("ddd"), {"allow": ["db"]}, "a b c", None),

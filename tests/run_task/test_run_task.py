@@ -166,7 +166,7 @@ def test_a_quorum_reaches_check_too(project, tmp_path):
     project.terraform(folder).plan()
     with run_task("--inventory", str(ROOT / "tests/lab/topology.json"), "--quorum", "*db=3") as task:
         found = outcomes(task.judge((folder / "plan.json").read_bytes()))
-    assert "the 3 that it needs" in found["host-loss"]["description"]
+    assert "its quorum of 3" in found["host-loss"]["description"]
 
 
 def test_it_does_not_start_without_a_key_or_with_plain_http_elsewhere():

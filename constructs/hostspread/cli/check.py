@@ -102,7 +102,7 @@ def _summary(stack: StackReport) -> Iterator[str | report.Table]:
         if amounts := _amounts([need for need in stack.quotas if need.name.startswith(service)]):
             yield f"  {service} quota: {amounts}"
     if pools := [pool for pool in stack.pools if pool.members > 1]:
-        heading = ["pool", "members", "needs", "left if a host fails", "left if a zone fails"]
+        heading = ["pool", "members", "quorum", "left if a host fails", "left if a zone fails"]
         yield report.Table(heading, list(map(_row, pools[:_POOLS_SHOWN])))
     if len(pools) > _POOLS_SHOWN:
         yield f"  and {len(pools) - _POOLS_SHOWN} more pools, which --format json lists"

@@ -15,7 +15,7 @@ Sample = tuple[Sequence[str], float | None]
 _POOL_METRICS: dict[str, tuple[str, Callable[[AuditedPool], int | None]]] = {
     "members": ("The members that a pool should have.", lambda pool: len(pool.members)),
     "members_up": ("The members that are known to be up.", lambda pool: pool.up),
-    "members_needed": ("The members that must be up.", lambda pool: pool.needed),
+    "members_needed": ("The quorum: the members that must be up.", lambda pool: pool.needed),
     "left_after_host_loss": ("The members up without the worst host.", lambda pool: _left(pool.worst_host)),
     "left_after_zone_loss": ("The members up without the worst zone.", lambda pool: _left(pool.worst_zone)),
     "left_after_loss": ("The members up without what --lose names.", lambda pool: _left(pool.after_loss)),

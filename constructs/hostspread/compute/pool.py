@@ -148,6 +148,6 @@ class ServerPool(Servers):
             split = " + ".join(f"{size} in {zone}" for zone, size in sorted(Counter(zones).items()))
             self._site.warn(
                 "quorum-lost-with-zone",
-                f"{len(zones)} members ({split}) need {needed} up, and losing {worst} leaves {left}",
+                f"{len(zones)} members ({split}) have a quorum of {needed}, and losing {worst} leaves {left}",
                 "spread an odd number of members over three or more zones: no split over two is safe",
             )

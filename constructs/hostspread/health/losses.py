@@ -62,7 +62,7 @@ def judge_loss(
             place = f"{pool.kind} {pool.name}"
             yield new_finding(
                 "loss-breaks-pool",
-                f"losing {lost} leaves {place} with {pool.after_loss.left}, and it needs {pool.needed}",
+                f"losing {lost} leaves {place} with {pool.after_loss.left}, and its quorum is {pool.needed}",
                 _way_out(members, lost, run),
                 place,
                 details=[f"it takes {names(members)}"],

@@ -109,10 +109,11 @@ def _old_keys(servers: Iterable[Server], run: Commands) -> Iterator[Finding]:
 def _survival(pool: AuditedPool, project: Project, run: Commands) -> Iterator[Finding]:
     size, needed, place = len(pool.members), pool.needed, f"{pool.kind} {pool.name}"
     members = [project.servers[key] for key in pool.members]
+    summary = f"{place} has {pool.up} of {size} members up, and its quorum is {needed}"
     if pool.up < needed and pool.complete and not all(each.spec.stays_off for each in members):
         yield new_finding(
             "below-minimum",
-            f"{place} has {pool.up} of {size} members up, and needs {needed}",
+            summary,
             f"run {run.repair()} to bring members back, and change no other until then",
             place,
             details=tuple(f"{each.name}: {each.live.condition}" for each in members if not each.live.up),
@@ -123,14 +124,14 @@ def _survival(pool: AuditedPool, project: Project, run: Commands) -> Iterator[Fi
     if host and not host.survives and 1 < needed < size and not together:
         yield new_finding(
             "one-host-from-outage",
-            f"losing host {host.where} leaves {place} with {host.left}, and it needs {needed}",
+            f"losing host {host.where} leaves {place} with {host.left}, and its quorum is {needed}",
             f"run {run.repair()}" if pool.policies or pool.up < size else run.regroup(),
             place,
         )
     safe = host and zone and host.survives and zone.survives
     yield new_finding(
         "survival",
-        f"{place} has {pool.up} of {size} members up, and needs {needed}",
+        summary,
         "nothing to do"
         if safe
         else f"to survive more, spread more members over more hosts and zones, and run {run.roll()}",

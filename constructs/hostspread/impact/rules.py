@@ -129,7 +129,7 @@ def _enough(pool: Pool) -> Finding:
     down = [_not_counted(member) for member in pool.members if not member.live.reliable]
     return new_finding(
         "outage",
-        f"the plan leaves {pool} with {left_up(pool)} of {size} up, and it needs {pool.needed}",
+        f"the plan leaves {pool} with {left_up(pool)} of {size} up, and its quorum is {pool.needed}",
         fix or "nothing to do",
         str(pool),
         severity="warning" if fix else "info",

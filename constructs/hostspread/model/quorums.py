@@ -41,5 +41,5 @@ def read_quorums(given: Mapping[str, Quorum] | None) -> list[StatedQuorum]:
         raise input_error("quorum", f"expected a dict, found a {type(given).__name__}", fix)
     for name, quorum in (given or {}).items():
         if not isinstance(name, str) or not (quorum == "majority" or (type(quorum) is int and quorum >= 0)):
-            raise input_error("quorum", f"{name!r} cannot need {quorum!r} members", fix)
+            raise input_error("quorum", f"{name!r} cannot have a quorum of {quorum!r}", fix)
     return [StatedQuorum(Pattern(name), quorum) for name, quorum in (given or {}).items()]

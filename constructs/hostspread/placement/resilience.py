@@ -40,12 +40,11 @@ def weaknesses(pool: Pool, survival: Survival) -> Iterator[Finding]:
     """A pool of one promises nothing, so nothing is said of it."""
     name, size, needed, place = pool.short_name, survival.members, survival.needed, pool.members[0].address
     if size < needed:
-        summary = f"{name} needs {needed} members up, but has only {size}"
+        summary = f"{name} has a quorum of {needed}, but only {size} in the pool"
         yield new_finding("below-minimum", summary, "add members", place, severity="warning")
     if size < max(needed, 2):
         return
-    quorum = "majority" in pool.quorums
-    lost = f"its quorum of {needed}" if quorum else f"the {needed} that it needs"
+    lost = f"its quorum of {needed}"
     zones = {each.spec.known_zone for each in pool.members}
     policies = {group.policy for group in by_group(pool.members)}
     together = bool(policies) and policies <= {"affinity", "soft-affinity"}

@@ -73,7 +73,7 @@ def test_the_sample_has_deckhouses_names_zones_rules_and_tags(run_synth):
     }
 
     assert run.stack.json["provider"]["openstack"][0]["region"] == "RegionOne"
-    assert "3 members (2 in az1 + 1 in az2) need 2 up" in " ".join(run.stderr.split())
+    assert "3 members (2 in az1 + 1 in az2) have a quorum of 2" in " ".join(run.stderr.split())
     written = "".join(path.read_text() for path in run.stack.folder.parents[1].glob("**/[cm]*.json"))
     assert PASSWORD not in written + run.stdout + run.stderr
 

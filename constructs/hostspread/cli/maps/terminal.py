@@ -14,7 +14,7 @@ from hostspread.cli.report import printable
 
 POOL_COLOURS = ("dodger_blue1", "medium_purple1", "dark_cyan", "hot_pink", "chartreuse3", "light_salmon3")
 TONES = {"good": "green", "warning": "yellow", "error": "bold red", "plain": ""}
-HEADINGS = ("Pool", "Policy", "Up", "Needs", "Host lost", "Zone lost")
+HEADINGS = ("Pool", "Policy", "Up", "Quorum", "Host lost", "Zone lost")
 _DOTS, _ASCII_DOTS = {True: "●", False: "○"}, {True: "*", False: "o"}  # by whether a server is up
 _FRAME = 5  # a panel's border and padding, and the gap after it
 _FOLDED = 30  # the least that a pool's name and policy can be folded into and still be read

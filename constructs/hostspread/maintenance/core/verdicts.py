@@ -75,7 +75,8 @@ def too_few(pool: Pool, going: Collection[str], needed: int, view: View) -> Find
     if any(member.live.failed_test == "monitor" for member in down):
         fix += "; if the balancer passes only a leader, give --ready"
     lead = f"the step would leave {pool} with" if going else f"{pool} is left with"
-    summary = f"{lead} {left_without(pool, going)} of {pool.size} up, and it needs {needed}"
+    limit = "its quorum" if needed == pool.needed else "a majority"
+    summary = f"{lead} {left_without(pool, going)} of {pool.size} up, and {limit} is {needed}"
     return new_finding("too-few-up", summary, fix, str(pool), details, "error")
 
 
