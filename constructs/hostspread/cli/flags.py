@@ -63,7 +63,7 @@ def add_quorum(parser: ArgumentParser) -> None:
         default=[],
         type=_quorum,
         metavar="NAME[=N]",
-        help="this pool, group or set of servers needs a majority up, or N members, whatever its metadata "
+        help="the quorum of this pool, group or set of servers is a majority, or N, whatever its metadata "
         "says; * stands for any text; repeatable",
     )
 
