@@ -73,6 +73,8 @@ def test_guard_knows_what_an_apply_would_do_wrong_to_an_adopted_server():
     assert rules(change(f"{SERVER}.db", "update", old, old | {"tags": ["new", f"{BOOT}1"]})) == set()
     assert {"user-data-missing", "port-may-go"} <= rules(replaced(f"{SERVER}.db", old, key_pair="new"))
     assert "user-data-missing" not in rules(replaced(f"{SERVER}.db", old, user_data="given"))
+    replacement = old | {"network": [{"port": "made by Terraform"}]}
+    assert "user-data-missing" not in rules(replaced(f"{SERVER}.db", replacement, key_pair="new"))
 
 
 def test_guard_refuses_to_replace_an_adopted_server_without_its_metadata():

@@ -19,6 +19,8 @@ SECRETS = {
     "settings": '{"key": "s3cret-4"}',
 }
 
+NO_USER_DATA = "--waive", "user-data-missing", "it had none"
+
 
 @pytest.fixture
 def hands(project):
@@ -87,7 +89,7 @@ def test_a_replacement_does_not_drop_metadata_in_silence(project, hands, tmp_pat
     assert project.servers()["web-1"].id == old
 
     imported.edit("count=2,", 'count=2, metadata=lambda member: {"role": f"part {member.number}"},')
-    hostspread(*roll, env=project.env)
+    hostspread(*roll, *NO_USER_DATA, env=project.env)
     assert project.servers()["web-1"].id != old
     assert [project.servers()[f"web-{n}"].metadata["role"] for n in (1, 2)] == ["part 1", "part 2"]
     imported.terraform.assert_plans_empty()
@@ -146,7 +148,7 @@ def test_an_administrator_imports_servers_of_the_default_group_and_hears_of_thei
         assert "db: you have no key pair ada" in imported.said
         roll = "roll", imported.terraform.folder, "--auto-approve", "--replace=db"
         old = project.servers()["db"].id
-        assert "no key pair 'ada'" in hostspread(*roll, env=project.admin_env, status=1).output
+        assert "no key pair 'ada'" in hostspread(*roll, *NO_USER_DATA, env=project.admin_env, status=1).output
         assert project.servers()["db"].id == old
 
 

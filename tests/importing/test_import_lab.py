@@ -27,7 +27,7 @@ def belongings(project):
     }
 
 
-def roll(imported, *options):
+def roll(imported, *options, status=0):
     return hostspread(
         "roll",
         imported.terraform.folder,
@@ -35,7 +35,8 @@ def roll(imported, *options):
         "--ready=true",
         *options,
         env=imported.project.env,
-    ).stdout
+        status=status,
+    ).output
 
 
 def test_servers_that_were_made_by_hand_are_imported_and_then_given_a_group(project, tmp_path):
@@ -63,7 +64,9 @@ def test_servers_that_were_made_by_hand_are_imported_and_then_given_a_group(proj
         "    count=2,\n",
         '    count=2,\n    server_group=ServerGroup(stack, "apart", policy="anti-affinity"),\n',
     )
-    assert "user-data-missing" in roll(imported)
+    assert "error[user-data-missing]" in roll(imported, status=1)
+    assert set(facts(project)["servers"]) == old
+    roll(imported, "--waive", "user-data-missing", "they had none")
     (group,) = project.cloud.compute.server_groups()
     assert set(group.member_ids) == set(facts(project)["servers"]) and old.isdisjoint(group.member_ids)
     assert belongings(project) == kept and project.guests.damage() == []

@@ -27,7 +27,7 @@ def _with_edited_boot(plan: Index) -> list[str]:
 
 
 def without_user_data(plan: Index) -> Iterator[Finding]:
-    known = (each for each in _made_anew(plan) if not each.is_unknown("user_data"))
+    known = (each for each in _replaced_originals(plan) if not each.is_unknown("user_data"))
     if bare := [each.address for each in known if not each.after.get("user_data")]:
         summary = f"the plan replaces {counted(len(bare), 'adopted server')}, and gives no user data"
         fix = "put the old user data in the program first; if there was none, waive this"
@@ -37,10 +37,10 @@ def without_user_data(plan: Index) -> Iterator[Finding]:
 def without_metadata(plan: Index) -> Iterator[Finding]:
     """`import` leaves metadata on the server, so a replacement has only what the program gives it."""
     details = []
-    for server in _made_anew(plan):
+    for server in _replaced_originals(plan):
         before, given = _before(server, plan), server.after.mapping("metadata") or {}
-        if before.of_blocks("network", "port") or not isinstance(given, dict):
-            continue  # Terraform made this server itself, or does not know yet what it will give
+        if not isinstance(given, dict):
+            continue  # Terraform does not know yet what it will give
         keys = before.known_mapping("metadata").keys() - given
         if lost := [key for key in keys if not key.startswith(PREFIX)]:
             details.append(f"{server.address}: {', '.join(sorted(lost))}")
@@ -55,16 +55,19 @@ def plain_apply(plan: Index) -> Iterator[Finding]:
         summary = f"an apply would not make the edit to {counted(len(addresses), 'adopted server')}"
         details = "their user data, group, ports and boot disk change only when they are replaced", *addresses
         yield new_finding("edit-needs-roll", summary, "run `hostspread roll` instead", details=details)
-    replaced = (each for each in _made_anew(plan) if each.action == "replace")
-    if first := [each.address for each in replaced if not each.before.of_blocks("network", "port")]:
+    if first := [each.address for each in _replaced_originals(plan) if each.action == "replace"]:
         summary = "if Nova made the port of an adopted server, a plain apply loses it with its address"
         yield new_finding("port-may-go", summary, "use `hostspread roll`, which keeps it", details=first)
 
 
-def _made_anew(plan: Index) -> list[Resource]:
-    """The adopted servers that the plan replaces, or makes again."""
+def _replaced_originals(plan: Index) -> list[Resource]:
+    """The adopted servers that the plan replaces or makes again, for the first time.
+
+    The state has a server's ports only once Terraform has made that server itself.
+    """
     created = (each for each in plan.of(SERVER) if "create" in each.actions)
-    return [each for each in created if _digest(_before(each, plan)) or "importing" in each.raw]
+    adopted = (each for each in created if _digest(_before(each, plan)) or "importing" in each.raw)
+    return [each for each in adopted if not _before(each, plan).of_blocks("network", "port")]
 
 
 def _before(server: Resource, plan: Index) -> Attributes:
