@@ -45,6 +45,26 @@ def test_a_retained_volume_stays_when_nothing_else_is_left(project, synth):
     assert not list(project.cloud.block_storage.volumes())
 
 
+def test_anything_else_that_is_retained_stays_too(project, synth):
+    net, address = {"type": "OS::Neutron::Net"}, "openstack_networking_network_v2.kept"
+    synth(heat(kept=net | {"deletion_policy": "Retain"}, spare=net)).apply()
+    assert synth(heat(kept=net)).refusal() is None  # it only loses its policy, and `spare` has none
+
+    terraform = synth(heat(spare=net))
+    consent = terraform.refusal("-out=refused")
+    assert harms(consent) == {f"delete:{address}"}
+    (plan := terraform.folder / "plan.json").write_text(terraform.run("show", "-json", "refused").stdout)
+    assert "error[data-destroyed]" in hostspread("guard", plan, "--offline", status=1).output
+    roll = "roll", terraform.folder, "--auto-approve"
+    assert "error[data-destroyed]" in hostspread(*roll, env=project.env, status=1).output
+    assert address in terraform.resources()
+
+    assert terraform.refusal(f"-var=hostspread_allow={consent}") is None
+    hostspread(*roll, env=project.env | {"TF_VAR_hostspread_allow": consent})
+    assert address not in terraform.resources()
+    terraform.assert_plans_empty()
+
+
 @pytest.mark.long
 def test_a_heat_group_keeps_its_quorum_and_its_disks(network, synth):
     def template(count=3, user_data="one", disk=1):

@@ -14,7 +14,7 @@ from typing import get_args
 import pytest
 from attrs import asdict, evolve
 
-from hostspread import Instance, KeyPair, ServerGroup, ServerPool, Volume, adopt
+from hostspread import HeatTemplate, Instance, KeyPair, ServerGroup, ServerPool, Volume, adopt, moved
 from hostspread.cloud.neutron import Port
 from hostspread.files import parse_documents, structure
 from hostspread.maintenance import port_tags
@@ -186,6 +186,27 @@ def test_the_record_of_the_gate(stack):
     assert memory["hostspread_home"]["input"].keys() == {"place", "since"}
     slots = ["2026-01-01T00:00:00Z {}", f"2026-01-02T00:00:00Z {json.dumps(RECORD)}"]
     assert newest_record(slots) == RECORD
+
+
+def test_the_record_of_what_a_heat_template_retains(tmp_path):
+    kept = {"deletion_policy": "Retain"}
+    resources = {
+        "net": kept | {"type": "OS::Neutron::Net"},
+        "data": kept | {"type": "OS::Cinder::Volume", "properties": {"size": 1}},
+        "spare": {"type": "OS::Neutron::Net"},
+    }
+    (file := tmp_path / "t.yaml").write_text(
+        json.dumps({"heat_template_version": "rocky", "resources": resources})
+    )
+
+    def renamed(stack):
+        moved(stack, old="old", new="new")
+        HeatTemplate(stack, "new", file)
+
+    before = synthesize(tmp_path, lambda stack: HeatTemplate(stack, "old", file)).json["locals"]
+    assert before["hostspread_declared"]["retained"] == ["openstack_networking_network_v2.old-net"]
+    after = synthesize(tmp_path, renamed).json["locals"]
+    assert "openstack_networking_network_v2.old-net" in after["hostspread_in_template"]
 
 
 # In files

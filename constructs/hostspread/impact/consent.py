@@ -30,6 +30,7 @@ def with_consent(options: GuardOptions, plan: Deployment, now: datetime) -> Guar
     """Anyone who can make a plan can give it a consent, so the caller decides whether that counts."""
     harms = allowed_harms(plan.gate.consent, now)
     volumes = [address for name, address in plan.gate.volumes.items() if f"delete:{name}" in harms]
+    retained = [address for address in sorted(plan.gate.retained) if f"delete:{address}" in harms]
     servers = (each for each in plan.resources if each.type == SERVER)
     intents = (Intent.from_metadata(server.before.known_mapping("metadata")) for server in servers)
     pools = {
@@ -42,5 +43,5 @@ def with_consent(options: GuardOptions, plan: Deployment, now: datetime) -> Guar
         may_move=any(harm.startswith("elsewhere:") for harm in harms),
         may_copy=any(harm.startswith("copy:") for harm in harms),
         quorums=[*options.quorums, *(StatedQuorum(Pattern(pool), 0) for pool in sorted(pools))],
-        may_destroy=[*options.may_destroy, *map(Pattern, volumes)],
+        may_destroy=[*options.may_destroy, *map(Pattern, volumes + retained)],
     )

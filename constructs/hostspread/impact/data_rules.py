@@ -20,6 +20,10 @@ def losses(disruption: Disruption, options: GuardOptions) -> Iterator[Finding]:
         source = holder.before.get("image_source_url") or holder.before.get("local_file_path")
         if holder.destroyed and not (holder.type == IMAGE and source):
             yield _lost_data("data-destroyed", destruction(holder, HOLDERS[holder.type]), options)
+    deployment = disruption.plan.deployment
+    for kept in deployment.resources:
+        if kept.action == "delete" and kept.address in deployment.gate.retained:
+            yield _lost_data("data-destroyed", destruction(kept, "a resource that Heat would retain"), options)
     for group in disruption.lost_groups:
         yield from _lost_group(group, disruption, options)
 

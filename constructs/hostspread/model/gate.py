@@ -5,7 +5,7 @@ These names and the record's layout are stored in users' state: later releases m
 
 import json
 from collections.abc import Iterable
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from hostspread.model.intent import Quorum
 
@@ -33,6 +33,8 @@ class Record(TypedDict):
     lone_servers: list[str]
     with_plugged_volumes: list[str]
     volumes: dict[str, RecordedVolume]
+    retained: NotRequired[list[str]]
+    """The addresses of what a Heat template's `deletion_policy` keeps, besides those volumes."""
 
 
 def newest_record(slots: Iterable[str]) -> Record | None:

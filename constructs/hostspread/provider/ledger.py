@@ -54,6 +54,8 @@ class Ledger:
         """The address behind each token or local that has been given out for an id."""
         self.image_names: dict[str, str] = {}
         """The name behind each token that has been given out for an image's id."""
+        self.is_retained: dict[str, bool] = {}
+        """For the address of each resource of a Heat template, whether it must outlast its definition."""
         self.gated = True
         self.has_provider = False
         """Whether it is known to."""

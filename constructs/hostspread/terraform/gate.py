@@ -25,6 +25,8 @@ class Gate:
     """Whether the credentials are for the project and region of the last apply, if that is recorded."""
     volumes: Mapping[str, str] = {}
     """The address of each data volume of the last apply, by the name that a consent uses."""
+    retained: frozenset[str] = frozenset()
+    """The addresses that a Heat template's `deletion_policy` kept at the last apply, besides those."""
     boot_tags: Mapping[object, object] = {}
     """By the id of an adopted server, a list of the tag that it had when it was imported or made."""
 
@@ -46,12 +48,14 @@ def read_gate(plan: Json, own: Sequence[Resource], place: str) -> Gate:
     by_name = {resource.name: resource for resource in own if resource.managed}
     home, record = by_name.get(HOME), by_name.get(RECORD)
     variable = optional(optional(plan, "variables", dict, place), VARIABLE, dict, f"{place}.variables")
+    volumes, retained = _protected_by(record) if record else ({}, frozenset())
     return Gate(
         is_there=GATE in by_name,
         refusal=refusal_in(plan, place),
         consent=str(variable.get("value") or ""),
         is_at_home=home.action == "keep" if home and home.before and home.after else None,
-        volumes=_recorded_volumes(record) if record else {},
+        volumes=volumes,
+        retained=retained,
         boot_tags={
             each.before.known_text("triggers_replace"): each.before.get("input")
             for each in own
@@ -60,11 +64,12 @@ def read_gate(plan: Json, own: Sequence[Resource], place: str) -> Gate:
     )
 
 
-def _recorded_volumes(record: Resource) -> dict[str, str]:
+def _protected_by(record: Resource) -> tuple[dict[str, str], frozenset[str]]:
     with suppress(AttributeError, KeyError, TypeError, ValueError):  # then no consent can name a volume
         if newest := newest_record(record.before.get("input").values()):
-            return {name: str(volume["address"]) for name, volume in newest["volumes"].items()}
-    return {}
+            volumes = {name: str(volume["address"]) for name, volume in newest["volumes"].items()}
+            return volumes, frozenset(map(str, newest.get("retained", ())))
+    return {}, frozenset()
 
 
 def show_image_names(resources: Sequence[Resource], own: Sequence[Resource]) -> None:

@@ -143,6 +143,7 @@ class Builder:
         resource = kind(
             self._scope, planned.kind, arguments, part=planned.label, data=planned.data, depends_on=waits
         )
+        resource.site.ledger.is_retained[resource.address] = "prevent_destroy" in planned.lifecycle
         if planned.lifecycle:
             resource.set("lifecycle", planned.lifecycle)
         if planned.check:

@@ -91,7 +91,6 @@ def _apply_policies(heat: HeatResource, made: list[Entry]) -> None:
                         "metadata", {}
                     )
         summary = f"Terraform cannot {policy} a resource on deletion, so it will refuse to destroy this one"
-        summary += " while it is in the template"
         fix = "before a destroy, take it out of the state with `terraform state rm`"
         problems.warn(node, summary, fix, rule="kept-resource")
     elif policy != "delete" and not is_broken(settings["deletion_policy"]):

@@ -12,7 +12,7 @@ from hostspread.model.gate import OWN, Record, RecordedPool
 from hostspread.provider.text import escape, quote
 
 from .blocks import NOW, Blocks, digest_of, evaluated
-from .survey import Survey
+from .survey import VOLUME, Survey
 
 SLOTS = [f"{number:02}" for number in range(32)]
 SLOTS_WRITTEN = 8
@@ -22,6 +22,9 @@ def add_record(blocks: Blocks, survey: Survey) -> None:
     record = _record_of(survey)
     blocks.local("declared", escape(record))
     blocks.local("root_volumes", survey.root_volumes)
+    if survey.ledger.is_retained:
+        addresses = [*survey.ledger.is_retained, *survey.ledger.moves()]
+        blocks.local("in_template", escape(dict.fromkeys(addresses, True)))
     digest = digest_of(json.dumps(record, sort_keys=True))
 
     # The time is kept for as long as the digest is. It is written last, so a failed apply records nothing.
@@ -48,7 +51,7 @@ def _record_of(survey: Survey) -> Record:
             pool["members"].append(server.name)
             if intent.quorum not in pool["quorums"]:
                 pool["quorums"].append(intent.quorum)
-    return {
+    record: Record = {
         "pools": pools,
         "lone_servers": [server.name for server in survey.servers if not server.intent],
         "with_plugged_volumes": [server.name for server in survey.servers if server.attachments],
@@ -57,6 +60,10 @@ def _record_of(survey: Survey) -> Record:
             for name, volume in survey.data_volumes.items()
         },
     }
+    kept = {address for address, is_retained in survey.ledger.is_retained.items() if is_retained}
+    if retained := kept - {volume.address for volume in survey.of(VOLUME)}:
+        record["retained"] = sorted(retained)
+    return record
 
 
 def _blocks_of(survey: Survey) -> list[str]:
