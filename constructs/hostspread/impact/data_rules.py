@@ -23,7 +23,9 @@ def losses(disruption: Disruption, options: GuardOptions) -> Iterator[Finding]:
     deployment = disruption.plan.deployment
     for kept in deployment.resources:
         if kept.action == "delete" and kept.address in deployment.gate.retained:
-            yield _lost_data("data-destroyed", destruction(kept, "a resource that Heat would retain"), options)
+            yield _lost_data(
+                "data-destroyed", destruction(kept, "a resource that Heat would retain"), options
+            )
     for group in disruption.lost_groups:
         yield from _lost_group(group, disruption, options)
 

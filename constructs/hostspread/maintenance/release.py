@@ -175,21 +175,21 @@ class Release:
             if name in reports and not reports[name].planned:
                 continue
             for source in filter(None, map(reports.get, self._needs(stack))):
-                if (source.acted and name in in_release) or not (
-                    read := _read_by(stack, source.changed_outputs)
-                ):
-                    continue
-                if name in in_release:
-                    summary = (
-                        f"this stack reads outputs of {source.stack} that will change, so its steps may too"
-                    )
-                    fix = "none is needed: if they do, they are shown and asked for again"
-                else:
-                    summary = (
-                        f"this stack reads outputs of {source.stack} that change, and is not in this release"
-                    )
-                    fix = f"run `hostspread roll {name}` afterwards"
-                yield new_finding("stack-waits", summary, fix, name, read)
+                read = _read_by(stack, source.changed_outputs)
+                if read and not (source.acted and name in in_release):
+                    yield _reads_changed_outputs(name, source, read, is_in_release=name in in_release)
+
+
+def _reads_changed_outputs(
+    name: str, source: RunReport, outputs: list[str], *, is_in_release: bool
+) -> Finding:
+    if is_in_release:
+        summary = f"this stack reads outputs of {source.stack} that will change, so its steps may too"
+        fix = "none is needed: if they do, they are shown and asked for again"
+    else:
+        summary = f"this stack reads outputs of {source.stack} that change, and is not in this release"
+        fix = f"run `hostspread roll {name}` afterwards"
+    return new_finding("stack-waits", summary, fix, name, outputs)
 
 
 def _read_by(stack: StackFolder, outputs: Sequence[str]) -> list[str]:
