@@ -56,7 +56,7 @@ def test_only_what_was_shown_is_applied_and_the_end_is_checked(project, tmp_path
         options = "--replace=test-db-0", "--replace=test-db-1", "--last=test-db-0"
         stopped = roll(cluster.folder, project, *options, "--after", synthesize_again, status=1)
         assert "  2. openstack_compute_instance_v2.db-0 is replaced, because -replace" in stopped
-        assert "error[plan-changed]" in stopped and "delete, which was not shown" in stopped
+        assert "error[plan-changed]" in stopped and "synthesized again during the roll" in stopped
         assert len(list(project.cloud.network.security_group_rules())) == rules
         assert [name for name in sorted(servers) if ids(project)[name] == servers[name]] == ["test-db-2"]
 

@@ -18,6 +18,7 @@ from hostspread.maintenance.plans.strays import stray_attachments, stray_servers
 from hostspread.maintenance.plans.surprises import surprises, unshown_changes
 from hostspread.maintenance.stops import Stopped, stopping_on_failure, terraform_failed
 from hostspread.model.server import Server
+from hostspread.projects.stack_folder import StackFolder
 from hostspread.terraform.binary import SavedPlan, TerraformError
 from hostspread.terraform.index import Index
 from hostspread.terraform.resource_types import PORT, SERVER
@@ -120,11 +121,19 @@ class Applier:
                 self._apply_shown(rest)
         elif skipped:
             self._apply_without(skipped)
-        elif self._apply_all() and not (rest := self.planner.plan_as_written()).empty:
+        else:
+            self._finish()
+
+    def _finish(self) -> None:
+        if self._apply_all() and not (rest := self.planner.plan_as_written()).empty:
             changes = [each.summary for each in rest.plan.resources if each.pending]
             summary = "everything was applied, yet the plan is still not empty"
             fix = f"run `{self.planner.terraform.program} plan` to see the argument that never settles"
             raise Stopped.by("plan-not-empty", summary, fix, *changes or ["only outputs change"])
+        stack = self.planner.stack  # as it was read at the start, which is what the plans were made from
+        if StackFolder.read(stack.path).configuration != stack.configuration:
+            summary = "the stack was synthesized again during the roll, and now differs from what was shown"
+            raise Stopped.by("plan-changed", summary, "run the command again to see what is left")
 
     def _apply_all(self) -> bool:
         """Say whether there was anything."""
