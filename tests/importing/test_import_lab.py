@@ -101,7 +101,7 @@ def test_a_bundled_stack_whose_state_is_lost(project, tmp_path, name):
     assert_takes_over(project, imported.terraform)
 
     def ids(terraform):
-        return {values["id"] for at, values in terraform.resources().items() if not at.startswith("data.")}
+        return {values["id"] for at, values in terraform.resources().items() if at.startswith("openstack_")}
 
     # Nova does not show that a volume was attached at boot, so it gains an attachment: SERVER/VOLUME.
     gained = ids(imported.terraform) - ids(original)
