@@ -1,5 +1,7 @@
 """The lab's less common services and settings."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from openstack.exceptions import HttpException
 
@@ -128,3 +130,16 @@ def test_a_soft_deleted_server_stays_until_the_project_is_emptied(own_lab):
         assert project.leftovers() == ["server server"]
         project.clean_up()
         assert project.leftovers() == []
+
+
+def test_keystone_keeps_the_users_of_simultaneous_requests_apart(project):
+    """An application credential takes the roles of the request's token, and a tenant lacks an admin's."""
+    tenant, user = project.cloud.identity, project.cloud.current_user_id
+    admin, member = project.admin.identity, project.admin.identity.find_role("member")
+
+    def as_tenant_and_admin(number):
+        admin.assign_project_role_to_user(project.id, user, member)  # it empties a cache, so requests overlap
+        return {role["name"] for role in tenant.create_application_credential(user, str(number)).roles}
+
+    with ThreadPoolExecutor(8) as threads:
+        assert list(threads.map(as_tenant_and_admin, range(60))) == [{"member", "reader"}] * 60

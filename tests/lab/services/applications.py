@@ -11,12 +11,24 @@ from tests.lab.layout import Lab
 
 
 def load(lab: Lab, service: str) -> Any:
-    own = {loader.__name__: loader for loader in (nova, neutron, cinder, heat, octavia, barbican, designate)}
+    loaders = keystone, nova, neutron, cinder, heat, octavia, barbican, designate
+    own = {loader.__name__: loader for loader in loaders}
     return own[service](lab) if service in own else api(service)
 
 
 def api(service: str) -> Any:
     return import_module(f"{service}.wsgi.api").application
+
+
+def keystone(lab: Lab) -> Any:
+    """Its middleware keeps a request's token on itself, so two requests at once could swap their users."""
+    application, of_thread = api("keystone"), threading.local()
+    from keystone.server.flask.request_processing.middleware.auth_context import AuthContextMiddleware
+
+    AuthContextMiddleware.token = property(
+        lambda _: getattr(of_thread, "token", None), lambda _, token: setattr(of_thread, "token", token)
+    )
+    return application
 
 
 def nova(lab: Lab) -> Any:
